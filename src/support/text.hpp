@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rhoflow {
+
+/// The candidate with the least edit distance to a misspelt `word`. There must be at least one.
+std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
+
+/// Users' text for a one-line message: in double quotes, control characters escaped, cut if long.
+std::string quote(std::string_view text);
+
+/// One word of a shell command that we print for the user to paste.
+std::string shell_word(std::string_view text);
+
+}  // namespace rhoflow
