@@ -19,7 +19,7 @@ struct Table {
   bool images = false;       ///< An array with three or more axes.
   bool byte_valued = false;  ///< An array of unsigned bytes.
 
-  /// The column of this name, exact or else in any letter case.
+  /// The column of this name, exact or else the only one in any letter case.
   std::optional<Index> find(std::string_view name) const;
 };
 
@@ -31,7 +31,7 @@ struct TableOptions {
   std::vector<std::string> only;
   /// Whether a name in `ignore` that the file lacks is an error. It is not for a file of new inputs.
   bool ignored_must_exist = true;
-  std::optional<std::string> delimiter;  ///< data.delimiter: ",", ";", "tab" or "space"
+  std::optional<std::string> delimiter;  ///< data.delimiter: ",", ";", "|", "tab" or "space"
   std::optional<std::string> decimal;    ///< data.decimal: "." or ","
   std::optional<bool> header;            ///< data.header
   std::optional<Index> skip_lines;       ///< data.skip_lines: lines above the header or first row

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace rhoflow::table {
+
+/// Without the spaces around it, no-break spaces included.
+std::string_view trim(std::string_view text);
+
+/// The finite number that is the whole cell, given its decimal mark. Thousands may be grouped in threes by
+/// the other mark, a space or an apostrophe.
+std::optional<double> parse_number(std::string_view cell, char decimal_mark);
+
+/// Under either decimal mark.
+bool is_number(std::string_view cell);
+
+/// Digits alone, with an optional minus sign.
+std::optional<long long> parse_integer(std::string_view cell);
+
+/// What programs write where they have no finite number: NA, nan, inf, 1e999, #DIV/0! and the like.
+bool is_placeholder(std::string_view cell);
+
+/// Neither empty, a number nor a placeholder.
+bool is_text(std::string_view cell);
+
+/// Whether it starts as #N/A or #DIV/0! do, and so is not a comment.
+bool starts_with_spreadsheet_error(std::string_view text);
+
+}  // namespace rhoflow::table

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "data/table/byte_stream.hpp"
+#include "data/table/table.hpp"
+
+namespace rhoflow::table {
+
+/// The readers behind read_table, one a format. Each takes the file at its first byte.
+Table read_text(ByteStream& file, const TableOptions& options);
+Table read_npy(ByteStream& file, const TableOptions& options);
+Table read_idx(ByteStream& file, const TableOptions& options);
+
+}  // namespace rhoflow::table

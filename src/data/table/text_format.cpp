@@ -1,0 +1,159 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "data/table/cells.hpp"
+#include "data/table/columns.hpp"
+#include "data/table/formats.hpp"
+#include "data/table/header.hpp"
+#include "data/table/number_reader.hpp"
+#include "data/table/size_limits.hpp"
+#include "rhoflow/errors.hpp"
+#include "support/text.hpp"
+
+namespace rhoflow::table {
+namespace {
+
+// Enough text to project the size of the whole from, and little enough to read in a moment.
+constexpr std::size_t projection_bytes = 2'000'000;
+
+void skip_lines(LineReader& lines, Index count) {
+  if (count < 0) throw InputError(fmt::format("data.skip_lines is {}; it cannot be negative", count));
+  while (count > 0 && lines.next()) --count;
+}
+
+// Below the header, a line such as "#12,0.5,1" may be a row whose label starts with '#'.
+bool is_comment_among_rows(std::string_view line, char delimiter, const Columns& columns) {
+  const auto cells = static_cast<std::size_t>(std::ranges::count(line, delimiter)) + 1;
+  const auto padding = static_cast<std::size_t>(std::ranges::count(columns.roles, Role::blank));
+  if (cells + padding < columns.roles.size()) return true;
+  return columns.roles.front() != Role::left_out && (line == "#" || line.starts_with("# "));
+}
+
+// Reads the rows below the header into a table.
+class RowReader {
+ public:
+  RowReader(LineReader& lines, char delimiter, const Columns& columns, const TableOptions& options)
+      : lines_(lines),
+        columns_(columns),
+        delimiter_(delimiter),
+        numbers_(options, delimiter, columns, lines.bytes()),
+        table_(columns.empty_table()),
+        extent_(columns.roles.size()) {
+    while (columns.roles[extent_ - 1] == Role::blank) --extent_;
+  }
+
+  Table read(const Header& header) {
+    RecordReader records(lines_, delimiter_, [&](std::string_view line) {
+      return lines_.number() <= header.line || is_comment_among_rows(line, delimiter_, columns_);
+    });
+    for (Record row; records.next(row);) {
+      records.require_closed(row);
+      if (row.line <= header.line) continue;
+      if (extent_ == 1 && row.blank_above > header.line) refuse_gap(row.blank_above);
+      require_width(row);
+      append(row);
+      if (!projected_ && lines_.bytes().position() > projection_bytes && rows_ > 1) project_size();
+    }
+    if (rows_ == 0) lines_.refuse(header.line, "is the header, and no row follows; add rows of numbers");
+    numbers_.require_settled();
+    table_.values.conservativeResize(rows_, Eigen::NoChange);
+    return std::move(table_);
+  }
+
+ private:
+  void append(const Record& row) {
+    if (rows_ == 0) first_row_end_ = lines_.bytes().position();
+    if (rows_ == table_.values.rows()) grow();
+    double* next = table_.values.row(rows_++).data();
+    for (std::size_t column = 0; column < extent_; ++column) {
+      if (columns_.roles[column] == Role::values) *next++ = numbers_.read(row, column);
+    }
+  }
+
+  // Eigen grows a row-major matrix by realloc, so the values are never held twice.
+  void grow() {
+    const auto width = static_cast<double>(table_.values.cols());
+    Index more = rows_ / 2 + 1;
+    if (projected_) {
+      require_allowed_size(static_cast<double>(rows_ + 1), width, lines_.bytes());
+      while (more > 1 && !size_is_allowed(static_cast<double>(rows_ + more), width)) more /= 2;
+    }
+    table_.values.conservativeResize(rows_ + more, Eigen::NoChange);
+  }
+
+  // A file that is too large is refused now, not after minutes. The scout spares a gzip that only starts
+  // out repetitive.
+  void project_size() {
+    projected_ = true;
+    const ByteStream& file = lines_.bytes();
+    const auto width = static_cast<double>(table_.values.cols());
+    const double rows_per_byte =
+        static_cast<double>(rows_ - 1) / static_cast<double>(file.position() - first_row_end_);
+    if (size_is_allowed(rows_per_byte * file.projected_size(), width)) return;
+    require_allowed_size(rows_per_byte * file.scouted_size(), width, file);
+  }
+
+  void require_width(const Record& row) const {
+    const std::size_t count = row.extent() > extent_ ? row.extent() : row.cells.size();
+    if (count < extent_ || row.extent() > extent_) {
+      lines_.refuse(row.line, fmt::format("has {} {} where {} {}; {}", count, count == 1 ? "cell" : "cells",
+                                          columns_.named ? "the header has" : "the other rows have", extent_,
+                                          remedy_for_ragged(row)));
+    }
+    for (std::size_t column = 0; column < extent_; ++column) {
+      if (columns_.roles[column] != Role::blank || row.cells[column].empty()) continue;
+      lines_.refuse(row.line,
+                    fmt::format(R"(has {0} in column {1}, which is empty above; delete the cell, or )"
+                                R"(add "{1}" to data.ignore)",
+                                quote(row.cells[column]), column + 1));
+    }
+  }
+
+  std::string remedy_for_ragged(const Record& row) const {
+    if (delimiter_ == ',' && extent_ <= 2 && row.cells.size() <= 2 && parse_integer(row.cell(0))) {
+      return R"(correct or delete the row, or set data.decimal = "," if each row is one number)";
+    }
+    if (rows_ == 0 && !columns_.named) {
+      return fmt::format("correct the row, or set data.skip_lines = {} if it is a title", row.line);
+    }
+    if (delimiter_ == ',' && row.extent() > extent_) {
+      return "correct or delete the row, and put quotes around any cell that holds a comma";
+    }
+    return fmt::format("correct or delete the row, or set data.delimiter if {} does not separate the cells",
+                       quote({&delimiter_, 1}));
+  }
+
+  [[noreturn]] void refuse_gap(std::size_t line) const {
+    lines_.refuse(line,
+                  "is blank, which in a file of one column could be a missing value; put a number there, or "
+                  "delete the line");
+  }
+
+  LineReader& lines_;
+  const Columns& columns_;
+  char delimiter_;
+  NumberReader numbers_;
+  Table table_;
+  std::size_t extent_;  ///< The number of columns, less the blank ones at the end.
+  Index rows_ = 0;
+  std::size_t first_row_end_ = 0;
+  bool projected_ = false;
+};
+
+}  // namespace
+
+Table read_text(ByteStream& file, const TableOptions& options) {
+  LineReader lines(file);
+  skip_lines(lines, options.skip_lines.value_or(0));
+  lines.mark();
+  const Sample sample = take_sample(lines, options);
+  RecordReader(lines, sample.delimiter, {}).require_closed(sample.records.back());
+  const Header header = find_header(sample, options, lines);
+  const Columns columns = text_columns(sample, header, options, lines);
+  lines.rewind();
+  lines.unmark();
+  return RowReader(lines, sample.delimiter, columns, options).read(header);
+}
+
+}  // namespace rhoflow::table
