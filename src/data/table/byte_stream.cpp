@@ -71,11 +71,15 @@ double ByteStream::projected_size() const {
   return expanded * *stored_size_ / std::max(1.0, static_cast<double>(gzoffset(file_.get())));
 }
 
-double ByteStream::scouted_size() const {
-  if (!stored_size_) return projected_size();
+double ByteStream::scouted_lines() const {
+  if (!stored_size_) return std::numeric_limits<double>::infinity();
   ByteStream scout(path_);
-  while (!scout.ended_ && scout.position_ < scouted_bytes) scout.read(block_bytes);
-  return scout.projected_size();
+  const char line_end = scout.peek(block_bytes).find('\r') == std::string_view::npos ? '\n' : '\r';
+  double lines = 0;
+  do {
+    lines += static_cast<double>(std::ranges::count(scout.read(block_bytes), line_end));
+  } while (!scout.ended_ && scout.position_ < scouted_bytes);
+  return lines * scout.projected_size() / std::max(1.0, static_cast<double>(scout.position_));
 }
 
 void ByteStream::refuse(std::string_view problem) const {

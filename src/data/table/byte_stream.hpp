@@ -35,8 +35,9 @@ class ByteStream {
   double largest_size() const;
   /// The content's size if the rest expands as the part read so far did.
   double projected_size() const;
-  /// A better projection, from expanding much more of the file. Takes a fraction of a second.
-  double scouted_size() const;
+  /// The number of lines, projected from much more of the file; infinite for a pipe. Takes a fraction of a
+  /// second.
+  double scouted_lines() const;
 
   /// Throws InputError "NAME: PROBLEM".
   [[noreturn]] void refuse(std::string_view problem) const;

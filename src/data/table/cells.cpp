@@ -120,4 +120,8 @@ bool starts_with_spreadsheet_error(std::string_view text) {
   return std::ranges::any_of(errors, [&](std::string_view error) { return text.starts_with(error); });
 }
 
+bool is_plainly_comment(std::string_view line) {
+  return line == "#" || line.starts_with("# ");
+}
+
 }  // namespace rhoflow::table

@@ -27,4 +27,7 @@ bool is_text(std::string_view cell);
 /// Whether it starts as #N/A or #DIV/0! do, and so is not a comment.
 bool starts_with_spreadsheet_error(std::string_view text);
 
+/// Whether its '#' stands alone, unlike that of a label such as "#12".
+bool is_plainly_comment(std::string_view line);
+
 }  // namespace rhoflow::table

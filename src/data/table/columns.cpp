@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <span>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -16,8 +15,6 @@
 
 namespace rhoflow::table {
 namespace {
-
-using Rows = std::span<const Record>;
 
 Columns numbered_columns(std::size_t count) {
   Columns columns;
@@ -128,7 +125,7 @@ void require_no_text_columns(const Columns& columns, Rows rows, const TableOptio
     if (finding.empty()) {
       finding = fmt::format("line {}, {}: {}", row->line, columns.describe(column), quote(row->cell(column)));
     }
-    to_ignore.push_back(quote(columns.names[column]));
+    to_ignore.push_back(columns.ignore_entry(column));
     if (to_ignore.size() == options.ignore.size() + most_listed) break;
   }
   if (finding.empty()) return;
@@ -144,6 +141,12 @@ std::string Columns::describe(std::size_t column) const {
   const std::string position = std::to_string(column + 1);
   if (column >= names.size() || names[column] == position) return "column " + position;
   return fmt::format("column {} ({})", position, quote(names[column]));
+}
+
+std::string Columns::ignore_entry(std::size_t column) const {
+  const std::string name = quote(names[column]);
+  const bool verbatim = name == fmt::format("\"{}\"", names[column]);
+  return verbatim ? name : fmt::format("\"{}\"", column + 1);
 }
 
 Table Columns::empty_table() const {

@@ -26,6 +26,8 @@ struct Columns {
 
   /// For a message: `column 3`, or `column 3 ("weight")`.
   std::string describe(std::size_t column) const;
+  /// What to write in data.ignore: its name in quotes, or its position if the name is hard to type.
+  std::string ignore_entry(std::size_t column) const;
   /// A table with these columns of values, and no rows yet.
   Table empty_table() const;
 };

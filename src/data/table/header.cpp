@@ -23,6 +23,7 @@ class HeaderSearch {
       if (const auto place = find_line_of_names()) return header_at(*place);
     }
     const std::size_t first = skip_titles();
+    if (first == 0) require_comment_is_no_row();
     if (options_.header == false) return no_header(first);
     if (first == 0 && comment_holds_names()) return {sample_.comment.cells, sample_.comment.line, 0};
     if (options_.header == true || is_pandas_header_with_index(first)) return header_at(first);
@@ -74,9 +75,21 @@ class HeaderSearch {
            records_[place + 1].opening == '"';
   }
 
+  // As numpy.savetxt writes them: "# x y z".
   bool comment_holds_names() const {
+    if (shape_.extent() == 1 && sample_.comment.cell(0).find(' ') != std::string_view::npos) return false;
     return sample_.comment.extent() >= shape_.extent() && shape_.could_be_header(sample_.comment) &&
            !shape_.stray_text(records_.front());
+  }
+
+  void require_comment_is_no_row() const {
+    const Record& comment = sample_.comment;
+    if (comment.cells.size() != sample_.width || !shape_.is_row(comment) ||
+        !is_text(records_.front().cell(0)))
+      return;
+    lines_.refuse(comment.line, fmt::format("could be a comment, or a row whose label starts with #; put the "
+                                            "label in quotes, or set data.skip_lines = {}",
+                                            comment.line));
   }
 
   // With no header below it to vouch for it, only a lone piece of text passes for a title.
@@ -85,9 +98,27 @@ class HeaderSearch {
     while (!options_.skip_lines && place + 1 < records_.size() && shape_.is_lone_text(records_[place])) {
       ++place;
     }
-    if (place > 0 && shape_.extent() == 2 && options_.header != false) {
-      if (options_.header == true && records_[place - 1].cells.size() == 1) return place - 1;
-      if (could_be_decimal_commas(place) || counts_rows(place)) require_row_labels(place - 1);
+    if (place == 0) return 0;
+    const Record& title = records_[place - 1];
+    if (title.cells.size() == sample_.width && is_text(records_[place].cell(0))) {
+      lines_.refuse(
+          title.line,
+          fmt::format(
+              "could be a title, or a row with only its first cell; fill it in, or set data.skip_lines = {}",
+              title.line));
+    }
+    if (title.cells.size() > 1 || options_.header == false) return place;
+    const Rows rows = rows_from(place);
+    if (shape_.extent() == 2) {
+      if (options_.header == true) return place - 1;
+      if (could_be_decimal_commas(place) || first_cells_count(rows)) require_row_labels(place - 1);
+    }
+    if (!options_.delimiter && rows_join_into_numbers(rows, sample_.delimiter, '.')) {
+      lines_.refuse(title.line,
+                    fmt::format(R"(could be a title, or the name of one column with thousands separators; )"
+                                R"(set data.skip_lines = {} for a title, or )"
+                                R"(data.delimiter = "tab" for one column)",
+                                title.line));
     }
     return place;
   }
@@ -109,7 +140,7 @@ class HeaderSearch {
     if (options_.header == true || quoted_as_by_r(place)) return;
     const Record& header = records_[place];
     const bool unlike_title = shape_.extent() > 2 && (sample_.delimiter != ' ' || header.opening == ' ');
-    if (unlike_title && (counts_rows(place + 1) || is_text(records_[place + 1].cell(0)))) return;
+    if (unlike_title && first_cells_count(rows_from(place + 1))) return;
     lines_.refuse(
         header.line,
         fmt::format("has one cell fewer than the rows below it; set {}data.header = true if their first cell "
@@ -152,52 +183,31 @@ class HeaderSearch {
   // pandas names columns 0, 1, 2, ..., and statistical tables name them by year.
   bool has_numbered_names(std::size_t place) const {
     const Record& record = records_[place];
-    if (place + 1 == records_.size()) return false;
+    const Rows below = rows_from(place + 1);
+    if (below.empty()) return false;
     if (shape_.extent() == 1) {
       // A lone 0 is usually a value, but pandas would have spelt it as it did the others: 0.0.
-      return record.cell(0) == "0" &&
-             all_rows(place + 1, [](const Record& row) { return !parse_integer(row.cell(0)); });
+      const auto is_integer = [](const Record& row) { return parse_integer(row.cell(0)).has_value(); };
+      return record.cell(0) == "0" && std::ranges::none_of(below, is_integer);
     }
-    const auto start = first_of_count(record, is_text(record.cell(0)) ? 1 : 0);
+    const auto start = start_of_count(record, is_text(record.cell(0)) ? 1 : 0);
     return start && (*start == 0 || (*start >= 1800 && *start <= 2200));
   }
 
   bool is_pandas_header_with_index(std::size_t place) const {
     const Record& record = records_[place];
-    return record.cell(0).empty() && record.cell(1) == "0" && place + 1 < records_.size() &&
-           (record.extent() == 2 ? counts_rows(place + 1) : first_of_count(record, 1).has_value()) &&
-           all_rows(place + 1, [](const Record& row) { return !row.cell(0).empty(); });
+    const Rows below = rows_from(place + 1);
+    if (!record.cell(0).empty() || record.cell(1) != "0" || below.empty()) return false;
+    const auto lacks_label = [](const Record& row) { return row.cell(0).empty(); };
+    return record.extent() == 2 ? first_cells_count(below)
+                                : start_of_count(record, 1) && std::ranges::none_of(below, lacks_label);
   }
 
-  // If two or more cells, from `column` to the last, are consecutive integers: the first of them.
-  static std::optional<long long> first_of_count(const Record& record, std::size_t column) {
-    const auto start = parse_integer(record.cell(column));
-    const std::size_t end = record.extent();
-    if (!start || *start < 0 || *start > 9999 || end < column + 2) return std::nullopt;
-    for (long long expected = *start; column < end; ++column) {
-      if (parse_integer(record.cell(column)) != expected++) return std::nullopt;
-    }
-    return start;
-  }
-
-  bool counts_rows(std::size_t first) const {
-    long long expected = records_[first].cell(0) == "0" ? 0 : 1;
-    return all_rows(first, [&](const Record& row) { return parse_integer(row.cell(0)) == expected++; });
-  }
+  Rows rows_from(std::size_t place) const { return Rows(records_).subspan(place); }
 
   bool could_be_decimal_commas(std::size_t first) const {
-    return sample_.delimiter == ',' && !options_.decimal && all_rows(first, [](const Record& row) {
-             return row.cells.size() <= 2 && parse_number(fmt::to_string(fmt::join(row.cells, ",")), ',') &&
-                    parse_integer(row.cell(0));
-           });
-  }
-
-  template <typename Predicate>
-  bool all_rows(std::size_t first, Predicate holds) const {
-    for (std::size_t place = first; place < records_.size(); ++place) {
-      if (!holds(records_[place])) return false;
-    }
-    return true;
+    return sample_.delimiter == ',' && !options_.decimal &&
+           rows_join_into_numbers(rows_from(first), ',', ',');
   }
 
   const Sample& sample_;

@@ -75,7 +75,7 @@ void NumberReader::refuse_non_number(const Cell& cell) const {
                               : is_placeholder(cell.text) ? text + " is not a finite number"
                                                           : text + " is not a number";
   refuse(cell, fmt::format("{}; put a plain number there, delete the row, or add {} to data.ignore", problem,
-                           quote(columns_.names[cell.column])));
+                           columns_.ignore_entry(cell.column)));
 }
 
 void NumberReader::refuse(const Cell& cell, std::string_view problem) const {

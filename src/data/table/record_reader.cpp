@@ -14,8 +14,10 @@ namespace {
 
 constexpr std::size_t block_bytes = 1U << 16;
 constexpr std::size_t longest_quoted_run = 1'000'000;
-// A spreadsheet may save a million empty rows below the table.
-constexpr std::size_t longest_gap = 12'000'000;
+// A spreadsheet may save a million empty rows below its table.
+constexpr std::size_t most_padding = 12'000'000;
+// Each byte in a cell earns room for this many more, so that aligned columns never reach that limit.
+constexpr std::size_t room_per_byte = 32;
 // Beside the inputs there may be an index, a target and a trailing delimiter.
 constexpr std::size_t most_cells = max_dimension + 3;
 
@@ -39,7 +41,8 @@ RecordReader::RecordReader(LineReader& lines, char delimiter, CommentRule is_com
     : lines_(lines),
       delimiter_(delimiter),
       is_comment_(std::move(is_comment)),
-      parser_(std::make_unique<csv_parser>()) {
+      parser_(std::make_unique<csv_parser>()),
+      allowed_end_(lines.bytes().position() + most_padding) {
   csv_init(parser_.get(), 0);
   csv_set_delim(parser_.get(), static_cast<unsigned char>(delimiter));
   csv_set_blk_size(parser_.get(), block_bytes);
@@ -50,8 +53,6 @@ RecordReader::~RecordReader() {
 }
 
 bool RecordReader::next(Record& record) {
-  const std::size_t gap_line = lines_.number() + 1;
-  const std::size_t gap_start = lines_.bytes().position();
   record.blank_above = 0;
   while (const auto line = lines_.next()) {
     const std::string_view content = trim(*line);
@@ -59,16 +60,25 @@ bool RecordReader::next(Record& record) {
       record.blank_above = lines_.number();
     } else if (!content.starts_with('#') || starts_with_spreadsheet_error(content) || !is_comment_(content)) {
       read_record(*line, record);
-      if (record.unclosed || record.extent() > 0) return true;
+      if (record.unclosed) return true;
+      if (record.extent() > 0) {
+        for (const std::string& cell : record.cells) allowed_end_ += (cell.size() + 1) * room_per_byte;
+        require_little_padding();
+        return true;
+      }
       record.blank_above = record.line;
     }
-    if (lines_.bytes().position() - gap_start > longest_gap) {
-      lines_.refuse(gap_line, fmt::format("more than {} MB of blank lines and comments follow, which is the "
-                                          "limit; delete them",
-                                          longest_gap / 1'000'000));
-    }
+    require_little_padding();
   }
   return false;
+}
+
+// Without this, a small gzip of nothing but padding would be read for minutes.
+void RecordReader::require_little_padding() const {
+  if (lines_.bytes().position() <= allowed_end_) return;
+  lines_.refuse(lines_.number(),
+                fmt::format("blank lines, spaces and comments pass the limit of {} MB here; delete them",
+                            most_padding / 1'000'000));
 }
 
 std::vector<std::string> RecordReader::split(std::string_view text) {

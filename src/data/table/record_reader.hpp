@@ -51,6 +51,7 @@ class RecordReader {
   bool feed(std::string_view line, Record& record);
   bool parse(std::string_view bytes);
   void restart();
+  void require_little_padding() const;
 
   LineReader& lines_;
   char delimiter_;
@@ -59,6 +60,7 @@ class RecordReader {
   Record* record_ = nullptr;  ///< The one that libcsv's callbacks fill.
   std::size_t count_ = 0;     ///< Its cells so far. Old strings beyond them are kept for their storage.
   bool complete_ = false;
+  std::size_t allowed_end_;  ///< The position in the file at which there is too much padding.
 };
 
 }  // namespace rhoflow::table

@@ -1,5 +1,7 @@
 #include "data/table/row_shape.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "data/table/cells.hpp"
@@ -60,6 +62,31 @@ std::optional<std::size_t> RowShape::stray_text(const Record& record) const {
     if (is_text(record.cell(column))) return column;
   }
   return std::nullopt;
+}
+
+std::optional<long long> start_of_count(const Record& record, std::size_t column) {
+  const std::size_t end = record.extent();
+  if (end < column + 2) return std::nullopt;
+  for (std::size_t next = column + 1; next < end; ++next) {
+    const auto value = parse_integer(record.cell(next));
+    if (!value || *value < 1 || parse_integer(record.cell(next - 1)) != *value - 1) return std::nullopt;
+  }
+  return parse_integer(record.cell(column));
+}
+
+bool first_cells_count(Rows rows) {
+  if (rows.size() < 3) return false;
+  long long expected = rows.front().cell(0) == "0" ? 0 : 1;
+  for (const Record& row : rows) {
+    if (parse_integer(row.cell(0)) != expected++) return false;
+  }
+  return true;
+}
+
+bool rows_join_into_numbers(Rows rows, char delimiter, char decimal_mark) {
+  return std::ranges::all_of(rows, [&](const Record& row) {
+    return parse_number(fmt::to_string(fmt::join(row.cells, {&delimiter, 1})), decimal_mark).has_value();
+  });
 }
 
 }  // namespace rhoflow::table

@@ -31,4 +31,13 @@ class RowShape {
   std::vector<std::size_t> numeric_columns_;
 };
 
+/// If two or more cells, from `column` to the last, are consecutive integers: the first of them.
+std::optional<long long> start_of_count(const Record& record, std::size_t column);
+
+/// Whether the first cells of three or more rows count up from 0 or 1, as row labels do.
+bool first_cells_count(Rows rows);
+
+/// Whether each row would be a single number if it were not split at the delimiter.
+bool rows_join_into_numbers(Rows rows, char delimiter, char decimal_mark);
+
 }  // namespace rhoflow::table

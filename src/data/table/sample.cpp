@@ -19,7 +19,7 @@ constexpr std::size_t most_records = 200;
 constexpr std::size_t fewest_records = 4;
 constexpr std::size_t enough_bytes = 1'000'000;
 
-// Earlier ones win a tie: "1,5;2,5" holds two numbers whether it is split at semicolons or at commas.
+// Earlier ones win a tie, so a file of one column is not split at the spaces in its name.
 std::string_view candidate_delimiters(const TableOptions& options) {
   if (!options.delimiter) return "\t;,| ";
   const std::string& given = *options.delimiter;
@@ -30,23 +30,44 @@ std::string_view candidate_delimiters(const TableOptions& options) {
       fmt::format(R"(data.delimiter is {}; it must be ",", ";", "|", "tab" or "space")", quote(given)));
 }
 
-void measure_width(Sample& sample) {
-  struct Tally {
-    std::size_t records = 0;
-    std::size_t numbers = 0;
-  };
+// What a delimiter makes of the records that hold a number and have one width.
+struct Tally {
+  std::size_t width = 0;
+  std::size_t records = 0;
+  std::size_t numbers = 0;
+  std::size_t texts = 0;
+};
+
+Tally tally_of_usual_width(const Sample& sample) {
   std::map<std::size_t, Tally> by_width;
-  std::size_t most = 0;
+  Tally usual;
   for (const Record& record : sample.records) {
     const auto numbers = static_cast<std::size_t>(std::ranges::count_if(record.cells, is_number));
     if (numbers == 0) continue;
     Tally& tally = by_width[record.cells.size()];
+    tally.width = record.cells.size();
+    tally.records += 1;
     tally.numbers += numbers;
-    if (++tally.records < most || (tally.records == most && tally.numbers <= sample.numbers)) continue;
-    most = tally.records;
-    sample.width = record.cells.size();
-    sample.numbers = tally.numbers;
+    tally.texts += record.filled() - numbers;
+    if (std::pair(tally.records, tally.numbers) > std::pair(usual.records, usual.numbers)) usual = tally;
   }
+  return usual;
+}
+
+// More numbers win, unless they come of breaking up the cells of a sound table, as spaces break "route 66".
+bool beats(const Tally& other, const Tally& best) {
+  if (other.numbers == best.numbers) return other.texts < best.texts;
+  const bool breaks_cells = best.width > 1 && best.records >= other.records && other.texts > best.texts;
+  return other.numbers > best.numbers && !breaks_cells;
+}
+
+// A line "1,5" among lines of one number could as well be a row of two among ragged ones. Splitting it
+// leads to a refusal that asks which.
+bool has_unquoted_decimal_comma(const Sample& sample) {
+  return std::ranges::any_of(sample.records, [](const Record& record) {
+    const std::string_view cell = record.cell(0);
+    return record.opening != '"' && !parse_number(cell, '.') && parse_number(cell, ',');
+  });
 }
 
 Sample sample_with(char delimiter, LineReader& lines) {
@@ -55,10 +76,9 @@ Sample sample_with(char delimiter, LineReader& lines) {
   lines.rewind();
   std::string comment;
   RecordReader reader(lines, delimiter, [&](std::string_view line) {
-    if (sample.records.empty()) {
-      comment = line.substr(1);
-      sample.comment.line = lines.number();
-    }
+    if (!sample.records.empty()) return is_plainly_comment(line);
+    comment = line.substr(1);
+    sample.comment.line = lines.number();
     return true;
   });
   const std::size_t start = lines.bytes().position();
@@ -68,14 +88,7 @@ Sample sample_with(char delimiter, LineReader& lines) {
     if (sample.records.size() >= fewest_records && lines.bytes().position() - start > enough_bytes) break;
   }
   sample.comment.cells = reader.split(comment);
-  measure_width(sample);
   return sample;
-}
-
-// With decimal commas declared, "1,5" is one number, and commas delimit only if nothing else does.
-std::size_t merit(const Sample& sample, const TableOptions& options) {
-  const bool last_resort = sample.delimiter == ',' && options.decimal == ",";
-  return last_resort ? std::min<std::size_t>(sample.numbers, 1) : sample.numbers;
 }
 
 [[noreturn]] void refuse_without_numbers(const Sample& sample, LineReader& lines,
@@ -85,7 +98,11 @@ std::size_t merit(const Sample& sample, const TableOptions& options) {
                                                 : "has no rows; a table needs at least one row of numbers");
   }
   RecordReader(lines, sample.delimiter, {}).require_closed(sample.records.back());
-  const Record& shown = sample.records[std::min<std::size_t>(1, sample.records.size() - 1)];
+  if (sample.records.size() == 1) {
+    lines.refuse(sample.records.front().line,
+                 "holds no number, and no row follows; a table needs at least one row of numbers");
+  }
+  const Record& shown = sample.records[1];
   const std::string text = fmt::to_string(fmt::join(shown.cells, std::string(1, sample.delimiter)));
   lines.refuse(shown.line,
                fmt::format("found {} and no row of numbers up to line {}; cells must be plain numbers, "
@@ -98,11 +115,21 @@ std::size_t merit(const Sample& sample, const TableOptions& options) {
 Sample take_sample(LineReader& lines, const TableOptions& options) {
   const std::string_view delimiters = candidate_delimiters(options);
   Sample best = sample_with(delimiters.front(), lines);
+  Tally best_tally = tally_of_usual_width(best);
   for (const char delimiter : delimiters.substr(1)) {
+    // With decimal commas declared, "1,5" is one number, and commas delimit only if nothing else does.
+    if (delimiter == ',' && options.decimal == "," && best_tally.numbers > 0) continue;
     Sample other = sample_with(delimiter, lines);
-    if (merit(other, options) > merit(best, options)) best = std::move(other);
+    const Tally tally = tally_of_usual_width(other);
+    const bool may_be_ragged =
+        delimiter == ',' && !options.decimal && best_tally.width == 1 && has_unquoted_decimal_comma(best);
+    if (!may_be_ragged && !beats(tally, best_tally)) continue;
+    best = std::move(other);
+    best_tally = tally;
   }
-  if (best.numbers == 0) refuse_without_numbers(best, lines, options);
+  if (best_tally.numbers == 0) refuse_without_numbers(best, lines, options);
+
+  best.width = best_tally.width;
   return best;
 }
 

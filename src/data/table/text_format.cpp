@@ -22,14 +22,6 @@ void skip_lines(LineReader& lines, Index count) {
   while (count > 0 && lines.next()) --count;
 }
 
-// Below the header, a line such as "#12,0.5,1" may be a row whose label starts with '#'.
-bool is_comment_among_rows(std::string_view line, char delimiter, const Columns& columns) {
-  const auto cells = static_cast<std::size_t>(std::ranges::count(line, delimiter)) + 1;
-  const auto padding = static_cast<std::size_t>(std::ranges::count(columns.roles, Role::blank));
-  if (cells + padding < columns.roles.size()) return true;
-  return columns.roles.front() != Role::left_out && (line == "#" || line.starts_with("# "));
-}
-
 // Reads the rows below the header into a table.
 class RowReader {
  public:
@@ -45,7 +37,7 @@ class RowReader {
 
   Table read(const Header& header) {
     RecordReader records(lines_, delimiter_, [&](std::string_view line) {
-      return lines_.number() <= header.line || is_comment_among_rows(line, delimiter_, columns_);
+      return lines_.number() <= header.line || is_comment(line);
     });
     for (Record row; records.next(row);) {
       records.require_closed(row);
@@ -62,6 +54,12 @@ class RowReader {
   }
 
  private:
+  // Below the header, a line such as "#12,0.5,1" may be a row whose label starts with '#'.
+  bool is_comment(std::string_view line) const {
+    if (static_cast<std::size_t>(std::ranges::count(line, delimiter_)) + 1 < extent_) return true;
+    return columns_.roles.front() != Role::left_out && is_plainly_comment(line);
+  }
+
   void append(const Record& row) {
     if (rows_ == 0) first_row_end_ = lines_.bytes().position();
     if (rows_ == table_.values.rows()) grow();
@@ -74,24 +72,23 @@ class RowReader {
   // Eigen grows a row-major matrix by realloc, so the values are never held twice.
   void grow() {
     const auto width = static_cast<double>(table_.values.cols());
-    Index more = rows_ / 2 + 1;
-    if (projected_) {
-      require_allowed_size(static_cast<double>(rows_ + 1), width, lines_.bytes());
-      while (more > 1 && !size_is_allowed(static_cast<double>(rows_ + more), width)) more /= 2;
-    }
+    require_allowed_size(static_cast<double>(rows_ + 1), width, lines_.bytes());
+    Index more = rows_ + 64;
+    while (more > 1 && !size_is_allowed(static_cast<double>(rows_ + more), width)) more /= 2;
     table_.values.conservativeResize(rows_ + more, Eigen::NoChange);
   }
 
-  // A file that is too large is refused now, not after minutes. The scout spares a gzip that only starts
-  // out repetitive.
+  // A file that is too large is refused now, not after minutes. The scout spares one that only starts
+  // out with short or repetitive rows.
   void project_size() {
     projected_ = true;
     const ByteStream& file = lines_.bytes();
     const auto width = static_cast<double>(table_.values.cols());
     const double rows_per_byte =
         static_cast<double>(rows_ - 1) / static_cast<double>(file.position() - first_row_end_);
-    if (size_is_allowed(rows_per_byte * file.projected_size(), width)) return;
-    require_allowed_size(rows_per_byte * file.scouted_size(), width, file);
+    const double rows = rows_per_byte * file.projected_size();
+    require_allowed_size(size_is_allowed(rows, width) ? rows : std::min(rows, file.scouted_lines()), width,
+                         file);
   }
 
   void require_width(const Record& row) const {
