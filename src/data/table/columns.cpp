@@ -172,7 +172,7 @@ Columns text_columns(const Sample& sample, const Header& header, const TableOpti
   const Record names{.cells = header.names};
   // The header sets the width, so that a row is ragged against it however many others are.
   const bool named = !header.names.empty();
-  Columns columns = numbered_columns(named ? header.names.size() : sample.width);
+  Columns columns = numbered_columns(named ? header.names.size() : sample.usual.width);
   columns.named = named;
   for (std::size_t column = 0; column < header.names.size(); ++column) {
     if (header.names[column].empty()) continue;

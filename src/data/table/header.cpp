@@ -28,6 +28,7 @@ class HeaderSearch {
     if (first == 0 && comment_holds_names()) return {sample_.comment.cells, sample_.comment.line, 0};
     if (options_.header == true || is_pandas_header_with_index(first)) return header_at(first);
     require_plain_row(first);
+    require_no_split_fraction(first);
     return no_header(first);
   }
 
@@ -60,8 +61,7 @@ class HeaderSearch {
 
   // This tells "country,2019,2020" from a row.
   bool names_an_ignored_column(const Record& record) const {
-    return record.cells.size() == sample_.width && shape_.is_row(record) &&
-           std::ranges::any_of(options_.ignore, [&](const std::string& name) {
+    return is_full_row(record) && std::ranges::any_of(options_.ignore, [&](const std::string& name) {
              return is_text(name) && !positions_of(name, record.cells).empty();
            });
   }
@@ -84,9 +84,7 @@ class HeaderSearch {
 
   void require_comment_is_no_row() const {
     const Record& comment = sample_.comment;
-    if (comment.cells.size() != sample_.width || !shape_.is_row(comment) ||
-        !is_text(records_.front().cell(0)))
-      return;
+    if (!is_full_row(comment) || !is_text(records_.front().cell(0))) return;
     lines_.refuse(comment.line, fmt::format("could be a comment, or a row whose label starts with #; put the "
                                             "label in quotes, or set data.skip_lines = {}",
                                             comment.line));
@@ -100,12 +98,11 @@ class HeaderSearch {
     }
     if (place == 0) return 0;
     const Record& title = records_[place - 1];
-    if (title.cells.size() == sample_.width && is_text(records_[place].cell(0))) {
-      lines_.refuse(
-          title.line,
-          fmt::format(
-              "could be a title, or a row with only its first cell; fill it in, or set data.skip_lines = {}",
-              title.line));
+    if (title.cells.size() == sample_.usual.width && is_text(records_[place].cell(0))) {
+      lines_.refuse(title.line,
+                    fmt::format("could be a title, or a row with only its first cell; fill it in, "
+                                "or set data.skip_lines = {}",
+                                title.line));
     }
     if (title.cells.size() > 1 || options_.header == false) return place;
     const Rows rows = rows_from(place);
@@ -127,7 +124,8 @@ class HeaderSearch {
   void require_title_above(std::size_t place) const {
     const Record& header = records_[place];
     const Record& above = records_[place - 1];
-    if (header.blank_above > 0 || above.extent() > sample_.width || above.filled() < header.filled()) return;
+    if (header.blank_above > 0 || above.extent() > sample_.usual.width || above.filled() < header.filled())
+      return;
     lines_.refuse(
         header.line,
         fmt::format("this line and line {} could each be the header; set data.skip_lines = {} if it "
@@ -151,11 +149,11 @@ class HeaderSearch {
 
   void require_plain_row(std::size_t place) const {
     const Record& record = records_[place];
-    if (!shape_.is_row(record) && record.cells.size() != sample_.width) {
+    if (!shape_.is_row(record) && record.cells.size() != sample_.usual.width) {
       lines_.refuse(record.line,
                     fmt::format("has {} cells where the rows below it have {}; correct it, or set "
                                 "data.skip_lines = {} if it is a title",
-                                record.cells.size(), sample_.width, record.line));
+                                record.cells.size(), sample_.usual.width, record.line));
     }
     if (const auto column = shape_.stray_text(record)) {
       lines_.refuse(record.line,
@@ -166,17 +164,18 @@ class HeaderSearch {
     if (has_numbered_names(place)) {
       lines_.refuse(record.line,
                     "counts up as numbered columns do, so it could be a header or a row; set data.header to "
-                    "true or false");
+                    "true or false, or give the columns a line of names");
     }
-    const auto zero_padded = [](const Record& row) {
-      return row.cell(1).size() > 1 && row.cell(1)[0] == '0';
-    };
-    if (const auto row = std::ranges::find_if(records_, zero_padded);
-        row != records_.end() && could_be_decimal_commas(place) && !options_.delimiter) {
-      lines_.refuse(row->line,
-                    fmt::format(R"("{},{}" could be one number or two; set data.decimal = "," for )"
-                                R"(one, or data.delimiter = "," for two)",
-                                row->cell(0), row->cell(1)));
+  }
+
+  // Pairs of integers are two columns, unless one of them is spelt as only a fraction would be: 2,05.
+  void require_no_split_fraction(std::size_t first) const {
+    if (options_.delimiter || !could_be_decimal_commas(first)) return;
+    for (const Record& row : rows_from(first)) {
+      if (row.cell(1).size() < 2 || row.cell(1).front() != '0') continue;
+      lines_.refuse(row.line, fmt::format(R"("{},{}" could be one number or two; set data.decimal = "," for )"
+                                          R"(one, or data.delimiter = "," for two)",
+                                          row.cell(0), row.cell(1)));
     }
   }
 
@@ -201,6 +200,10 @@ class HeaderSearch {
     const auto lacks_label = [](const Record& row) { return row.cell(0).empty(); };
     return record.extent() == 2 ? first_cells_count(below)
                                 : start_of_count(record, 1) && std::ranges::none_of(below, lacks_label);
+  }
+
+  bool is_full_row(const Record& record) const {
+    return record.cells.size() == sample_.usual.width && shape_.is_row(record);
   }
 
   Rows rows_from(std::size_t place) const { return Rows(records_).subspan(place); }

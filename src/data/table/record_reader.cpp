@@ -37,6 +37,12 @@ std::size_t Record::filled() const {
   return cells.size() - static_cast<std::size_t>(std::ranges::count_if(cells, &std::string::empty));
 }
 
+void require_closed(const Record& record, const LineReader& lines) {
+  if (!record.unclosed) return;
+  lines.refuse(record.line,
+               "a quote opens a cell and none ends it; close it, and double (\"\") each quote inside");
+}
+
 RecordReader::RecordReader(LineReader& lines, char delimiter, CommentRule is_comment)
     : lines_(lines),
       delimiter_(delimiter),
@@ -87,12 +93,6 @@ std::vector<std::string> RecordReader::split(std::string_view text) {
   feed(text, record);
   record.cells.resize(complete_ ? count_ : 0);
   return std::move(record.cells);
-}
-
-void RecordReader::require_closed(const Record& record) const {
-  if (!record.unclosed) return;
-  lines_.refuse(record.line,
-                "a quote opens a cell and none ends it; close it, and double (\"\") each quote inside");
 }
 
 void RecordReader::read_record(std::string_view line, Record& record) {

@@ -29,6 +29,9 @@ struct Record {
   std::size_t filled() const;
 };
 
+/// Refuses a record with an unclosed quote.
+void require_closed(const Record& record, const LineReader& lines);
+
 /// Splits lines into cells with libcsv, passing over blank rows and comments.
 class RecordReader {
  public:
@@ -43,8 +46,6 @@ class RecordReader {
   bool next(Record& record);
   /// The cells of a text that is not from the file's lines.
   std::vector<std::string> split(std::string_view text);
-
-  void require_closed(const Record& record) const;
 
  private:
   void read_record(std::string_view line, Record& record);

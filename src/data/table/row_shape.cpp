@@ -17,7 +17,7 @@ bool is_wording(std::string_view cell) {
 
 }  // namespace
 
-RowShape::RowShape(const Sample& sample) : width_(sample.width) {
+RowShape::RowShape(const Sample& sample) : width_(sample.usual.width) {
   std::vector<std::size_t> numbers(width_);
   std::vector<std::size_t> texts(width_);
   for (const Record& record : sample.records) {

@@ -30,14 +30,6 @@ std::string_view candidate_delimiters(const TableOptions& options) {
       fmt::format(R"(data.delimiter is {}; it must be ",", ";", "|", "tab" or "space")", quote(given)));
 }
 
-// What a delimiter makes of the records that hold a number and have one width.
-struct Tally {
-  std::size_t width = 0;
-  std::size_t records = 0;
-  std::size_t numbers = 0;
-  std::size_t texts = 0;
-};
-
 Tally tally_of_usual_width(const Sample& sample) {
   std::map<std::size_t, Tally> by_width;
   Tally usual;
@@ -63,11 +55,11 @@ bool beats(const Tally& other, const Tally& best) {
 
 // A line "1,5" among lines of one number could as well be a row of two among ragged ones. Splitting it
 // leads to a refusal that asks which.
-bool has_unquoted_decimal_comma(const Sample& sample) {
-  return std::ranges::any_of(sample.records, [](const Record& record) {
-    const std::string_view cell = record.cell(0);
-    return record.opening != '"' && !parse_number(cell, '.') && parse_number(cell, ',');
-  });
+bool is_one_column_with_commas(const Sample& sample) {
+  return sample.usual.width == 1 && std::ranges::any_of(sample.records, [](const Record& record) {
+           const std::string_view cell = record.cell(0);
+           return record.opening != '"' && !parse_number(cell, '.') && parse_number(cell, ',');
+         });
 }
 
 Sample sample_with(char delimiter, LineReader& lines) {
@@ -88,16 +80,17 @@ Sample sample_with(char delimiter, LineReader& lines) {
     if (sample.records.size() >= fewest_records && lines.bytes().position() - start > enough_bytes) break;
   }
   sample.comment.cells = reader.split(comment);
+  sample.usual = tally_of_usual_width(sample);
   return sample;
 }
 
-[[noreturn]] void refuse_without_numbers(const Sample& sample, LineReader& lines,
+[[noreturn]] void refuse_without_numbers(const Sample& sample, const LineReader& lines,
                                          const TableOptions& options) {
   if (sample.records.empty()) {
     lines.bytes().refuse(options.skip_lines > 0 ? "has no rows below data.skip_lines; lower that key"
                                                 : "has no rows; a table needs at least one row of numbers");
   }
-  RecordReader(lines, sample.delimiter, {}).require_closed(sample.records.back());
+  require_closed(sample.records.back(), lines);
   if (sample.records.size() == 1) {
     lines.refuse(sample.records.front().line,
                  "holds no number, and no row follows; a table needs at least one row of numbers");
@@ -115,21 +108,15 @@ Sample sample_with(char delimiter, LineReader& lines) {
 Sample take_sample(LineReader& lines, const TableOptions& options) {
   const std::string_view delimiters = candidate_delimiters(options);
   Sample best = sample_with(delimiters.front(), lines);
-  Tally best_tally = tally_of_usual_width(best);
   for (const char delimiter : delimiters.substr(1)) {
     // With decimal commas declared, "1,5" is one number, and commas delimit only if nothing else does.
-    if (delimiter == ',' && options.decimal == "," && best_tally.numbers > 0) continue;
+    if (delimiter == ',' && options.decimal == "," && best.usual.numbers > 0) continue;
     Sample other = sample_with(delimiter, lines);
-    const Tally tally = tally_of_usual_width(other);
-    const bool may_be_ragged =
-        delimiter == ',' && !options.decimal && best_tally.width == 1 && has_unquoted_decimal_comma(best);
-    if (!may_be_ragged && !beats(tally, best_tally)) continue;
-    best = std::move(other);
-    best_tally = tally;
+    if (delimiter == ',' && !options.decimal && is_one_column_with_commas(best) && other.usual.numbers > 0)
+      return other;
+    if (beats(other.usual, best.usual)) best = std::move(other);
   }
-  if (best_tally.numbers == 0) refuse_without_numbers(best, lines, options);
-
-  best.width = best_tally.width;
+  if (best.usual.numbers == 0) refuse_without_numbers(best, lines, options);
   return best;
 }
 

@@ -12,12 +12,20 @@ namespace rhoflow::table {
 
 using Rows = std::span<const Record>;
 
+/// The records that hold a number and have one width.
+struct Tally {
+  std::size_t width = 0;
+  std::size_t records = 0;
+  std::size_t numbers = 0;  ///< Cells that are numbers.
+  std::size_t texts = 0;    ///< Other cells that are not empty.
+};
+
 /// The first records of a text file, from which its layout is inferred.
 struct Sample {
   char delimiter = ',';
   std::vector<Record> records;
-  Record comment;         ///< The last comment above the first record, without its '#'.
-  std::size_t width = 0;  ///< The usual number of cells in the records that hold a number.
+  Record comment;  ///< The last comment above the first record, without its '#'.
+  Tally usual;     ///< Of the commonest width.
 };
 
 /// Samples the text from the reader's mark, by the delimiter that finds the most numbers in rows of one

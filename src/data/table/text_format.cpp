@@ -40,7 +40,7 @@ class RowReader {
       return lines_.number() <= header.line || is_comment(line);
     });
     for (Record row; records.next(row);) {
-      records.require_closed(row);
+      require_closed(row, lines_);
       if (row.line <= header.line) continue;
       if (extent_ == 1 && row.blank_above > header.line) refuse_gap(row.blank_above);
       require_width(row);
@@ -145,7 +145,7 @@ Table read_text(ByteStream& file, const TableOptions& options) {
   skip_lines(lines, options.skip_lines.value_or(0));
   lines.mark();
   const Sample sample = take_sample(lines, options);
-  RecordReader(lines, sample.delimiter, {}).require_closed(sample.records.back());
+  require_closed(sample.records.back(), lines);
   const Header header = find_header(sample, options, lines);
   const Columns columns = text_columns(sample, header, options, lines);
   lines.rewind();
