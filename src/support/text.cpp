@@ -37,6 +37,12 @@ std::string quote(std::string_view text) {
   return fmt::format("{:?}{}", text.substr(0, longest_quote), text.size() > longest_quote ? "..." : "");
 }
 
+std::string trimmed(std::string_view text) {
+  const auto first = text.find_first_not_of(" \t");
+  if (first == std::string_view::npos) return "";
+  return std::string(text.substr(first, text.find_last_not_of(" \t") - first + 1));
+}
+
 std::string shell_word(std::string_view text) {
   constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
   if (!text.empty() && text.find_first_not_of(plain) == std::string_view::npos) return std::string(text);

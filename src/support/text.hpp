@@ -12,6 +12,9 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
 /// Users' text for a one-line message: in double quotes, control characters escaped, cut if long.
 std::string quote(std::string_view text);
 
+/// Without the spaces and tabs at either end.
+std::string trimmed(std::string_view text);
+
 /// One word of a shell command that we print for the user to paste.
 std::string shell_word(std::string_view text);
 

@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.22)
+project(rhoflow VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "The mean-field flow of two-layer ReLU networks")
+
+option(RHOFLOW_TESTS "Build the tests and benchmarks, as targets outside 'all'" ${PROJECT_IS_TOP_LEVEL})
+option(RHOFLOW_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra $<$<BOOL:${RHOFLOW_WERROR}>:-Werror> -fno-math-errno
+                    -fno-semantic-interposition)
+
+include(cmake/dependencies.cmake)
+include(cmake/examples.cmake)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp solvers/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
+add_library(rhoflow STATIC ${library_sources})
+add_library(rhoflow::rhoflow ALIAS rhoflow)
+target_compile_features(rhoflow PUBLIC cxx_std_20)
+target_include_directories(rhoflow PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(rhoflow PUBLIC Eigen3::Eigen PRIVATE $<BUILD_INTERFACE:rhoflow_internals>)
+target_precompile_headers(rhoflow PRIVATE ${rhoflow_common_headers})
+
+# Highway must see the standard headers first, and its kernels need none of ours.
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/*_kernels.cpp solvers/*_kernels.cpp)
+set_source_files_properties(${kernel_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
+file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(rhoflow_program ${program_sources} ${rhoflow_embedded_examples})
+set_target_properties(rhoflow_program PROPERTIES OUTPUT_NAME rhoflow)
+target_link_libraries(rhoflow_program PRIVATE rhoflow rhoflow_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_precompile_headers(rhoflow_program PRIVATE ${rhoflow_common_headers})
+
+if(RHOFLOW_TESTS)
+  add_subdirectory(tests EXCLUDE_FROM_ALL)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
+endif()

@@ -1,0 +1,31 @@
+# rhoflow_internals: what the library's own sources, the program and the tests compile and link against.
+find_package(PkgConfig REQUIRED)
+find_package(Boost 1.74 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(fmt 9 REQUIRED)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
+find_library(LAPACKE_LIBRARY lapacke REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+add_library(rhoflow_internals INTERFACE)
+target_include_directories(rhoflow_internals INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+target_include_directories(rhoflow_internals SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
+target_compile_definitions(rhoflow_internals INTERFACE
+  RHOFLOW_VERSION="${PROJECT_VERSION}"
+  EIGEN_DONT_PARALLELIZE
+  # The kernels keep arrays of vectors, which needs a width that is known when compiling.
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+target_link_libraries(rhoflow_internals INTERFACE
+  Boost::boost fmt::fmt hdf5::hdf5 hdf5::hdf5_hl OpenMP::OpenMP_CXX tomlplusplus::tomlplusplus ZLIB::ZLIB
+  PkgConfig::Highway PkgConfig::OpenBLAS ${LAPACKE_LIBRARY} ${CSV_LIBRARY})
+
+set(rhoflow_common_headers <Eigen/Core> <fmt/format.h> <algorithm> <filesystem> <functional> <map> <memory>
+                           <optional> <variant>)

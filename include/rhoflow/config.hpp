@@ -1,0 +1,98 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rhoflow/arrays.hpp"
+
+namespace rhoflow {
+
+/// The keys of a run file, by the same names: docs/run-file.md gives their meanings and defaults.
+/// An empty path, string or optional is a key that is not set.
+struct Config {
+  /// Every key at its default.
+  Config();
+
+  Index seed{};
+
+  struct Data {
+    Index seed{};
+    std::filesystem::path file, target_file, test_file, test_target_file;
+    std::string target;
+    std::vector<std::string> ignore;
+    std::optional<Index> rows;
+    std::optional<double> input_scale, test_fraction;
+    bool standardize{};
+    std::optional<bool> bias, header;
+    std::string delimiter, decimal;
+    std::optional<Index> skip_lines;
+    std::string inputs, labels;
+    std::optional<Index> dim;
+    double samples{}, noise{};
+    Index test_samples{};
+  } data;
+
+  struct Teacher {
+    Index count{};
+    std::filesystem::path file;
+  } teacher;
+
+  struct Start {
+    Index count{};
+    std::string init;
+    double scale{};
+    std::filesystem::path file;
+  } particles;
+
+  struct Dynamics {
+    double weight_decay{};
+    std::string train;
+  } flow;
+
+  struct Stepping {
+    std::string method;
+    std::optional<double> step;
+    double tolerance{};
+    double until{};  ///< Infinite for "stationary".
+    double stationary_tolerance{}, max_seconds{};
+  } solver;
+
+  struct Output {
+    std::optional<Index> frames;
+    std::vector<double> times;
+    Index kernel_points{}, kernel_frames{};
+    std::filesystem::path points_file;
+    double max_gigabytes{}, checkpoint_seconds{};
+  } output;
+
+  /// Where each key that the user gave came from, such as "run.toml:12" or "--set".
+  std::map<std::string, std::string> origins;
+
+  bool is_population() const;
+  bool until_stationary() const;
+};
+
+/// Reads a run file, then applies `key=value` overrides. Opens none of the files that it names.
+Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
+
+/// The same from text. `source` names it in messages, and its paths are relative to `folder`.
+Config parse_config(std::string_view text, const std::vector<std::string>& overrides = {},
+                    const std::string& source = "config", const std::filesystem::path& folder = ".");
+
+/// Throws InputError for a value out of range, or keys that do not go together.
+void check(const Config& config);
+
+/// A line for each key that the user gave and that has no effect in this run.
+std::vector<std::string> idle_keys(const Config& config);
+
+/// The keys that apply, as a run file that runs again as it is.
+std::string to_toml(const Config& config);
+
+/// Every key with its default and meaning, as Markdown tables.
+std::string key_reference();
+
+}  // namespace rhoflow

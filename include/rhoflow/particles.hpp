@@ -1,0 +1,54 @@
+#pragma once
+
+#include "rhoflow/arrays.hpp"
+
+namespace rhoflow {
+
+/// Particles whose numbers are held elsewhere. `weights` is every inner weight, then every outer weight.
+struct ParticleView {
+  const double* weights = nullptr;
+  const double* masses = nullptr;
+  Index count = 0;
+  Index dim = 0;
+
+  MatrixView inner() const { return {weights, count, dim}; }
+  VectorView outer() const { return {weights + count * dim, count}; }
+  VectorView mass() const { return {masses, count}; }
+};
+
+/// The network f(x) = Σ_j μ_j θ_j σ(x·Θ_j): inner weights Θ, outer weights θ and fixed masses μ.
+class Particles {
+ public:
+  Particles() = default;
+  /// All weights zero, all masses 1/count.
+  Particles(Index count, Index dim);
+  Particles(const Matrix& inner, const Vector& outer, const Vector& mass);
+
+  Index count() const { return mass_.size(); }
+  Index dim() const { return dim_; }
+
+  MatrixView inner() const { return {weights_.data(), count(), dim_}; }
+  MatrixSpan inner() { return {weights_.data(), count(), dim_}; }
+  VectorView outer() const { return {weights_.data() + count() * dim_, count()}; }
+  VectorSpan outer() { return {weights_.data() + count() * dim_, count()}; }
+  const Vector& mass() const { return mass_; }
+  Vector& mass() { return mass_; }
+
+  /// The state of the flow: every inner weight, then every outer weight. Velocities have the same layout.
+  const Vector& weights() const { return weights_; }
+  Vector& weights() { return weights_; }
+
+  /// These masses with other weights.
+  ParticleView with(const Vector& weights) const { return {weights.data(), mass_.data(), count(), dim_}; }
+  operator ParticleView() const { return with(weights_); }
+
+ private:
+  Vector weights_;
+  Vector mass_;
+  Index dim_ = 0;
+};
+
+/// f at each row of `inputs`.
+Vector network(ParticleView particles, const Matrix& inputs);
+
+}  // namespace rhoflow

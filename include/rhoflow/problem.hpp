@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rhoflow/arrays.hpp"
+#include "rhoflow/config.hpp"
+#include "rhoflow/particles.hpp"
+
+namespace rhoflow {
+
+/// Receives one-line remarks that do not stop a run.
+using Notes = std::function<void(const std::string&)>;
+
+/// Rows as the flow sees them: scaled, standardised and with the bias input.
+struct Sample {
+  Matrix inputs;
+  Vector targets;
+  Vector rows;  ///< Each row's place among its file's data rows, from 0.
+
+  Index size() const { return targets.size(); }
+};
+
+/// How the user's units become the flow's: x ↦ (x − shift)/scale, then a constant 1 if `bias`.
+struct Encoding {
+  std::vector<std::string> columns;  ///< The inputs, without the bias.
+  std::string target;
+  Vector shift, scale;
+  double target_shift = 0, target_scale = 1;
+  bool bias = false;
+
+  Matrix encode_inputs(const Matrix& inputs) const;
+  Vector encode_targets(const Vector& targets) const;
+  Vector decode_targets(const Vector& targets) const;
+};
+
+/// dΘ/dt = θ g − κΘ and dθ/dt = g·Θ − κθ, for the layers that are trained.
+struct Flow {
+  double weight_decay = 0;
+  bool trains_inner = true;
+  bool trains_outer = true;
+
+  bool trains_both() const { return trains_inner && trains_outer; }
+  /// J − L: (κ/2) Σ μ (θ² + |Θ|²) over the trained layers.
+  double penalty(ParticleView particles) const;
+};
+
+Flow make_flow(const Config& config);
+
+/// The units in which a problem's thresholds are set.
+struct Scales {
+  double target = 1;  ///< Y = rms y
+  double input = 1;   ///< rms |x|
+
+  double rate() const { return target * input; }  ///< ω
+  double speed() const;                           ///< Y √ω
+};
+
+/// Everything that determines a flow and what is measured on it.
+struct Problem {
+  /// Absent for the Gaussian population, whose target is the teacher plus `noise`.
+  std::optional<Sample> train;
+  std::optional<Sample> test;
+  /// Acts on inputs in the user's units, with the bias input if there is one.
+  std::optional<Particles> teacher;
+  double noise = 0;
+  Encoding encoding;
+  Particles start;
+  Flow flow;
+  Matrix points;  ///< Where the kernels are evaluated.
+
+  Index dim() const { return start.dim(); }
+  Scales scales() const;
+};
+
+/// Reads or generates the data and the start, and fills in the keys whose defaults depend on them.
+Problem make_problem(Config& config, const Notes& notes = {});
+
+}  // namespace rhoflow

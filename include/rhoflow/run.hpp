@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "rhoflow/config.hpp"
+#include "rhoflow/problem.hpp"
+#include "rhoflow/status.hpp"
+
+namespace rhoflow {
+
+/// Where a run stands.
+struct Progress {
+  double time = 0;
+  double loss = 0;
+  Index steps = 0;
+  Index frames = 0;
+  Index planned_frames = 0;  ///< 0 in a run to stationarity.
+  double seconds = 0;
+};
+
+/// How the caller watches and stops a run. Callbacks are made on the calling thread.
+struct Monitor {
+  Notes note;
+  std::function<void(const Problem&, const std::string& method)> started;
+  /// Called after every step, accepted or not.
+  std::function<void(const Progress&)> stepped;
+  std::function<void(const Progress&, const Particles&)> framed;
+  /// Once this is true the step in flight is dropped, and the run ends as `interrupted`.
+  const std::atomic<bool>* stop = nullptr;
+};
+
+/// What to do if the output file exists.
+enum class Existing { refuse, replace, resume };
+
+/// How a run ended. Its numbers are in the file.
+struct Summary {
+  Status status = Status::running;
+  std::string reason;  ///< With the numbers, and a remedy if the run stopped short.
+  Progress progress;
+  bool can_resume = false;  ///< It stopped short, and not for a reason that would stop it again.
+};
+
+/// Simulates into the HDF5 file `output`. Throws InputError before anything is written, or StorageError.
+Summary run(Config config, const std::filesystem::path& output, Existing existing = Existing::refuse,
+            const Monitor& monitor = {});
+
+/// The same for a problem that the caller has made; `config` gives the solver and output keys.
+Summary run(Config config, const Problem& problem, const std::filesystem::path& output,
+            Existing existing = Existing::refuse, const Monitor& monitor = {});
+
+struct ResumeOptions {
+  std::optional<double> until;  ///< A new end; infinite for stationarity.
+  std::optional<double> max_seconds;
+};
+
+/// Finishes a run that stopped short, bit for bit as if it had not, or extends one that has ended.
+Summary resume(const std::filesystem::path& file, const ResumeOptions& options = {},
+               const Monitor& monitor = {});
+
+/// Sets the number of threads for later calls from this thread. It changes no result.
+void set_threads(int count);
+
+}  // namespace rhoflow

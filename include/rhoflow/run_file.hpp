@@ -1,0 +1,70 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rhoflow/arrays.hpp"
+#include "rhoflow/config.hpp"
+#include "rhoflow/particles.hpp"
+#include "rhoflow/problem.hpp"
+#include "rhoflow/status.hpp"
+
+namespace rhoflow {
+
+inline constexpr int format_version = 1;
+
+/// The datasets of any HDF5 file that rhoflow wrote, by the paths of docs/output.md. It takes no lock, so
+/// the file may belong to a run in progress. Every failure is an InputError that names the file.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::filesystem::path& path);
+
+  const std::filesystem::path& path() const { return path_; }
+  bool has(const std::string& dataset) const;
+  /// The names in a group, in alphabetical order.
+  std::vector<std::string> members(const std::string& group) const;
+  std::vector<Index> shape(const std::string& dataset) const;
+
+  /// A whole dataset, flattened.
+  Vector values(const std::string& dataset) const;
+  /// One index of a dataset's first axis, flattened.
+  Vector slab(const std::string& dataset, Index index) const;
+  Matrix matrix(const std::string& dataset) const;
+  std::vector<std::string> texts(const std::string& dataset) const;
+  std::string text(const std::string& dataset) const;
+
+  Config config() const;
+  Status status() const;
+
+  /// Throws the InputError for a dataset that is not as it should be.
+  [[noreturn]] void damaged(const std::string& dataset) const;
+
+ private:
+  Vector read(const std::string& dataset, std::optional<Index> index) const;
+
+  struct Handle;
+  std::filesystem::path path_;
+  std::shared_ptr<Handle> handle_;
+};
+
+/// The output of `run`, as far as it was complete when opened.
+class RunFile : public OutputFile {
+ public:
+  explicit RunFile(const std::filesystem::path& path);
+
+  /// The times of the complete frames. There is at least one.
+  const Vector& times() const { return times_; }
+  Index frames() const { return times_.size(); }
+
+  Particles particles(Index frame) const;
+  /// The run's problem, without its input files.
+  Problem problem() const;
+
+ private:
+  Vector times_;
+};
+
+}  // namespace rhoflow

@@ -1,0 +1,202 @@
+#include "config/option.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "rhoflow/errors.hpp"
+#include "support/text.hpp"
+
+namespace rhoflow {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+Slot slot_of(const Option& option, const Config& config) {
+  return option.slot(const_cast<Config&>(config));  // Only read through.
+}
+
+// Converts a typed value to a slot's type. Each overload returns false if the option does not accept it.
+struct Reader {
+  const Option& option;
+  const fs::path& folder;
+
+  bool read(const Scalar& value, bool& out) const {
+    const bool* flag = std::get_if<bool>(&value);
+    if (flag != nullptr) out = *flag;
+    return flag != nullptr;
+  }
+
+  bool read(const Scalar& value, double& out) const {
+    const Range& range = option.range;
+    out = std::visit(
+        Overloaded{[](bool) { return std::nan(""); }, [](Index whole) { return static_cast<double>(whole); },
+                   [](double real) { return real; },
+                   [&](const std::string& word) { return word == range.infinity ? HUGE_VAL : std::nan(""); }},
+        value);
+    if (out == HUGE_VAL) return !range.infinity.empty();
+    return (range.above_least ? out > range.least : out >= range.least) && out <= range.most &&
+           (!range.whole || out == std::floor(out));
+  }
+
+  bool read(const Scalar& value, Index& out) const {
+    double real = 0;
+    if (!read(value, real)) return false;
+    const Index* whole = std::get_if<Index>(&value);
+    out = whole != nullptr ? *whole : static_cast<Index>(real);
+    return true;
+  }
+
+  // A whole number stands for a column's position.
+  bool read(const Scalar& value, std::string& out) const {
+    if (const Index* whole = std::get_if<Index>(&value)) return read(std::to_string(*whole), out);
+    const auto* word = std::get_if<std::string>(&value);
+    if (word == nullptr || word->empty()) return false;
+    out = *word;
+    return option.choices.empty() || std::ranges::count(option.choices, out) > 0;
+  }
+
+  bool read(const Scalar& value, fs::path& out) const {
+    const auto* name = std::get_if<std::string>(&value);
+    if (name == nullptr || name->empty()) return false;
+    // ".." after a symbolic link is not a lexical matter, so only the file system may resolve it.
+    const fs::path given = fs::absolute(folder / *name);
+    std::error_code error;
+    out = fs::weakly_canonical(given.parent_path(), error) / given.filename();
+    if (error) out = given;
+    return true;
+  }
+
+  template <class T>
+  bool read(const Scalar& value, std::optional<T>& out) const {
+    return read(value, out.emplace());
+  }
+
+  template <class T>
+  bool operator()(const Value& value, T* slot) const {
+    const auto* scalar = std::get_if<Scalar>(&value);
+    return scalar != nullptr && read(*scalar, *slot);
+  }
+
+  template <class T>
+  bool operator()(const Value& value, std::vector<T>* slot) const {
+    const auto* one = std::get_if<Scalar>(&value);
+    slot->clear();
+    return std::ranges::all_of(one != nullptr ? std::vector{*one} : std::get<std::vector<Scalar>>(value),
+                               [&](const Scalar& item) { return read(item, slot->emplace_back()); });
+  }
+};
+
+std::string describe(const Range& range) {
+  std::string text = range.whole ? "a whole number" : "a number";
+  const auto bound = [&](double value) {
+    return range.whole ? fmt::format("{:.0f}", value) : fmt::format("{:g}", value);
+  };
+  text += (range.above_least ? " above " : " from ") + bound(range.least);
+  if (range.most < Range{}.most) {
+    text += (range.above_least ? " and at most " : " to ") + bound(range.most);
+  } else if (!range.above_least) {
+    text += " up";
+  }
+  if (!range.infinity.empty()) text += fmt::format(", or {}", range.infinity);
+  return text;
+}
+
+std::string format_text(const std::string& text) {
+  std::string quoted = "\"";
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (letter == '"' || letter == '\\') quoted += '\\';
+    quoted += code < 0x20 || code == 0x7f ? fmt::format("\\u{:04X}", code) : std::string(1, letter);
+  }
+  return quoted + '"';
+}
+
+std::string format_scalar(const Scalar& scalar) {
+  return std::visit(Overloaded{[](const std::string& text) { return format_text(text); },
+                               [](auto number) { return fmt::format("{}", number); }},
+                    scalar);
+}
+
+}  // namespace
+
+void Option::assign(Config& config, const Value& given, const fs::path& folder) const {
+  const Reader reader{*this, folder};
+  if (std::visit([&](auto* member) { return reader(given, member); }, slot(config))) return;
+  refuse(config, key, fmt::format("{} must be {}, not {}", key, rule(), format_value(given)));
+}
+
+std::optional<Value> Option::value(const Config& config) const {
+  using Result = std::optional<Value>;
+  return std::visit(
+      Overloaded{[](auto* plain) -> Result { return Scalar(*plain); },
+                 [&](double* number) -> Result {
+                   const bool spelt =
+                       *number == HUGE_VAL && !range.infinity.empty() && range.infinity != "inf";
+                   return spelt ? Scalar(std::string(range.infinity)) : Scalar(*number);
+                 },
+                 [](std::string* text) { return text->empty() ? Result() : Scalar(*text); },
+                 [](fs::path* path) { return path->empty() ? Result() : Scalar(path->string()); },
+                 []<class T>(std::optional<T>* maybe) { return *maybe ? Scalar(**maybe) : Result(); },
+                 []<class T>(std::vector<T>* list) {
+                   return list->empty() ? Result() : std::vector<Scalar>(list->begin(), list->end());
+                 }},
+      slot_of(*this, config));
+}
+
+std::string Option::rule() const {
+  using Text = std::string;
+  return std::visit(
+      Overloaded{[&](auto*) { return describe(range); }, [](bool*) -> Text { return "true or false"; },
+                 [](std::optional<bool>*) -> Text { return "true or false"; },
+                 [](fs::path*) -> Text { return "a file's name"; },
+                 [](std::vector<Text>*) -> Text { return "a list of column names or positions"; },
+                 [&](std::vector<double>*) { return "a list, each item " + describe(range); },
+                 [&](Text*) -> Text {
+                   if (choices.empty()) return "a column's name or position";
+                   return fmt::format("one of \"{}\"", fmt::join(choices, "\", \""));
+                 }},
+      slot_of(*this, Config()));
+}
+
+bool Option::holds_text() const {
+  const Slot kind = slot_of(*this, Config());
+  return std::holds_alternative<std::string*>(kind) || std::holds_alternative<fs::path*>(kind);
+}
+
+const Option& find_option(std::string_view key) {
+  const auto found = std::ranges::find(options(), key, &Option::key);
+  if (found != options().end()) return *found;
+
+  // The right name in the wrong section is likelier than any other key at a like edit distance.
+  const auto last_word = [](std::string_view name) { return name.substr(name.rfind('.') + 1); };
+  std::vector<std::string> keys, namesakes;
+  for (const Option& option : options()) {
+    keys.emplace_back(option.key);
+    if (last_word(option.key) == last_word(key)) namesakes.emplace_back(option.key);
+  }
+  throw InputError(fmt::format("unknown key {}; did you mean {}?", quote(key),
+                               nearest(key, namesakes.empty() ? keys : namesakes)));
+}
+
+std::string format_value(const Value& value) {
+  if (const auto* scalar = std::get_if<Scalar>(&value)) return format_scalar(*scalar);
+  std::vector<std::string> items;
+  std::ranges::transform(std::get<std::vector<Scalar>>(value), std::back_inserter(items), format_scalar);
+  return fmt::format("[{}]", fmt::join(items, ", "));
+}
+
+void refuse(const Config& config, std::string_view key, const std::string& message) {
+  const auto origin = config.origins.find(std::string(key));
+  throw InputError(origin == config.origins.end() ? message : origin->second + ": " + message);
+}
+
+}  // namespace rhoflow

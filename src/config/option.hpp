@@ -1,0 +1,71 @@
+#pragma once
+
+#include <filesystem>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "rhoflow/config.hpp"
+
+namespace rhoflow {
+
+/// A value as the user typed it, before we know what its key wants.
+using Scalar = std::variant<bool, Index, double, std::string>;
+using Value = std::variant<Scalar, std::vector<Scalar>>;
+
+/// The member of Config that holds a key.
+using Slot =
+    std::variant<bool*, std::optional<bool>*, Index*, std::optional<Index>*, double*, std::optional<double>*,
+                 std::string*, std::filesystem::path*, std::vector<std::string>*, std::vector<double>*>;
+
+/// What a number, or each number of a list, must be.
+struct Range {
+  double least = 0;
+  double most = std::numeric_limits<double>::max();
+  bool above_least = false;
+  bool whole = false;
+  /// If not empty, infinity is allowed, and this is how it is spelt.
+  std::string_view infinity{};
+};
+
+/// One key of the run file. Its parsing, default, check and reference entry all come from here.
+struct Option {
+  std::string_view key;
+  Slot (*slot)(Config&);
+  /// The default; or, where there is no fixed one, `otherwise` says what happens.
+  std::optional<Scalar> preset{};
+  std::string_view otherwise = "none";
+  Range range{};
+  std::vector<std::string_view> choices{};
+  /// Keys that may not be given with this one.
+  std::vector<std::string_view> excludes{};
+  /// Why the key has no effect in a run, or nullptr if it has one.
+  const char* (*idle)(const Config&) = nullptr;
+  std::string_view help;
+
+  /// Throws InputError unless `value` has the right type and is in range. Paths start from `folder`.
+  void assign(Config& config, const Value& value, const std::filesystem::path& folder) const;
+  bool applies(const Config& config) const { return idle == nullptr || idle(config) == nullptr; }
+  /// Nothing if the key is not set.
+  std::optional<Value> value(const Config& config) const;
+  /// What `assign` accepts, in words.
+  std::string rule() const;
+  /// Whether the key holds a name or a path, so that `--set` must keep its letters as they are.
+  bool holds_text() const;
+};
+
+const std::vector<Option>& options();
+
+/// The option of a key. An unknown key is an InputError that offers the nearest.
+const Option& find_option(std::string_view key);
+
+/// As TOML.
+std::string format_value(const Value& value);
+
+/// Throws InputError, with the place where the user gave `key` before the message.
+[[noreturn]] void refuse(const Config& config, std::string_view key, const std::string& message);
+
+}  // namespace rhoflow

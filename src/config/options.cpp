@@ -1,0 +1,203 @@
+// Every key of the run file, in the order of the reference page.
+#include <cmath>
+
+#include "config/option.hpp"
+#include "support/limits.hpp"
+
+namespace rhoflow {
+namespace {
+
+using namespace std::string_literals;
+
+constexpr Range whole(Index least, Index most, std::string_view infinity = {}) {
+  return {.least = static_cast<double>(least),
+          .most = static_cast<double>(most),
+          .whole = true,
+          .infinity = infinity};
+}
+
+constexpr Range positive{.above_least = true};
+constexpr Range positive_or_infinite{.above_least = true, .infinity = "inf"};
+constexpr Range any_seed = whole(0, 9'000'000'000'000'000'000);
+
+const char* needs_file(const Config& config) {
+  return config.data.file.empty() ? "there is no data.file" : nullptr;
+}
+
+const char* needs_generated(const Config& config) {
+  return config.data.file.empty() ? nullptr : "the data comes from a file";
+}
+
+const char* needs_sample(const Config& config) {
+  return config.is_population() ? "the population has no rows" : nullptr;
+}
+
+const char* needs_teacher(const Config& config) {
+  return config.data.labels == "random" ? "the labels are random" : needs_generated(config);
+}
+
+const char* needs_generated_start(const Config& config) {
+  return config.particles.file.empty() ? nullptr : "the particles come from a file";
+}
+
+const char* needs_any_table(const Config& config) {
+  const bool reads_table = !config.data.file.empty() || !config.data.test_file.empty();
+  return reads_table ? nullptr : "there is no data.file";
+}
+
+#define KEY(name) .key = #name, .slot = [](Config& config) -> Slot { return &config.name; }
+
+std::vector<Option> general_options() {
+  return {{KEY(seed), .preset = Index{0}, .range = any_seed, .idle = needs_generated_start,
+           .help = "Seeds the particles."}};
+}
+
+std::vector<Option> data_file_options() {
+  return {
+      {KEY(data.seed), .preset = Index{0}, .range = any_seed,
+       .help = "Seeds the rows, label noise, teacher, test split and kernel points."},
+      {KEY(data.file), .otherwise = "none: generated",
+       .excludes = {"data.inputs", "data.dim", "data.samples", "data.labels", "data.noise"},
+       .help = "CSV, TSV, NumPy .npy or IDX, gzipped or not."},
+      {KEY(data.target), .otherwise = "the last column", .excludes = {"data.target_file"},
+       .idle = needs_any_table, .help = "The column that holds y."},
+      {KEY(data.target_file), .idle = needs_file,
+       .help = "One column of targets kept apart, as MNIST's are."},
+      {KEY(data.ignore), .idle = needs_any_table, .help = "Columns to leave out. They may hold text."},
+      {KEY(data.rows), .otherwise = "all", .range = whole(1, max_rows), .idle = needs_file,
+       .help = "Use a seeded subset of this many rows, in the file's order."},
+      {KEY(data.input_scale), .otherwise = "1/255 for byte images, else 1", .range = positive,
+       .help = "Multiplies every input."},
+      {KEY(data.standardize), .preset = false,
+       .help = "Give each input and the target mean 0 and variance 1 over the training rows."},
+      {KEY(data.bias), .otherwise = "true for a table, else false; with a particle file, what fits its width",
+       .help = "Append a constant input of 1."},
+      {KEY(data.test_file), .excludes = {"data.test_fraction", "data.test_samples"}, .idle = needs_sample,
+       .help = "Test rows, with the columns of `data.file`."},
+      {KEY(data.test_target_file),
+       .idle =
+           [](const Config& c) { return c.data.test_file.empty() ? "there is no data.test_file" : nullptr; },
+       .help = "Their targets, if kept apart."},
+      {KEY(data.test_fraction), .range = {.most = 1}, .excludes = {"data.test_samples"}, .idle = needs_sample,
+       .help = "Hold out this share of the rows. Generated data gets that many fresh rows instead."},
+      {KEY(data.delimiter), .otherwise = "inferred", .choices = {",", ";", "tab", "space"},
+       .idle = needs_any_table, .help = "What separates the cells of a text file."},
+      {KEY(data.decimal), .otherwise = "inferred", .choices = {".", ","}, .idle = needs_any_table,
+       .help = "Its decimal mark."},
+      {KEY(data.header), .otherwise = "inferred", .idle = needs_any_table,
+       .help = "Whether its first row names the columns."},
+      {KEY(data.skip_lines), .otherwise = "inferred", .range = whole(0, max_rows), .idle = needs_any_table,
+       .help = "Lines above its header or first row."},
+  };
+}
+
+std::vector<Option> generated_data_options() {
+  return {
+      {KEY(data.inputs), .preset = "gaussian"s, .choices = {"gaussian", "sphere", "cube"},
+       .idle = needs_generated,
+       .help = "Generated inputs: N(0, I), the unit sphere, or uniform on [−1, 1]ᵈ."},
+      {KEY(data.dim), .otherwise = "that of `teacher.file`, else 5", .range = whole(1, max_dimension),
+       .idle = needs_generated, .help = "Their dimension."},
+      {KEY(data.samples), .preset = 50.0, .range = whole(1, max_rows, "inf"), .idle = needs_generated,
+       .help = "Their number. `inf` is the Gaussian population itself."},
+      {KEY(data.labels), .preset = "teacher"s, .choices = {"teacher", "random"}, .idle = needs_generated,
+       .help = "The teacher's output, or ±1 at random."},
+      {KEY(data.noise), .preset = 0.0, .idle = needs_generated,
+       .help = "The standard deviation of Gaussian noise added to generated labels."},
+      {KEY(data.test_samples), .preset = Index{1000}, .range = whole(0, max_rows),
+       .idle =
+           [](const Config& c) {
+             if (c.data.test_fraction || !c.data.test_file.empty()) return "another key gives the test set";
+             return c.is_population() ? needs_sample(c) : needs_generated(c);
+           },
+       .help = "Fresh test rows for generated data."},
+      {KEY(teacher.count), .preset = Index{4}, .range = whole(1, max_particles),
+       .idle = [](const Config& c) { return c.teacher.file.empty() ? needs_teacher(c) : "it has a file"; },
+       .help = "Neurons with random unit directions, and outer weights +1 and −1 in turn."},
+      {KEY(teacher.file), .excludes = {"teacher.count"}, .idle = needs_teacher,
+       .help = "A particle file, whose masses default to 1."},
+  };
+}
+
+std::vector<Option> flow_options() {
+  return {
+      {KEY(particles.count), .preset = Index{500}, .range = whole(1, max_particles),
+       .idle = needs_generated_start, .help = "The width m. Particles start balanced, in ρ₊ and ρ₋ in turn."},
+      {KEY(particles.init), .preset = "gaussian"s, .choices = {"gaussian", "sphere", "quadrature"},
+       .idle = needs_generated_start,
+       .help =
+           "Θ is Gaussian, uniform on a sphere, or evenly spaced on the circle (d = 2) for each species."},
+      {KEY(particles.scale), .preset = 1.0, .range = {.least = 1e-100, .most = 1e50},
+       .idle = needs_generated_start, .help = "The root mean square of ‖Θ‖."},
+      {KEY(particles.file), .excludes = {"particles.count", "particles.init", "particles.scale"},
+       .help = "A particle file, whose masses default to 1/rows."},
+      {KEY(flow.weight_decay), .preset = 0.0, .help = "κ."},
+      {KEY(flow.train), .preset = "both"s, .choices = {"both", "inner", "outer"},
+       .help = "The layers that move. A frozen layer does not count in the penalty."},
+  };
+}
+
+std::vector<Option> solver_options() {
+  return {
+      {KEY(solver.method), .preset = "auto"s,
+       .choices = {"auto", "characteristics", "dopri5", "bosh3", "euler"},
+       .help = "See [Choosing a solver](solvers.md)."},
+      {KEY(solver.step), .range = positive,
+       .idle =
+           [](const Config& c) { return c.solver.method == "euler" ? nullptr : "the method is adaptive"; },
+       .help = "The step of `euler`, which needs one."},
+      {KEY(solver.tolerance), .preset = 1e-5, .range = {.least = 1e-14, .most = 0.1},
+       .idle = [](const Config& c) { return c.solver.method == "euler" ? "the step is fixed" : nullptr; },
+       .help = "The relative error that an adaptive method aims at."},
+      {KEY(solver.until), .preset = 100.0, .range = {.infinity = "stationary"}, .help = "When the run ends."},
+      {KEY(solver.stationary_tolerance), .preset = 1e-7, .range = {.least = 1e-14, .most = 0.1},
+       .idle = [](const Config& c) { return c.until_stationary() ? nullptr : "the run ends at a set time"; },
+       .help = "The threshold ε of [stationarity](model.md#stationarity)."},
+      {KEY(solver.max_seconds), .preset = HUGE_VAL, .range = positive_or_infinite,
+       .help = "Stop, resumably, after this much wall time in one invocation."},
+  };
+}
+
+std::vector<Option> output_options() {
+  return {
+      {KEY(output.frames), .otherwise = "50", .range = whole(2, max_frames), .excludes = {"output.times"},
+       .idle =
+           [](const Config& c) {
+             return c.until_stationary() ? "a run to stationarity stores five frames a decade" : nullptr;
+           },
+       .help = "Frames: t = 0, then log-spaced from 0.01/ω to the end."},
+      {KEY(output.times), .help = "The times of the frames. t = 0 and the end are always stored."},
+      {KEY(output.kernel_points), .preset = Index{256}, .range = whole(0, max_kernel_points),
+       .idle =
+           [](const Config& c) { return c.output.points_file.empty() ? nullptr : "the points have a file"; },
+       .help =
+           "Kernels use all rows up to this many, else a seeded subset; Gaussian points for the population."},
+      {KEY(output.points_file), .excludes = {"output.kernel_points"},
+       .help = "Your own points for the kernels, with the columns and units of your inputs."},
+      {KEY(output.kernel_frames), .preset = Index{5}, .range = whole(0, max_frames),
+       .help = "Frames that hold the kernel matrices, the first and last among them. Spectra are in every "
+               "frame."},
+      {KEY(output.max_gigabytes), .preset = 1.0, .range = positive_or_infinite,
+       .help = "The largest file. Defaulted frames are thinned to fit."},
+      {KEY(output.checkpoint_seconds), .preset = 60.0, .range = {.infinity = "inf"},
+       .help = "The longest wall time between checkpoints."},
+  };
+}
+
+#undef KEY
+
+}  // namespace
+
+const std::vector<Option>& options() {
+  static const std::vector<Option> all = [] {
+    std::vector<Option> joined;
+    for (const auto& part : {general_options(), data_file_options(), generated_data_options(), flow_options(),
+                             solver_options(), output_options()}) {
+      joined.insert(joined.end(), part.begin(), part.end());
+    }
+    return joined;
+  }();
+  return all;
+}
+
+}  // namespace rhoflow

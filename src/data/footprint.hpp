@@ -1,0 +1,10 @@
+#pragma once
+
+#include "rhoflow/config.hpp"
+
+namespace rhoflow {
+
+/// Refuses a run of this size that would not fit in memory, and names the key behind its largest part.
+void require_room(const Config& config, Index rows, Index dim, Index particles);
+
+}  // namespace rhoflow

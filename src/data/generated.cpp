@@ -1,0 +1,70 @@
+#include "data/generated.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "support/parallel.hpp"
+
+namespace rhoflow {
+namespace {
+
+Vector teach(const Particles& teacher, const Matrix& inputs) {
+  if (teacher.dim() == inputs.cols()) return network(teacher, inputs);
+  Matrix with_bias(inputs.rows(), teacher.dim());
+  with_bias << inputs, Vector::Ones(inputs.rows());
+  return network(teacher, with_bias);
+}
+
+Sample generate_sample(const Config::Data& data, const std::optional<Particles>& teacher, Index count,
+                       Purpose inputs, Purpose labels) {
+  Sample sample{generate_inputs(data, count, inputs), Vector(count),
+                Vector::LinSpaced(count, 0, static_cast<double>(count - 1))};
+  if (teacher) sample.targets = teach(*teacher, sample.inputs);
+  for (Index i = 0; i < count; ++i) {
+    Random random(data.seed, labels, i);
+    if (!teacher) sample.targets[i] = random.uniform() < 0.5 ? -1 : 1;
+    if (data.noise > 0) sample.targets[i] += data.noise * random.normal();
+  }
+  return sample;
+}
+
+}  // namespace
+
+Matrix generate_inputs(const Config::Data& data, Index count, Purpose purpose) {
+  Matrix inputs(count, *data.dim);
+  for_each_block({count, 1024}, product(inputs.size(), 100), [&](Index first, Index length) {
+    for (Index i = first; i < first + length; ++i) {
+      Random random(data.seed, purpose, i);
+      if (data.inputs == "cube") {
+        for (double& component : inputs.row(i)) component = 2 * random.uniform() - 1;
+      } else {
+        inputs.row(i) =
+            data.inputs == "sphere" ? random.unit_vector(*data.dim) : random.normal_vector(*data.dim);
+      }
+    }
+  });
+  return inputs;
+}
+
+Index fresh_test_rows(const Config& config) {
+  const Config::Data& data = config.data;
+  if (config.is_population() || !data.test_file.empty()) return 0;
+  return data.test_fraction ? std::llround(std::ceil(*data.test_fraction * data.samples - 1e-9))
+                            : data.test_samples;
+}
+
+Source generate_source(const Config& config, const std::optional<Particles>& teacher) {
+  const Config::Data& data = config.data;
+  Source source{.train = {}, .test = {}, .columns = {}, .target = "y"};
+  for (Index k = 1; k <= *data.dim; ++k) source.columns.push_back(fmt::format("x{}", k));
+
+  if (config.is_population()) return source;
+  source.train = generate_sample(data, teacher, std::llround(data.samples), Purpose::inputs, Purpose::labels);
+  if (const Index count = fresh_test_rows(config); count > 0) {
+    source.test = generate_sample(data, teacher, count, Purpose::test_inputs, Purpose::test_labels);
+  }
+  return source;
+}
+
+}  // namespace rhoflow

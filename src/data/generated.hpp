@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "data/source.hpp"
+#include "rhoflow/config.hpp"
+#include "support/random.hpp"
+
+namespace rhoflow {
+
+/// `count` inputs of the kind that `data.inputs` names. More rows contain fewer.
+Matrix generate_inputs(const Config::Data& data, Index count, Purpose purpose);
+
+/// The number of fresh test rows that generated data gets.
+Index fresh_test_rows(const Config& config);
+
+/// Generated rows, labelled by the teacher or, without one, at random. The population has no rows.
+Source generate_source(const Config& config, const std::optional<Particles>& teacher);
+
+}  // namespace rhoflow

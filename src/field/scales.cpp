@@ -1,0 +1,26 @@
+#include <cmath>
+
+#include "field/population.hpp"
+#include "rhoflow/problem.hpp"
+
+namespace rhoflow {
+
+double Scales::speed() const {
+  return target * std::sqrt(rate());
+}
+
+Scales Problem::scales() const {
+  const auto rms = [](const auto& rows) { return rows.norm() / std::sqrt(rows.rows()); };
+  Scales scales;
+  scales.input = train ? rms(train->inputs) : std::sqrt(dim());
+  scales.target = train ? rms(train->targets) : std::sqrt(gaussian_mean_square(*teacher) + noise * noise);
+  // A zero target has no units of its own, so it borrows the start's.
+  if (scales.target == 0) {
+    scales.target = train ? rms(network(start, train->inputs)) : std::sqrt(gaussian_mean_square(start));
+  }
+  if (scales.target == 0) scales.target = 1;
+  if (scales.input == 0) scales.input = 1;
+  return scales;
+}
+
+}  // namespace rhoflow

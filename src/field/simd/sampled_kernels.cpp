@@ -1,0 +1,188 @@
+#include "field/simd/sampled_kernels.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "field/simd/sampled_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "field/simd/tile-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace rhoflow::simd::HWY_NAMESPACE {
+
+// Adds one particle's output on a tile, and returns its eight gates.
+HWY_INLINE std::uint8_t add_gated(const Tile& heights, double weight, Tile& function) {
+  unsigned gates = 0;
+  RHOFLOW_UNROLL for (Size v = 0; v < tile_vectors; ++v) {
+    const auto open = hn::Gt(heights[v], hn::Zero(tag));
+    function[v] = hn::MulAdd(hn::IfThenElseZero(open, heights[v]), hn::Set(tag, weight), function[v]);
+    gates |= bits_of(open) << (v * lanes);
+  }
+  return static_cast<std::uint8_t>(gates);
+}
+
+template <Size kCount>
+HWY_INLINE void add_group(const ParticleBlock& block, Size first, const double* tile, Size tile_index,
+                          Tile& function) {
+  Tile heights[kCount];
+  multiply_tile<kCount>(tile, block.inner + first * block.dim, block.dim, block.dim, heights);
+  RHOFLOW_UNROLL for (Size k = 0; k < kCount; ++k) {
+    const Size j = first + k;
+    block.gates[j * gate_bytes + tile_index] =
+        add_gated(heights[k], block.mass[j] * block.outer[j], function);
+  }
+}
+
+// `block` comes by value in these kernels, or each store of a gate byte would force its reloading.
+void add_outputs(ParticleBlock block, const double* tiles, Size rows, double* function) {
+  for (Size index = 0; index * widest < rows; ++index) {
+    const double* tile = tiles + index * widest * block.dim;
+    Tile sum;
+    load_tile(function + index * widest, sum);
+    Size j = 0;
+    for (; j + tile_group <= block.count; j += tile_group) add_group<tile_group>(block, j, tile, index, sum);
+    for (; j < block.count; ++j) add_group<1>(block, j, tile, index, sum);
+    store_tile(sum, function + index * widest);
+  }
+}
+
+void add_outputs_of_heights(ParticleBlock block, const double* heights, Size rows, double* function) {
+  for (Size j = 0; j < block.count; ++j) {
+    for (Size index = 0; index * widest < rows; ++index) {
+      Tile own, sum;
+      load_tile(heights + j * padded(rows) + index * widest, own);
+      load_tile(function + index * widest, sum);
+      block.gates[j * gate_bytes + index] = add_gated(own, block.mass[j] * block.outer[j], sum);
+      store_tile(sum, function + index * widest);
+    }
+  }
+}
+
+// Gates are 0 or 1, so four rows have only 16 possible weighted sums. With those in a table, a particle
+// pays one addition for four rows where a matrix product pays four multiplications.
+constexpr Size table_rows = 4;
+constexpr Size table_entries = 16;
+constexpr Size tables_at_once = 8;  // 32 rows: one word of gates, and tables that fit the L1 cache
+constexpr Size particles_at_once = 256;
+constexpr Size chunk_vectors = lanes == 8 ? 2 : 4;
+
+struct RowChunk {
+  const double* rows;  // From the chunk's first column.
+  const double* weights;
+  Size count, dim, width;
+};
+
+template <Size kVectors>
+HWY_INLINE void fill_table(const RowChunk& chunk, Size first_row, double* table) {
+  constexpr Size span = kVectors * lanes;
+  RHOFLOW_UNROLL for (Size v = 0; v < kVectors; ++v) hn::Store(hn::Zero(tag), tag, table + v * lanes);
+  RHOFLOW_UNROLL for (Size bit = 0; bit < table_rows; ++bit) {
+    const Size row = std::min(first_row + bit, chunk.count - 1);
+    const Vec weight = hn::Set(tag, first_row + bit < chunk.count ? chunk.weights[row] : 0);
+    const double* source = chunk.rows + row * chunk.dim;
+    // Lanes past the chunk's width are never used, but must not be read from past the last row.
+    HWY_ALIGN double tail[span];
+    if ((chunk.count - 1 - row) * chunk.dim + chunk.width < span) {
+      for (Size k = 0; k < span; ++k) tail[k] = k < chunk.width ? source[k] : 0;
+      source = tail;
+    }
+    RHOFLOW_UNROLL for (Size v = 0; v < kVectors; ++v) {
+      const Vec term = hn::Mul(weight, hn::LoadU(tag, source + v * lanes));
+      RHOFLOW_UNROLL for (Size entry = 0; entry < (Size{1} << bit); ++entry) {
+        double* without = table + entry * span + v * lanes;
+        hn::Store(hn::Add(hn::Load(tag, without), term), tag, without + (span << bit));
+      }
+    }
+  }
+}
+
+template <Size kVectors>
+void sum_chunk(const RowChunk& chunk, const std::uint8_t* gates, Size particles, bool accumulate,
+               double* out) {
+  constexpr Size span = kVectors * lanes;
+  HWY_ALIGN double tables[tables_at_once][table_entries * span];
+  HWY_ALIGN double sums[particles_at_once][span];
+  for (Size first_row = 0; first_row < chunk.count; first_row += tables_at_once * table_rows) {
+    for (Size t = 0; t < tables_at_once; ++t)
+      fill_table<kVectors>(chunk, first_row + t * table_rows, tables[t]);
+    for (Size j = 0; j < particles; ++j) {
+      const std::uint8_t* bytes = gates + j * gate_bytes + first_row / 8;
+      Vec sum[kVectors];
+      RHOFLOW_UNROLL for (Size v = 0; v < kVectors; ++v) {
+        sum[v] = first_row == 0 ? hn::Zero(tag) : hn::Load(tag, sums[j] + v * lanes);
+      }
+      RHOFLOW_UNROLL for (Size t = 0; t < tables_at_once; t += 2) {
+        const double* low = tables[t] + (bytes[t / 2] & 15) * span;
+        const double* high = tables[t + 1] + (bytes[t / 2] >> 4) * span;
+        RHOFLOW_UNROLL for (Size v = 0; v < kVectors; ++v) {
+          sum[v] = hn::Add(sum[v], hn::Add(hn::Load(tag, low + v * lanes), hn::Load(tag, high + v * lanes)));
+        }
+      }
+      RHOFLOW_UNROLL for (Size v = 0; v < kVectors; ++v) hn::Store(sum[v], tag, sums[j] + v * lanes);
+    }
+  }
+  for (Size j = 0; j < particles; ++j, out += chunk.dim) {
+    RHOFLOW_UNROLL for (Size k = 0; k < span; ++k) {
+      if (k < span - lanes || k < chunk.width) out[k] = (accumulate ? out[k] : 0) + sums[j][k];
+    }
+  }
+}
+
+void sum_gated_rows(ParticleBlock block, const double* rows, const double* weights, Size count,
+                    bool accumulate, double* gradients) {
+  constexpr decltype(&sum_chunk<1>) by_vectors[] = {sum_chunk<1>, sum_chunk<2>, sum_chunk<3>, sum_chunk<4>};
+  for (Size first = 0; first < block.count; first += particles_at_once) {
+    for (Size column = 0; column < block.dim; column += chunk_vectors * lanes) {
+      const Size width = std::min(chunk_vectors * lanes, block.dim - column);
+      by_vectors[(width - 1) / lanes]({rows + column, weights, count, block.dim, width},
+                                      block.gates + first * gate_bytes,
+                                      std::min(particles_at_once, block.count - first), accumulate,
+                                      gradients + first * block.dim + column);
+    }
+  }
+}
+
+const char* target_name() {
+  return hwy::TargetName(HWY_TARGET);
+}
+
+}  // namespace rhoflow::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace rhoflow::simd {
+
+HWY_EXPORT(add_outputs);
+HWY_EXPORT(add_outputs_of_heights);
+HWY_EXPORT(sum_gated_rows);
+HWY_EXPORT(target_name);
+
+void pack_tiles(const double* rows, Size stride, Size count, Size dim, double* tiles) {
+  for (Size i = 0; i < padded(count); ++i) {
+    double* lane = tiles + i / widest * widest * dim + i % widest;
+    for (Size k = 0; k < dim; ++k) lane[k * widest] = i < count ? rows[i * stride + k] : 0;
+  }
+}
+
+void add_outputs(const ParticleBlock& block, const double* tiles, Size rows, double* function) {
+  HWY_DYNAMIC_DISPATCH(add_outputs)(block, tiles, rows, function);
+}
+
+void add_outputs_of_heights(const ParticleBlock& block, const double* heights, Size rows, double* function) {
+  HWY_DYNAMIC_DISPATCH(add_outputs_of_heights)(block, heights, rows, function);
+}
+
+void sum_gated_rows(const ParticleBlock& block, const double* rows, const double* weights, Size count,
+                    bool accumulate, double* gradients) {
+  HWY_DYNAMIC_DISPATCH(sum_gated_rows)(block, rows, weights, count, accumulate, gradients);
+}
+
+const char* target_name() {
+  return HWY_DYNAMIC_DISPATCH(target_name)();
+}
+
+}  // namespace rhoflow::simd
+#endif

@@ -1,0 +1,75 @@
+#include "measure/particle_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+#include "data/table/table.hpp"
+#include "rhoflow/errors.hpp"
+#include "support/text.hpp"
+
+namespace rhoflow {
+namespace {
+
+constexpr std::string_view layout = "the columns inner_1 ... inner_d, outer and optionally mass";
+// H is of the fourth degree in the weights, and must not overflow.
+constexpr double largest_weight = 1e60;
+
+std::string lower_case(std::string name) {
+  std::ranges::transform(name, name.begin(), [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
+  return name;
+}
+
+}  // namespace
+
+Particles read_particles(const std::filesystem::path& file, DefaultMass default_mass) {
+  const auto refusal = [&](const std::string& why) { return InputError(file.string() + ": " + why); };
+  const Table table = read_table(file);
+  if (!table.named) throw refusal(fmt::format("a particle file needs a header that names {}", layout));
+
+  std::map<std::string, Index> unread;
+  for (Index column = 0; column < std::ssize(table.names); ++column) {
+    if (!unread.emplace(lower_case(table.names[column]), column).second) {
+      throw refusal(fmt::format("two columns are named {}", quote(table.names[column])));
+    }
+  }
+  const auto take = [&](const std::string& name) {
+    const auto found = unread.extract(name);
+    return found ? std::optional(found.mapped()) : std::nullopt;
+  };
+  std::vector<Index> inner;
+  while (const auto column = take(fmt::format("inner_{}", inner.size() + 1))) inner.push_back(*column);
+  const auto outer = take("outer");
+  const auto mass = take("mass");
+  if (!unread.empty()) {
+    throw refusal(
+        fmt::format("unexpected column {}; a particle file has {}", quote(unread.begin()->first), layout));
+  }
+  if (inner.empty() || !outer) {
+    throw refusal(fmt::format("no column {}; a particle file has {}", outer ? "inner_1" : "outer", layout));
+  }
+
+  Particles particles(table.values.rows(), std::ssize(inner));
+  particles.inner() = table.values(Eigen::all, inner);
+  particles.outer() = table.values.col(*outer);
+  if (default_mass == DefaultMass::one) particles.mass().setOnes();
+  if (mass) particles.mass() = table.values.col(*mass);
+
+  for (Index j = 0; j < particles.count(); ++j) {
+    if (particles.mass()[j] <= 0) {
+      throw refusal(
+          fmt::format("particle {} has mass {}; masses must be positive", j + 1, particles.mass()[j]));
+    }
+    const double largest = std::max({particles.inner().row(j).cwiseAbs().maxCoeff(),
+                                     std::abs(particles.outer()[j]), particles.mass()[j]});
+    if (largest > largest_weight) {
+      throw refusal(fmt::format("particle {} holds {:g}, which would overflow; the limit is {:g}", j + 1,
+                                largest, largest_weight));
+    }
+  }
+  return particles;
+}
+
+}  // namespace rhoflow

@@ -1,0 +1,75 @@
+#include "measure/start.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "config/option.hpp"
+#include "measure/size.hpp"
+#include "support/parallel.hpp"
+#include "support/random.hpp"
+
+namespace rhoflow {
+namespace {
+
+double sign_in_turn(Index j) {
+  return j % 2 == 0 ? 1 : -1;
+}
+
+void draw_independently(MatrixSpan inner, Index seed, bool on_sphere) {
+  const Index dim = inner.cols();
+  for_each_block({inner.rows(), 1024}, product(inner.size(), 100), [&](Index first, Index length) {
+    for (Index j = first; j < first + length; ++j) {
+      const Vector normal = Random(seed, Purpose::particles, j).normal_vector(dim);
+      inner.row(j) = normal / (on_sphere ? normal.norm() : std::sqrt(dim));
+    }
+  });
+}
+
+// Both species get the same ring of directions, turned by a random part of its spacing.
+void space_evenly(MatrixSpan inner, const Config& config) {
+  if (inner.cols() != 2) {
+    refuse(config, "particles.init",
+           fmt::format("particles.init = \"quadrature\" needs dimension 2, not {}", inner.cols()));
+  }
+  if (inner.rows() % 2 != 0) {
+    refuse(
+        config, "particles.count",
+        fmt::format("particles.init = \"quadrature\" needs an even particles.count, not {}", inner.rows()));
+  }
+  const Index directions = inner.rows() / 2;
+  const double offset = Random(config.seed, Purpose::quadrature).uniform();
+  for (Index k = 0; k < directions; ++k) {
+    const double angle =
+        2 * std::numbers::pi * (static_cast<double>(k) + offset) / static_cast<double>(directions);
+    inner.row(2 * k) << std::cos(angle), std::sin(angle);
+    inner.row(2 * k + 1) = inner.row(2 * k);
+  }
+}
+
+}  // namespace
+
+Particles generate_start(const Config& config, Index dim) {
+  Particles start(config.particles.count, dim);
+  if (config.particles.init == "quadrature") {
+    space_evenly(start.inner(), config);
+  } else {
+    draw_independently(start.inner(), config.seed, config.particles.init == "sphere");
+  }
+  start.inner() *= config.particles.scale;
+  for (Index j = 0; j < start.count(); ++j) start.outer()[j] = sign_in_turn(j) * inner_norm(start, j);
+  return start;
+}
+
+Particles generate_teacher(Index count, Index dim, Index seed) {
+  Particles teacher(count, dim);
+  teacher.mass().setOnes();
+  for (Index j = 0; j < count; ++j) {
+    teacher.inner().row(j) = Random(seed, Purpose::teacher, j).unit_vector(dim);
+    teacher.outer()[j] = sign_in_turn(j);
+  }
+  return teacher;
+}
+
+}  // namespace rhoflow

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "rhoflow/arrays.hpp"
+
+// Dense linear algebra on OpenBLAS and LAPACK, always on the calling thread: their results change with
+// their own thread count.
+namespace rhoflow::dense {
+
+using In = Eigen::Ref<const Matrix>;
+using Out = Eigen::Ref<Matrix>;
+
+/// out = a bᵀ: the dot product of each row of `a` with each row of `b`.
+void row_products(const In& a, const In& b, Out out);
+Matrix row_products(const In& a, const In& b);
+
+/// out += factor · a b
+void add_product(const In& a, const In& b, Out out, double factor = 1);
+
+/// out += factor · aᵀ b
+void add_column_products(const In& a, const In& b, Out out, double factor = 1);
+
+/// The lower triangle of out += factor · aᵀ a.
+void add_gram(const In& a, Out out, double factor = 1);
+
+Vector times(const In& a, const Vector& vector);
+Vector transposed_times(const In& a, const Vector& vector);
+
+/// Copies the lower triangle to the upper.
+void mirror(Out symmetric);
+
+/// The eigenvalues of a symmetric matrix, descending; all NaN if it is not finite.
+Vector eigenvalues(Matrix symmetric);
+
+/// As many orthonormal rows as `wide` has, whose span contains its rows.
+Matrix orthonormal_rows(Matrix wide);
+
+/// Replaces the lower triangle by its Cholesky factor. False if the matrix is not positive definite.
+bool factor_cholesky(Matrix& symmetric);
+void solve_cholesky(const Matrix& factor, Vector& right_side);
+
+/// b = factor⁻¹ b, for a lower triangular `factor`.
+void solve_lower(const In& factor, Out b);
+
+}  // namespace rhoflow::dense

@@ -1,0 +1,78 @@
+#include "support/parallel.hpp"
+
+#include <omp.h>
+
+#include <exception>
+#include <utility>
+
+#include "rhoflow/run.hpp"
+
+namespace rhoflow {
+namespace {
+
+// About five microseconds of vectorised work, against one or two for a parallel region.
+constexpr double operations_worth_threads = 1e5;
+// Past this, uneven tasks cost more than the cache misses from a task's moving between threads.
+constexpr double operations_worth_balancing = 2e6;
+
+thread_local const std::atomic<bool>* watched_stop = nullptr;
+thread_local int team_member = 0;
+
+}  // namespace
+
+CancelScope::CancelScope(const std::atomic<bool>* stop) : outer_(std::exchange(watched_stop, stop)) {}
+
+CancelScope::~CancelScope() {
+  watched_stop = outer_;
+}
+
+void parallel_for(Index count, double operations, const std::function<void(Index)>& task) {
+  const std::atomic<bool>* stop = watched_stop;
+  const auto run = [&](Index index) {
+    if (stop != nullptr && stop->load(std::memory_order_relaxed)) throw Cancelled{};
+    task(index);
+  };
+  if (count < 2 || operations < operations_worth_threads || thread_count() == 1 || omp_in_parallel() != 0) {
+    for (Index index = 0; index < count; ++index) run(index);
+    return;
+  }
+
+  std::exception_ptr failure;
+  std::atomic<bool> failed = false;
+  const auto guarded = [&](Index index) {
+    if (failed.load(std::memory_order_relaxed)) return;
+    try {
+      run(index);
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
+  };
+#pragma omp parallel
+  {
+    const CancelScope scope(stop);
+    team_member = omp_get_thread_num();
+    if (operations < operations_worth_balancing) {  // NOLINT(bugprone-branch-clone): the pragmas differ
+#pragma omp for schedule(static) nowait
+      for (Index index = 0; index < count; ++index) guarded(index);
+    } else {
+#pragma omp for schedule(dynamic) nowait
+      for (Index index = 0; index < count; ++index) guarded(index);
+    }
+    team_member = 0;
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+int thread_index() {
+  return team_member;
+}
+
+int thread_count() {
+  return omp_get_max_threads();
+}
+
+void set_threads(int count) {
+  omp_set_num_threads(std::max(count, 1));
+}
+
+}  // namespace rhoflow

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "rhoflow/arrays.hpp"
+
+namespace rhoflow {
+
+/// What random numbers are for. The values are part of what a seed means: add to the end only.
+enum class Purpose : std::uint64_t {
+  particles,
+  quadrature,
+  inputs,
+  labels,
+  teacher,
+  test_inputs,
+  test_labels,
+  row_subset,
+  test_split,
+  kernel_points,
+  directions,
+};
+
+/// The counter-based random numbers of one item, which depend on nothing but (seed, purpose, item).
+class Random {
+ public:
+  Random(Index seed, Purpose purpose, Index item = 0);
+
+  std::uint64_t bits();
+  /// In (0, 1).
+  double uniform();
+  double normal();
+  Vector normal_vector(Index dim);
+  Vector unit_vector(Index dim);
+
+ private:
+  std::array<std::uint64_t, 2> key_;
+  std::uint64_t item_;
+  std::uint64_t drawn_ = 0;
+  std::array<std::uint64_t, 4> batch_{};
+};
+
+/// `count` of the numbers 0 ... total − 1, ascending. A larger subset contains a smaller one.
+std::vector<Index> random_subset(Index total, Index count, Index seed, Purpose purpose);
+
+}  // namespace rhoflow
