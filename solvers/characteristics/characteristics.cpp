@@ -1,0 +1,223 @@
+// Step control: two half steps are kept, and one sweep over the whole step measures their error.
+#include "solvers/characteristics/characteristics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+
+#include "measure/size.hpp"
+#include "solvers/characteristics/predictor.hpp"
+#include "solvers/characteristics/residual_step.hpp"
+#include "solvers/error_norm.hpp"
+#include "solvers/step_size.hpp"
+
+namespace rhoflow {
+namespace {
+double knob(const char* name, double otherwise) {
+  const char* v = std::getenv(name);
+  return v ? std::atof(v) : otherwise;
+}
+
+constexpr Index first_rank = 128;
+// The share of a step's tolerance that the iteration may leave.
+const double iteration_share = knob("K_ITER", 0.2);
+// In a run to a set time, speeds are resolved down to this, in the problem's units.
+constexpr double least_resolved_speed = 1e-9;
+
+// A second-order method's global error goes as the 2/3 power of its steps' errors, so these must fall faster
+// than the tolerance for the result to keep up with it.
+double step_tolerance(double tolerance) {
+  return std::max(1e-15, knob("K_TOL", 0.5) * tolerance * std::pow(tolerance / 1e-3, knob("K_POW", 0.25)));
+}
+
+// Where and how the Response was measured. A checkpoint holds this, rather than its matrices.
+struct Anchor {
+  Vector weights, residual;
+  Index rank = 0;
+  Index step = 0;
+  double wasted_sweeps = 0;  ///< Since then, beyond what a fresh one should need.
+};
+
+class Characteristics : public Solver {
+ public:
+  Characteristics(const Problem& problem, const SolverSettings& settings, const Particles& particles,
+                  const Tally& from)
+      : problem_(problem),
+        scales_(problem.scales()),
+        tolerance_(step_tolerance(settings.tolerance)),
+        least_speed_(scales_.speed() * (settings.stationary_tolerance > 0 ? settings.stationary_tolerance / 10
+                                                                          : least_resolved_speed)),
+        planes_(problem.train->inputs),
+        survey_(planes_),
+        sweeper_(problem, planes_, survey_),
+        response_(problem, planes_, survey_),
+        residual_step_(sweeper_, response_),
+        norm_(problem),
+        step_size_(problem, particles),
+        particles_(particles),
+        swarm_(sweeper_.swarm_of(particles)),
+        tally_(from) {
+    tally_.loss = swarm_.loss();
+    tally_.speed = 0;
+    drop_anchor(problem.train->size() <= 2 * first_rank ? problem.train->size() : first_rank);
+  }
+
+  bool attempt(double limit) override;
+
+  const Particles& particles() override {
+    particles_.weights() = swarm_.weights;
+    return particles_;
+  }
+
+  const Tally& tally() const override { return tally_; }
+
+  void exchange(Archive& archive) override {
+    tally_.exchange(archive);
+    step_size_.exchange(archive);
+    predictor_.exchange(archive);
+    archive("weights", swarm_.weights);
+    archive("excess", swarm_.excess);
+    archive("residual", swarm_.residual);
+    archive("anchor_weights", anchor_.weights);
+    archive("anchor_residual", anchor_.residual);
+    archive("anchor_rank", anchor_.rank);
+    archive("anchor_step", anchor_.step);
+    archive("wasted_sweeps", anchor_.wasted_sweeps);
+    if (archive.restoring()) is_measured_ = false;
+  }
+
+ private:
+  ParticleView view(const Vector& weights) const { return problem_.start.with(weights); }
+  double objective(const Swarm& swarm) const {
+    return swarm.loss() + problem_.flow.penalty(view(swarm.weights));
+  }
+
+  void drop_anchor(Index rank) {
+    anchor_ = {swarm_.weights, swarm_.residual, std::min(rank, response_.highest_rank()), tally_.steps};
+    is_measured_ = false;
+  }
+
+  Accuracy accuracy() const;
+  double error_of_halves(const Vector& mean, double size);
+  bool descends() const;
+  void review_response(Index sweeps, bool converged);
+
+  const Problem& problem_;
+  Scales scales_;
+  double tolerance_, least_speed_;
+  Planes planes_;
+  Survey survey_;
+  Sweeper sweeper_;
+  Response response_;
+  ResidualStep residual_step_;
+  ErrorNorm norm_;
+  StepSize step_size_;
+  Predictor predictor_;
+  Particles particles_;
+  Swarm swarm_, middle_, end_, whole_;
+  Anchor anchor_;
+  bool is_measured_ = false;
+  Tally tally_;
+};
+
+Accuracy Characteristics::accuracy() const {
+  const double size = std::sqrt(second_moment(view(swarm_.weights)));
+  const double share = iteration_share * tolerance_;
+  // An error in f shows in the speed through the stiffest mode, whose rate is at most (size × input)².
+  const double for_speed =
+      knob("K_SPEED", 0.3) * std::max(tally_.speed, least_speed_) / (size * scales_.input);
+  const double scale = norm_.function_scale(tally_.loss);
+  const double rounding = 1e-15 * std::max(scale, size * size * scales_.input);
+  return {std::max(share * size, 1e-300), std::max(std::min(share * scale, for_speed), rounding)};
+}
+
+// The whole step is not iterated: its defect says how far iterating would move it.
+double Characteristics::error_of_halves(const Vector& mean, double size) {
+  if (!sweeper_.sweep(swarm_, mean, size, whole_)) return HUGE_VAL;
+  const Defect defect = residual_step_.defect(swarm_.residual, mean, whole_.residual, size);
+  const double scale = norm_.function_scale(tally_.loss);
+  const double of_paths = norm_(view(end_.weights), whole_.weights - end_.weights, tally_.loss);
+  const double of_mean = defect.displacement / std::sqrt(second_moment(view(end_.weights)) + 1e-300);
+  const double of_function =
+      root_mean_square(whole_.residual - defect.function_error - end_.residual) / scale;
+  if (std::getenv("K_TRACE"))
+    fprintf(stderr, "   paths %.2e mean %.2e fun %.2e\n", of_paths / 3 / tolerance_, of_mean / 3 / tolerance_,
+            of_function / 3 / tolerance_);
+  // Halving the step quarters the error, so the halves' own is a third of the difference.
+  return std::max(std::hypot(of_paths, 2 * of_mean), of_function) / 3;
+}
+
+bool Characteristics::descends() const {
+  const double before = objective(swarm_);
+  const double noise_in_f =
+      1e-15 * std::max(scales_.target, second_moment(view(swarm_.weights)) * scales_.input);
+  return objective(end_) <= before * (1 + 1e-15) + noise_in_f * (std::sqrt(2 * before) + noise_in_f);
+}
+
+// A new Response is measured once the old one has wasted as many sweeps as that would cost.
+void Characteristics::review_response(Index sweeps, bool converged) {
+  anchor_.wasted_sweeps += converged ? std::max(0.0, static_cast<double>(sweeps) - knob("K_FREE", 3))
+                                     : static_cast<double>(2 * sweeps);
+  if (response_.missed() > 1 && anchor_.rank < response_.highest_rank()) {
+    drop_anchor(2 * anchor_.rank > problem_.train->size() * 2 / 3 ? problem_.train->size()
+                                                                  : 2 * anchor_.rank);
+    return;
+  }
+  const double growth = second_moment(view(swarm_.weights)) / second_moment(view(anchor_.weights));
+  const bool has_outgrown = growth > 4 || growth < 0.25;
+  if (tally_.steps > anchor_.step && (has_outgrown || anchor_.wasted_sweeps > response_.cost_in_sweeps())) {
+    drop_anchor(anchor_.rank);
+  }
+}
+
+bool Characteristics::attempt(double limit) {
+  const Step step = step_size_.next(tally_.time, limit);
+  const double half = step.size / 2;
+  if (!is_measured_) response_.measure(view(anchor_.weights), anchor_.residual, anchor_.rank);
+  const bool fresh = !is_measured_;
+  is_measured_ = true;
+  response_.set_step(half);
+
+  const Accuracy wanted = accuracy();
+  Predictor predictor = predictor_;
+  Vector mean = Vector::Zero(swarm_.residual.size());
+  Index sweeps = 0;
+  const auto take_half = [&](const Swarm& from, Swarm& to) {
+    const auto result =
+        residual_step_.take(from, predictor.guess(from.residual, half, response_), half, wanted, to);
+    sweeps += result.sweeps;
+    if (!result.converged) return false;
+    predictor.remember(half, from.residual, result.best_mean);
+    mean += result.mean / 2;
+    return true;
+  };
+  const bool converged = take_half(swarm_, middle_) && take_half(middle_, end_);
+  const double error = converged ? error_of_halves(mean, step.size) / tolerance_ : HUGE_VAL;
+  const bool accepted = error <= 1 && descends();
+  if (std::getenv("K_TRACE"))
+    fprintf(stderr, "t %.4g h %.3g sweeps %ld err %.2f %s speed %.2e %s rank %ld\n", tally_.time, step.size,
+            sweeps, error, accepted ? "ok" : "REJ", tally_.speed, fresh ? "fresh" : "", anchor_.rank);
+
+  const double factor = std::clamp(0.85 / std::cbrt(error), 0.3, sweeps > 10 ? 1.0 : 3.0);
+  step_size_.adjust(step, accepted ? factor : std::min(factor, 0.7));
+  tally_.evaluations += sweeps + (converged ? 1 : 0);
+  if (accepted) {
+    tally_.accept(step.size, step.end);
+    tally_.loss = end_.loss();
+    middle_.weights -= end_.weights;
+    tally_.speed = std::sqrt(second_moment(view(middle_.weights))) / half;
+    std::swap(swarm_, end_);
+    predictor_ = std::move(predictor);
+  }
+  review_response(sweeps, converged);
+  return accepted;
+}
+
+}  // namespace
+
+std::unique_ptr<Solver> make_characteristics(const Problem& problem, const SolverSettings& settings,
+                                             const Particles& particles, const Tally& from) {
+  return std::make_unique<Characteristics>(problem, settings, particles, from);
+}
+
+}  // namespace rhoflow

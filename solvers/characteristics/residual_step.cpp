@@ -1,0 +1,78 @@
+#include "solvers/characteristics/residual_step.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace rhoflow {
+namespace {
+
+constexpr Index most_sweeps = 10;
+
+// Anderson's acceleration: the combination of the iterates so far whose defect would be least.
+class Accelerator {
+ public:
+  Vector next(const Vector& updated, const Vector& defect) {
+    if (last_defect_.size() > 0) remember(updated - last_updated_, defect - last_defect_);
+    last_updated_ = updated;
+    last_defect_ = defect;
+    Vector mixed = updated;
+    for (const Secant& secant : secants_) mixed -= secant.defect.dot(defect) * secant.iterate;
+    return mixed;
+  }
+
+ private:
+  struct Secant {
+    Vector iterate, defect;
+  };
+
+  void remember(Vector iterate, Vector defect) {
+    const double whole = defect.norm();
+    for (const Secant& secant : secants_) {
+      const double overlap = secant.defect.dot(defect);
+      defect -= overlap * secant.defect;
+      iterate -= overlap * secant.iterate;
+    }
+    const double length = defect.norm();
+    if (length > 1e-6 * whole) secants_.push_back({iterate / length, defect / length});
+  }
+
+  std::vector<Secant> secants_;  // Their defects are orthonormal.
+  Vector last_updated_, last_defect_;
+};
+
+}  // namespace
+
+// Times (I + c²Z) the equation reads a + c²Z b = 0, and its Jacobian is close to (I + cZ)². With
+// S = (I + cZ)⁻¹ and cZ = S⁻¹ − I, the update −S²(a + c²Z b) needs no product with Z.
+Defect ResidualStep::defect(const Vector& start, const Vector& mean, const Vector& end, double size) const {
+  const Vector off_middle = mean - (start + end) / 2;
+  const Vector off_end = stage_weight * (mean - end);
+  Defect defect{-response_.solve(response_.solve(off_middle - off_end) + off_end), {}, 0};
+  defect.function_error = response_.apply(defect.correction) + response_.missed() / 2 * defect.correction;
+  const double energy = std::max(0.0, defect.correction.dot(defect.function_error));
+  defect.displacement = std::sqrt(size * energy / static_cast<double>(mean.size()));
+  return defect;
+}
+
+ResidualStep::Result ResidualStep::take(const Swarm& from, Vector guess, double size,
+                                        const Accuracy& accuracy, Swarm& to) {
+  Result result{.mean = std::move(guess), .best_mean = {}};
+  Accelerator accelerator;
+  double least_shortfall = HUGE_VAL;
+  while (result.sweeps < most_sweeps) {
+    ++result.sweeps;
+    if (!sweeper_.sweep(from, result.mean, size, to)) break;
+    const Defect left = defect(from.residual, result.mean, to.residual, size);
+    result.best_mean = result.mean + left.correction;
+    const double shortfall = std::max(left.displacement / accuracy.displacement,
+                                      root_mean_square(left.function_error) / accuracy.function);
+    result.converged = shortfall <= 1;
+    if (result.converged || !(shortfall < 4 * least_shortfall)) break;
+    least_shortfall = std::min(least_shortfall, shortfall);
+    result.mean = accelerator.next(result.best_mean, left.correction + left.function_error);
+  }
+  return result;
+}
+
+}  // namespace rhoflow

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <vector>
+
+#include "rhoflow/problem.hpp"
+#include "solvers/characteristics/survey.hpp"
+
+namespace rhoflow {
+
+/// c = 1 − 1/√2 makes the residual step L-stable.
+inline constexpr double stage_weight = 0.29289321881345248;
+
+/// How f answers to the mean residual over a step h: δf ≈ Z δr̄, with Z = hK/n. It only steers the iteration,
+/// so it may be out of date, and of low rank: with fewer landmark rows than rows it is Nyström's
+/// approximation from the landmarks' columns, and no n×n matrix is formed.
+class Response {
+ public:
+  Response(const Problem& problem, const Planes& planes, Survey& survey)
+      : problem_(problem), planes_(planes), survey_(survey) {}
+
+  /// The most landmarks that memory allows.
+  Index highest_rank() const;
+
+  /// Measures K at these particles. Directions in which they slide do not count: they cannot move that way.
+  void measure(ParticleView particles, const Vector& residual, Index rank);
+  /// What that cost, in sweeps.
+  double cost_in_sweeps() const { return cost_in_sweeps_; }
+
+  /// Prepares Z for a step of about this size.
+  void set_step(double step);
+  /// An estimate of the largest eigenvalue of Z that the landmarks miss.
+  double missed() const { return missed_; }
+
+  /// Z v
+  Vector apply(const Vector& vector) const;
+  /// (I + cZ)⁻¹ v
+  Vector solve(Vector vector) const;
+
+ private:
+  Index rank() const { return std::ssize(landmarks_); }
+  bool is_full() const { return rank() == problem_.train->size(); }
+  void add_products(const Eigen::Ref<const Matrix>& features, MatrixSpan sum) const;
+  void add_particles(ParticleView particles, Index first, Index count, const FrozenResidual& residual,
+                     double negligible, VectorSpan sums);
+  void factor_low_rank();
+
+  const Problem& problem_;
+  const Planes& planes_;
+  Survey& survey_;
+
+  std::vector<Index> landmarks_;
+  Matrix kernel_, radial_;  ///< The landmarks' rows of K/n, and of its part that weight decay does not damp.
+  double cost_in_sweeps_ = 0;
+
+  double step_ = 0, missed_ = 0;
+  Matrix response_;  ///< Z, or at low rank F with Z = FᵀF.
+  Matrix factor_;    ///< Cholesky's, of I + cZ or of I + cFFᵀ.
+};
+
+}  // namespace rhoflow

@@ -1,0 +1,38 @@
+#include "solvers/solver.hpp"
+
+#include "rhoflow/errors.hpp"
+#include "solvers/characteristics/characteristics.hpp"
+#include "solvers/euler.hpp"
+#include "solvers/runge_kutta.hpp"
+#include "solvers/span.hpp"
+
+namespace rhoflow {
+
+void Tally::accept(double size, double end) {
+  step = size;
+  time = end;
+  ++steps;
+}
+
+void Tally::exchange(Archive& archive) {
+  archive("time", time);
+  archive("step", step);
+  archive("loss", loss);
+  archive("speed", speed);
+  archive("steps", steps);
+  archive("evaluations", evaluations);
+}
+
+std::unique_ptr<Solver> make_solver(const Problem& problem, const SolverSettings& settings,
+                                    const Particles& particles, const Tally& from) {
+  if (settings.method == "characteristics") {
+    if (span_is_smaller(problem)) return make_in_span(problem, settings, particles, from);
+    return make_characteristics(problem, settings, particles, from);
+  }
+  if (settings.method == "dopri5") return make_dopri5(problem, settings, particles, from);
+  if (settings.method == "bosh3") return make_bosh3(problem, settings, particles, from);
+  if (settings.method == "euler") return make_euler(problem, settings, particles, from);
+  throw InputError("no solver is named " + settings.method);
+}
+
+}  // namespace rhoflow

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+#include "rhoflow/config.hpp"
+#include "rhoflow/problem.hpp"
+#include "support/archive.hpp"
+
+namespace rhoflow {
+
+/// The solver cannot go on. The message has the numbers and a remedy; the last accepted state stands.
+class SolverFailure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct SolverSettings {
+  std::string method;  ///< Not "auto".
+  double tolerance = 0;
+  double step = 0;                  ///< Of a fixed-step method.
+  double stationary_tolerance = 0;  ///< 0 unless the run goes to stationarity.
+};
+
+/// The last accepted state, and the work so far.
+struct Tally {
+  double time = 0;
+  double step = 0;  ///< The size of the last step.
+  double loss = 0;
+  double speed = 0;  ///< A cheap estimate, which says when the true one is worth computing.
+  Index steps = 0;
+  Index evaluations = 0;  ///< Of the velocity, or sweeps of the particles.
+
+  void accept(double size, double end);
+  void exchange(Archive& archive);
+};
+
+/// Advances particles along a problem's flow. The problem must outlive it.
+class Solver {
+ public:
+  virtual ~Solver() = default;
+
+  /// Tries one step, which lands exactly on `limit` or ends before it, and says whether it was accepted.
+  /// If it throws, SolverFailure or Cancelled, the state is as it was.
+  virtual bool attempt(double limit) = 0;
+
+  virtual const Particles& particles() = 0;
+  virtual const Tally& tally() const = 0;
+
+  /// Saves or restores all that later steps depend on.
+  virtual void exchange(Archive& archive) = 0;
+
+  void advance_to(double time) {
+    while (tally().time < time) attempt(time);
+  }
+};
+
+/// The settings of `config`, with "auto" settled by a formula in the problem's sizes.
+SolverSettings choose_solver(const Config& config, const Problem& problem);
+
+/// A solver that starts from `particles` at `from.time`, and counts on from `from`.
+std::unique_ptr<Solver> make_solver(const Problem& problem, const SolverSettings& settings,
+                                    const Particles& particles, const Tally& from = {});
+
+}  // namespace rhoflow
