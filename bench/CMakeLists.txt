@@ -1,0 +1,6 @@
+foreach(name velocity solve)
+  add_executable(bench_${name} ${name}.cpp)
+  set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(bench_${name} PRIVATE rhoflow rhoflow_internals)
+endforeach()
+add_custom_target(bench DEPENDS bench_velocity bench_solve rhoflow_program)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/motion.hpp"
+#include "rhoflow/problem.hpp"
+
+namespace rhoflow {
+
+/// The three measures of motion that stationarity asks to be small. docs/model.md defines them.
+struct Unrest {
+  double speed = 0;
+  double growth = 0;
+  double turning = 0;
+
+  /// The largest of each that counts as stationary at the threshold ε.
+  static Unrest allowed(const Scales& scales, double threshold);
+  bool within(const Unrest& bounds) const {
+    return speed <= bounds.speed && growth <= bounds.growth && turning <= bounds.turning;
+  }
+};
+
+Unrest measure_unrest(const Particles& particles, const Motion& motion, const Flow& flow);
+
+/// The worst departure of a living particle from δ(t) = δ(0) e^(−2κt), over its own θ² + |Θ|².
+double imbalance(const Problem& problem, const Particles& particles, double time);
+
+/// The mean number of planes that a living particle lies on.
+double mean_kinks(const Particles& particles, const Motion& motion);
+
+/// Half the mean square error on the test set. The population's loss is its own test loss; otherwise,
+/// without a test set, NaN.
+double test_loss(const Problem& problem, const Particles& particles, const Motion& motion);
+
+}  // namespace rhoflow

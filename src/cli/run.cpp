@@ -1,0 +1,104 @@
+// `run` and `resume`
+#include "cli/run.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "cli/terminal.hpp"
+#include "rhoflow/errors.hpp"
+#include "rhoflow/run_file.hpp"
+#include "store/writer_lock.hpp"
+#include "support/limits.hpp"
+#include "support/text.hpp"
+
+namespace rhoflow::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string last_diagnostics(const RunFile& file) {
+  const auto last = [&](const char* name) {
+    return file.slab(std::string("/diagnostics/") + name, file.frames() - 1)[0];
+  };
+  std::string line = fmt::format("loss {:.9g}", last("loss"));
+  if (last("objective") != last("loss")) line += fmt::format(", objective {:.9g}", last("objective"));
+  if (file.has("/data/test_inputs")) line += fmt::format(", test loss {:.6g}", last("test_loss"));
+  line += fmt::format(", speed {:.2g}", last("speed"));
+  if (file.config().flow.train == "both") line += fmt::format(", imbalance {:.2g}", last("imbalance"));
+  return line;
+}
+
+double parse_until(const std::string& text) {
+  try {
+    return parse_config("", {"solver.until=" + text}).solver.until;
+  } catch (const InputError&) {
+    throw InputError(fmt::format("--until takes a time or stationary, not {}", quote(text)));
+  }
+}
+
+int report(Terminal& terminal, const Summary& summary, const fs::path& output, bool quiet) {
+  terminal.clear_bar();
+  const Progress& end = summary.progress;
+  if (!quiet && end.frames > 0) {
+    const RunFile file(output);
+    if (is_complete(summary.status)) fmt::print("{}: {}\n", name(summary.status), summary.reason);
+    fmt::print("  {}\n  {} steps in {:.3g} s; {} frames in {} ({})\n", last_diagnostics(file), end.steps,
+               end.seconds, file.frames(), output.string(),
+               format_bytes(static_cast<double>(fs::file_size(output))));
+    std::fflush(stdout);
+  }
+  if (!is_complete(summary.status)) {
+    terminal.say(fmt::format("{}: {}", name(summary.status), summary.reason));
+    if (end.frames > 0 && summary.can_resume)
+      terminal.say("to go on: rhoflow resume " + shell_word(output.string()));
+  }
+  return exit_status(summary.status);
+}
+
+}  // namespace
+
+fs::path choose_output(const RunArguments& arguments, const std::string& extension) {
+  if (!arguments.output.empty()) {
+    if (std::error_code absent; fs::equivalent(arguments.output, arguments.run_file, absent)) {
+      throw InputError(fmt::format("{}: it is the run file; choose another output", arguments.output));
+    }
+    return arguments.output;
+  }
+  const std::string stem = fs::path(arguments.run_file).stem();
+  fs::path output = fs::path("output") / (stem + extension);
+  std::error_code unreadable;
+  for (int copy = 2; !arguments.go_on && (fs::exists(output, unreadable) || WriterLock::is_held(output));
+       ++copy) {
+    output = fs::path("output") / fmt::format("{}-{}{}", stem, copy, extension);
+  }
+  return output;
+}
+
+Existing existing_policy(const RunArguments& arguments) {
+  if (arguments.go_on) return Existing::resume;
+  return arguments.force ? Existing::replace : Existing::refuse;
+}
+
+int exit_status(Status status) {
+  if (status == Status::interrupted) return after_signal + caught_signal();
+  return is_complete(status) ? done : stopped_short;
+}
+
+int run_command(const RunArguments& arguments) {
+  const Config config = load_config(arguments.run_file, arguments.overrides);
+  const fs::path output = choose_output(arguments, ".h5");
+  Terminal terminal(arguments.quiet);
+  return report(terminal, run(config, output, existing_policy(arguments), terminal.monitor()), output,
+                arguments.quiet);
+}
+
+int resume_command(const ResumeArguments& arguments) {
+  ResumeOptions options{.until = {}, .max_seconds = arguments.max_seconds};
+  if (arguments.until) options.until = parse_until(*arguments.until);
+  Terminal terminal(arguments.quiet);
+  return report(terminal, resume(arguments.file, options, terminal.monitor()), arguments.file,
+                arguments.quiet);
+}
+
+}  // namespace rhoflow::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "analysis/snapshot.hpp"
+#include "store/layout.hpp"
+
+namespace rhoflow {
+
+/// Takes one frame's values of a dataset.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  virtual void put(const std::string& dataset, Numbers values) = 0;
+  void put(const std::string& dataset, double value) { put(dataset, Numbers(&value, 1)); }
+};
+
+/// Measures something at every frame, from the problem and the frame's particles alone. So it cannot
+/// disturb a run, and whatever it stored can be checked later.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  /// Adds its datasets. Those of each frame have "time" as their first axis.
+  virtual void declare(Layout& layout) const = 0;
+  virtual void record(Snapshot& snapshot, Sink& sink) = 0;
+};
+
+using Observers = std::vector<std::unique_ptr<Observer>>;
+
+/// Everything that a run records. The instruments must outlive them.
+Observers make_observers(Instruments& instruments);
+
+std::unique_ptr<Observer> observe_measure(Instruments& instruments);
+std::unique_ptr<Observer> observe_diagnostics(Instruments& instruments);
+std::unique_ptr<Observer> observe_field(Instruments& instruments);
+std::unique_ptr<Observer> observe_spectra(Instruments& instruments);
+
+/// The matrices are too large for every frame, so they have an axis of their own: "kernel_frame".
+void declare_kernel_matrices(Layout& layout);
+void record_kernel_matrices(Snapshot& snapshot, Sink& sink);
+
+}  // namespace rhoflow

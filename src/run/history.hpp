@@ -1,0 +1,30 @@
+#pragma once
+
+#include "rhoflow/run_file.hpp"
+#include "solvers/solver.hpp"
+#include "store/file_writer.hpp"
+
+namespace rhoflow {
+
+/// The loss and step size between frames: every step at first, and every second one of those each time
+/// that the slots fill.
+class History {
+ public:
+  History();
+  /// What a file holds up to the frame that `tally` describes.
+  History(const RunFile& file, const Tally& tally);
+
+  static void declare(Layout& layout);
+
+  void add(const Tally& tally);
+  /// Writes the slots, which end with `latest`.
+  void write(FileWriter& writer, const Tally& latest) const;
+  void exchange(Archive& archive);
+
+ private:
+  Vector times_, losses_, steps_;
+  Index count_ = 0;
+  Index stride_ = 1;
+};
+
+}  // namespace rhoflow

@@ -1,0 +1,93 @@
+#include "run/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "config/option.hpp"
+#include "run/history.hpp"
+#include "run/schedule.hpp"
+#include "store/problem_layout.hpp"
+#include "support/limits.hpp"
+
+namespace rhoflow {
+namespace {
+
+Plan lay_out(const Config& config, const Problem& problem, const Observers& observers) {
+  Plan plan{config, {}, {}};
+  Layout& layout = plan.layout;
+  layout.reserve("/time", {"time"}, "The time of each frame; NaN until the frame is complete");
+  layout.reserve_text("/status", "running, finished, stationary, interrupted, budget or failed", 16);
+  layout.reserve_text("/solver/reason", "Why the run stopped", 512);
+  layout.reserve_text("/solver/method", "The method that made the last frame", 32);
+  layout.reserve("/solver/steps", {"time"}, "Accepted steps so far");
+  layout.reserve("/solver/evaluations", {"time"},
+                 "Evaluations of the velocity, or sweeps of the particles, so far");
+  layout.reserve("/kernels/time", {"kernel_frame"},
+                 "The times of the stored matrices; NaN until they are complete");
+  declare_problem(layout, config, problem);
+  for (const auto& observer : observers) observer->declare(layout);
+  declare_kernel_matrices(layout);
+  History::declare(layout);
+  return plan;
+}
+
+double bytes_with(Plan& plan, Index frames) {
+  plan.size_for(frames);
+  return plan.layout.bytes();
+}
+
+Index frames_that_fit(Plan& plan) {
+  Index fitting = 0, too_many = max_frames + 3;
+  while (too_many - fitting > 1) {
+    const Index middle = (fitting + too_many) / 2;
+    (bytes_with(plan, middle) <= plan.config.output.max_gigabytes * 1e9 ? fitting : too_many) = middle;
+  }
+  return fitting;
+}
+
+}  // namespace
+
+void Plan::size_for(Index frames) {
+  layout.set_axis("time", frames);
+  layout.set_axis("kernel_frame", std::min(frames, config.output.kernel_frames));
+}
+
+Plan plan_run(Config config, const Problem& problem, const Observers& observers, const Notes& notes) {
+  Plan draft = lay_out(config, problem, observers);
+  const Index fitting = frames_that_fit(draft);
+  const bool is_defaulted =
+      config.output.times.empty() && (config.until_stationary() || !config.output.frames);
+  const double rate = problem.scales().rate();
+  if (is_defaulted && !config.until_stationary())
+    config.output.frames = std::clamp<Index>(fitting, 2, default_frames);
+  const std::vector<double> times = frame_times(config, rate, fitting);
+
+  if (std::ssize(times) > fitting) {
+    const std::string_view key = config.output.times.empty() ? "output.frames" : "output.times";
+    refuse(config, key,
+           fmt::format(
+               "the output needs {} for {} frames, over output.max_gigabytes = {:g}; raise that, or lower {}",
+               format_bytes(bytes_with(draft, std::ssize(times))), times.size(), config.output.max_gigabytes,
+               fitting >= 2 ? key : "particles.count, output.kernel_points or the number of rows"));
+  }
+  if (is_defaulted && fitting < default_frames && notes) {
+    notes(fmt::format("frames are thinned to at most {} to fit output.max_gigabytes = {:g}", fitting,
+                      config.output.max_gigabytes));
+  }
+  Plan plan = lay_out(config, problem, observers);
+  plan.times = times;
+  return plan;
+}
+
+Plan plan_resumption(Config config, const Problem& problem, const Observers& observers,
+                     const std::vector<double>& kept, double now) {
+  Plan plan = lay_out(config, problem, observers);
+  plan.times = kept;
+  for (const double time : frame_times(config, problem.scales().rate(), frames_that_fit(plan))) {
+    if (time > kept.back() && time >= now) plan.times.push_back(time);
+  }
+  return plan;
+}
+
+}  // namespace rhoflow

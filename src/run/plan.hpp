@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "observers/observer.hpp"
+#include "rhoflow/problem.hpp"
+
+namespace rhoflow {
+
+/// What a run will store, and when.
+struct Plan {
+  Config config;
+  Layout layout;
+  std::vector<double> times;
+
+  /// Sizes the layout for this many frames, and as many of them with kernel matrices as the run asks for.
+  void size_for(Index frames);
+};
+
+/// Thins defaulted frames to fit `output.max_gigabytes`, and refuses a run that still does not fit.
+Plan plan_run(Config config, const Problem& problem, const Observers& observers, const Notes& notes);
+
+/// A run that keeps the frames at `kept`, and goes on as `config` says from the time `now`.
+Plan plan_resumption(Config config, const Problem& problem, const Observers& observers,
+                     const std::vector<double>& kept, double now);
+
+}  // namespace rhoflow

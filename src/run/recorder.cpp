@@ -1,0 +1,162 @@
+#include "run/recorder.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "run/schedule.hpp"
+
+namespace rhoflow {
+namespace {
+
+constexpr Index first_reserve = 64;
+
+class SlabSink : public Sink {
+ public:
+  SlabSink(FileWriter& writer, Index index) : writer_(writer), index_(index) {}
+  void put(const std::string& dataset, Numbers values) override { writer_.put(dataset, index_, values); }
+
+ private:
+  FileWriter& writer_;
+  Index index_;
+};
+
+bool lies_along(const Layout::Dataset& dataset, std::string_view axis) {
+  return !dataset.axes.empty() && dataset.axes[0] == axis;
+}
+
+}  // namespace
+
+Recorder::Recorder(std::filesystem::path path, Plan& plan, Instruments& instruments,
+                   const Observers& observers)
+    : path_(std::move(path)), plan_(plan), instruments_(instruments), observers_(observers) {
+  const Index planned = std::ssize(plan.times), matrices = plan.config.output.kernel_frames;
+  if (!plan.config.until_stationary()) {
+    planned_kernels_ = spread_evenly(matrices, planned);
+  } else if (matrices > 1) {
+    planned_kernels_ = {0};
+  }
+  plan.size_for(plan.config.until_stationary() ? std::min(planned, first_reserve) : planned);
+  writer_ = std::make_unique<FileWriter>(path_, plan.layout);
+}
+
+void Recorder::adopt(const RunFile& earlier, Index frames) {
+  if (frames > plan_.layout.axis("time")) {
+    writer_.reset();
+    plan_.size_for(std::min(2 * frames, std::ssize(plan_.times)));
+    writer_ = std::make_unique<FileWriter>(path_, plan_.layout);
+  }
+  times_.assign(earlier.times().begin(), earlier.times().begin() + frames);
+  // Observers see only particles, so what an older rhoflow did not record can be measured now.
+  bool is_whole = true;
+  for (const Layout::Dataset& dataset : plan_.layout.datasets()) {
+    if (!lies_along(dataset, "time") || dataset.path == "/time") continue;
+    is_whole = is_whole && earlier.has(dataset.path);
+    if (!earlier.has(dataset.path)) continue;
+    const std::vector<Index> stored = earlier.shape(dataset.path), wanted = plan_.layout.shape(dataset);
+    if (stored.empty() || !std::equal(stored.begin() + 1, stored.end(), wanted.begin() + 1, wanted.end())) {
+      earlier.damaged(dataset.path);
+    }
+    for (Index frame = 0; frame < frames; ++frame) {
+      writer_->put(dataset.path, frame, numbers_of(earlier.slab(dataset.path, frame)));
+    }
+  }
+  for (Index frame = 0; frame < frames && !is_whole; ++frame) {
+    const Particles stored = particles(frame);
+    Snapshot snapshot(instruments_, times_[frame], stored);
+    SlabSink sink(*writer_, frame);
+    for (const auto& observer : observers_) observer->record(snapshot, sink);
+  }
+  hold_kernels({planned_kernels_.begin(), std::ranges::lower_bound(planned_kernels_, frames)});
+}
+
+Particles Recorder::particles(Index frame) const {
+  Particles stored = instruments_.problem.start;
+  stored.weights() << writer_->get("/measure/inner", frame), writer_->get("/measure/outer", frame);
+  return stored;
+}
+
+void Recorder::add_frame(const Particles& particles, const Tally& tally) {
+  const Index frame = frames();
+  if (frame == plan_.layout.axis("time")) {
+    const Index capacity = std::max(frame + 1, std::min(2 * frame, std::ssize(plan_.times)));
+    resize(capacity, std::min(capacity, plan_.config.output.kernel_frames));
+  }
+  Snapshot snapshot(instruments_, tally.time, particles);
+  SlabSink sink(*writer_, frame);
+  for (const auto& observer : observers_) observer->record(snapshot, sink);
+  writer_->put("/solver/steps", frame, static_cast<double>(tally.steps));
+  writer_->put("/solver/evaluations", frame, static_cast<double>(tally.evaluations));
+  const std::size_t slot = kernels_.size();
+  if (slot < planned_kernels_.size() && planned_kernels_[slot] == frame)
+    put_kernels(std::ssize(kernels_), frame, snapshot);
+  times_.push_back(tally.time);
+}
+
+void Recorder::put_kernels(Index slot, Index frame, Snapshot& snapshot) {
+  SlabSink sink(*writer_, slot);
+  record_kernel_matrices(snapshot, sink);
+  kernels_.push_back(frame);
+}
+
+void Recorder::hold_kernels(const std::vector<Index>& frames) {
+  const auto kept = std::ranges::mismatch(kernels_, frames).in1 - kernels_.begin();
+  if (kept < std::ssize(kernels_)) {
+    writer_->put("/kernels/time", kept, std::vector(kernels_.size() - kept, std::nan("")));
+    writer_->sync();
+    kernels_.resize(kept);
+  }
+  for (Index slot = kept; slot < std::ssize(frames); ++slot) {
+    const Particles stored = particles(frames[slot]);
+    Snapshot snapshot(instruments_, times_[frames[slot]], stored);
+    put_kernels(slot, frames[slot], snapshot);
+  }
+}
+
+void Recorder::finish_kernels(bool is_complete) {
+  const Index count = plan_.config.output.kernel_frames, last = frames() - 1;
+  std::vector<Index> wanted = is_complete ? spread_evenly(count, frames()) : kernels_;
+  if (std::ssize(wanted) < count && (wanted.empty() || wanted.back() != last)) wanted.push_back(last);
+  hold_kernels(wanted);
+}
+
+void Recorder::commit() {
+  if (is_published_) writer_->sync();
+  writer_->put("/time", 0, times_);
+  std::vector<double> kernel_times;
+  for (const Index frame : kernels_) kernel_times.push_back(times_[frame]);
+  writer_->put("/kernels/time", 0, kernel_times);
+  committed_ = frames();
+  if (!is_published_) writer_->publish();
+  is_published_ = true;
+}
+
+void Recorder::set_status(Status status, const std::string& reason, const std::string& method) {
+  writer_->put_text("/solver/method", method);
+  writer_->put_text("/solver/reason", reason);
+  writer_->put_text("/status", name(status));
+}
+
+void Recorder::trim() {
+  if (frames() == plan_.layout.axis("time") && std::ssize(kernels_) == plan_.layout.axis("kernel_frame"))
+    return;
+  resize(frames(), std::ssize(kernels_));
+}
+
+void Recorder::resize(Index capacity, Index kernel_capacity) {
+  commit();
+  plan_.layout.set_axis("time", capacity);
+  plan_.layout.set_axis("kernel_frame", kernel_capacity);
+  auto resized = std::make_unique<FileWriter>(path_, plan_.layout);
+  for (const Layout::Dataset& dataset : plan_.layout.datasets()) {
+    if (dataset.kind == Layout::Kind::text || !dataset.values.empty()) continue;
+    const Index slabs = lies_along(dataset, "time")           ? frames()
+                        : lies_along(dataset, "kernel_frame") ? std::ssize(kernels_)
+                        : dataset.axes.empty()                ? 1
+                                                              : plan_.layout.axis(dataset.axes[0]);
+    resized->copy(*writer_, dataset.path, slabs);
+  }
+  resized->publish();
+  writer_ = std::move(resized);
+}
+
+}  // namespace rhoflow

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "observers/observer.hpp"
+#include "rhoflow/run_file.hpp"
+#include "run/plan.hpp"
+#include "solvers/solver.hpp"
+#include "store/file_writer.hpp"
+
+namespace rhoflow {
+
+/// Puts frames into a run's file so that it is valid at every moment: a frame's time is written only once
+/// its data is on the disk, and the file changes size only by being copied and renamed.
+class Recorder {
+ public:
+  /// Lays out a file that will appear at the first commit(). The other arguments must outlive this.
+  Recorder(std::filesystem::path path, Plan& plan, Instruments& instruments, const Observers& observers);
+
+  /// Takes over the first `frames` frames of an earlier file.
+  void adopt(const RunFile& earlier, Index frames);
+
+  void add_frame(const Particles& particles, const Tally& tally);
+  const std::vector<double>& times() const { return times_; }
+  Index frames() const { return std::ssize(times_); }
+  bool has_pending_frames() const { return committed_ < frames(); }
+  Particles particles(Index frame) const;
+
+  /// Makes the frames so far visible and durable.
+  void commit();
+  void set_status(Status status, const std::string& reason, const std::string& method);
+  /// Stores the last frame's kernel matrices, and for a complete run spreads the others evenly.
+  void finish_kernels(bool is_complete);
+  /// Drops the frames that were reserved and not reached.
+  void trim();
+
+  FileWriter& writer() { return *writer_; }
+
+ private:
+  void resize(Index capacity, Index kernel_capacity);
+  void hold_kernels(const std::vector<Index>& frames);
+  void put_kernels(Index slot, Index frame, Snapshot& snapshot);
+
+  std::filesystem::path path_;
+  Plan& plan_;
+  Instruments& instruments_;
+  const Observers& observers_;
+  std::unique_ptr<FileWriter> writer_;
+  bool is_published_ = false;
+
+  std::vector<double> times_;
+  Index committed_ = 0;
+  std::vector<Index> planned_kernels_;
+  std::vector<Index> kernels_;  ///< The frame whose matrices each slot holds.
+};
+
+}  // namespace rhoflow

@@ -1,0 +1,135 @@
+// The ways into a run: new, replacing, continuing and extending.
+#include "rhoflow/run.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "run/driver.hpp"
+#include "run/same_run.hpp"
+#include "store/checkpoint.hpp"
+#include "store/writer_lock.hpp"
+#include "support/parallel.hpp"
+
+namespace rhoflow {
+namespace {
+
+namespace fs = std::filesystem;
+
+void refuse_existing(const fs::path& output, Existing existing) {
+  if (std::error_code unreadable; existing != Existing::refuse || !fs::exists(output, unreadable)) return;
+  throw InputError(fmt::format("{}: it exists; replace it with --force, or go on with it with --continue",
+                               output.string()));
+}
+
+// `prepare` can be cancelled, and leaves the file as it was if so.
+template <class Prepare>
+Summary drive(const Problem& problem, const fs::path& output, const Monitor& monitor, Stopwatch clock,
+              double max_seconds, const Prepare& prepare) {
+  std::optional<Driver> driver;
+  {
+    const CancelScope scope(monitor.stop);
+    prepare(driver.emplace(problem, output, monitor, clock));
+  }
+  return driver->drive(max_seconds);
+}
+
+template <class Work>
+Summary unless_cancelled(const Work& work) {
+  try {
+    return work();
+  } catch (const Cancelled&) {
+    return {Status::interrupted, "stopped on request before the first step; nothing was written", {}};
+  }
+}
+
+Summary summary_of(const RunFile& file) {
+  const Index last = file.frames() - 1;
+  return {file.status(),
+          file.text("/solver/reason") + "; nothing was left to do",
+          {.time = file.times()[last],
+           .loss = file.slab("/diagnostics/loss", last)[0],
+           .steps = std::llround(file.slab("/solver/steps", last)[0]),
+           .frames = file.frames()}};
+}
+
+void extend(Config& config, const RunFile& file, double until) {
+  const double reached = file.times()[file.frames() - 1];
+  if (!(until >= reached)) {
+    throw InputError(fmt::format("{}: --until must be at least {}, the time that it has reached, not {}",
+                                 file.path().string(), reached, until));
+  }
+  config.solver.until = until;
+  config.origins.erase("solver.method");
+  std::erase_if(config.output.times, [&](double time) { return time > until; });
+  check(config);
+}
+
+Summary resume_locked(const fs::path& output, const ResumeOptions& options, const Monitor& monitor,
+                      Stopwatch clock) {
+  const RunFile file(output);
+  Config config = file.config();
+  const bool is_extended = options.until && *options.until != config.solver.until;
+  if (is_extended) extend(config, file, *options.until);
+  if (!is_extended && is_complete(file.status())) {
+    remove_checkpoint(output);
+    return summary_of(file);
+  }
+  const Problem problem = file.problem();
+  return drive(problem, output, monitor, clock, options.max_seconds.value_or(config.solver.max_seconds),
+               [&](Driver& driver) { driver.go_on(config, file); });
+}
+
+Summary run_problem(const Config& config, const Problem* problem, const fs::path& output, Existing existing,
+                    const Monitor& monitor, Stopwatch clock) {
+  const WriterLock lock(output);
+  refuse_existing(output, existing);
+  if (existing == Existing::resume && fs::exists(output)) {
+    require_same_run(RunFile(output), config, problem);
+    return resume_locked(output, {.until = {}, .max_seconds = config.solver.max_seconds}, monitor, clock);
+  }
+  return drive(*problem, output, monitor, clock, config.solver.max_seconds,
+               [&](Driver& driver) { driver.begin(config); });
+}
+
+}  // namespace
+
+Summary run(Config config, const fs::path& output, Existing existing, const Monitor& monitor) {
+  const Stopwatch clock;
+  const fs::path target = output_target(output);
+  refuse_to_overwrite_inputs(config, target);
+  refuse_existing(target, existing);
+  if (monitor.note) std::ranges::for_each(idle_keys(config), monitor.note);
+  return unless_cancelled([&] {
+    if (existing == Existing::resume && fs::exists(target) && !has_inputs(config)) {
+      return run_problem(config, nullptr, target, existing, monitor, clock);
+    }
+    const Problem problem = make_problem(config, monitor.note);
+    return run_problem(config, &problem, target, existing, monitor, clock);
+  });
+}
+
+Summary run(Config config, const Problem& problem, const fs::path& output, Existing existing,
+            const Monitor& monitor) {
+  // The file's readers take these from /config.
+  const Flow& flow = problem.flow;
+  config.flow.weight_decay = flow.weight_decay;
+  config.flow.train = flow.trains_both() ? "both" : (flow.trains_inner ? "inner" : "outer");
+  if (config.is_population() == problem.train.has_value()) {
+    throw InputError("data.samples must be inf if, and only if, the problem has no training rows");
+  }
+  if (config.is_population()) config.data.noise = problem.noise;
+  check(config);
+  return unless_cancelled(
+      [&] { return run_problem(config, &problem, output_target(output), existing, monitor, {}); });
+}
+
+Summary resume(const fs::path& file, const ResumeOptions& options, const Monitor& monitor) {
+  const Stopwatch clock;
+  if (!(options.max_seconds.value_or(1) > 0)) throw InputError("--max-seconds must be above 0");
+  const fs::path target = output_target(RunFile(file).path());
+  const WriterLock lock(target);
+  return unless_cancelled([&] { return resume_locked(target, options, monitor, clock); });
+}
+
+}  // namespace rhoflow

@@ -1,0 +1,88 @@
+#include "run/same_run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "config/option.hpp"
+#include "rhoflow/errors.hpp"
+
+namespace rhoflow {
+namespace {
+
+namespace fs = std::filesystem;
+
+const fs::path* path_of(const Option& option, Config& config) {
+  const Slot slot = option.slot(config);
+  return std::holds_alternative<fs::path*>(slot) ? std::get<fs::path*>(slot) : nullptr;
+}
+
+std::vector<fs::path> input_files(Config config) {
+  std::vector<fs::path> files;
+  for (const Option& option : options()) {
+    const fs::path* path = path_of(option, config);
+    if (path != nullptr && !path->empty() && option.applies(config)) files.push_back(*path);
+  }
+  return files;
+}
+
+template <class Array>
+bool equal(const Array& a, const Array& b) {
+  return a.rows() == b.rows() && a.cols() == b.cols() && a == b;
+}
+
+bool equal(const Particles& a, const Particles& b) {
+  return equal(a.weights(), b.weights()) && equal(a.mass(), b.mass());
+}
+
+bool equal(const Sample& a, const Sample& b) {
+  return equal(a.inputs, b.inputs) && equal(a.targets, b.targets);
+}
+
+template <class T>
+bool equal(const std::optional<T>& a, const std::optional<T>& b) {
+  return a && b ? equal(*a, *b) : !a && !b;
+}
+
+}  // namespace
+
+void require_same_run(const RunFile& file, const Config& config, const Problem* problem) {
+  const auto refusal = [&](const std::string& difference) {
+    return InputError(
+        fmt::format("{}: it holds a different run ({}); choose another output, or replace it with --force",
+                    file.path().string(), difference));
+  };
+  Config stored = file.config();
+  for (const Option& option : options()) {
+    const bool is_budget = option.key.ends_with("_seconds");
+    const bool is_path = path_of(option, stored) != nullptr;
+    const auto now = option.value(config), then = option.value(stored);
+    // A key that is not set now was filled in then, from the data, which is compared below.
+    const bool is_derived = !now && !is_path && option.key != "output.times";
+    if (is_budget || is_derived || (is_path && problem != nullptr) || !option.applies(config) || now == then)
+      continue;
+    throw refusal(fmt::format("{} is {} there, and {} here", option.key,
+                              then ? format_value(*then) : "not set", now ? format_value(*now) : "not set"));
+  }
+  if (problem == nullptr) return;
+  const Problem earlier = file.problem();
+  if (!equal(earlier.train, problem->train) || !equal(earlier.test, problem->test) ||
+      !equal(earlier.teacher, problem->teacher) || !equal(earlier.points, problem->points)) {
+    throw refusal("its data differs");
+  }
+  if (!equal(earlier.start, problem->start)) throw refusal("its starting particles differ");
+}
+
+bool has_inputs(const Config& config) {
+  return std::ranges::all_of(input_files(config), [](const fs::path& file) { return fs::exists(file); });
+}
+
+void refuse_to_overwrite_inputs(const Config& config, const fs::path& output) {
+  for (const fs::path& file : input_files(config)) {
+    if (std::error_code absent; fs::equivalent(file, output, absent)) {
+      throw InputError(fmt::format("{}: it is an input of this run; choose another output", output.string()));
+    }
+  }
+}
+
+}  // namespace rhoflow

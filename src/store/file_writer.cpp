@@ -1,0 +1,96 @@
+#include "store/file_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "store/skeleton.hpp"
+#include "support/limits.hpp"
+#include "support/parallel.hpp"
+
+namespace rhoflow {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr auto number_bytes = static_cast<Index>(sizeof(double));
+
+void require_disk(const fs::path& path, double bytes) {
+  std::error_code error;
+  const fs::space_info space = fs::space(fs::absolute(path).parent_path(), error);
+  if (error || bytes <= static_cast<double>(space.available)) return;
+  const std::string message = fmt::format(
+      "{} needs {}, and its disk has {} free; free some, or lower output.frames or output.max_gigabytes",
+      path.string(), format_bytes(bytes), format_bytes(static_cast<double>(space.available)));
+  // What no clearing of the disk could make room for is a bad request.
+  if (bytes > static_cast<double>(space.capacity) && bytes > 1e9) throw InputError(message);
+  throw StorageError(message);
+}
+
+}  // namespace
+
+FileWriter::FileWriter(const fs::path& path, const Layout& layout) : file_(path) {
+  require_disk(path, layout.bytes());
+  const auto offsets = write_skeleton(file_.temporary_path(), layout);
+  file_.allocate();
+  for (const Layout::Dataset& dataset : layout.datasets()) {
+    const std::int64_t offset = offsets.at(dataset.path);
+    if (dataset.kind == Layout::Kind::text) continue;
+    if (dataset.kind == Layout::Kind::fixed_text) {
+      extents_[dataset.path] = {offset, 1, static_cast<Index>(dataset.text_length)};
+      continue;
+    }
+    std::vector<Index> shape = layout.shape(dataset);
+    if (shape.empty()) shape = {1};
+    extents_[dataset.path] = {
+        offset, shape[0], std::accumulate(shape.begin() + 1, shape.end(), number_bytes, std::multiplies())};
+    if (dataset.kind == Layout::Kind::integer) {
+      const std::vector<std::int64_t> integers(dataset.values.begin(), dataset.values.end());
+      file_.write(offset, std::as_bytes(std::span(integers)));
+    } else if (!dataset.values.empty()) {
+      put(dataset.path, 0, dataset.values);
+    } else if (shape.size() == 1) {
+      put(dataset.path, 0, std::vector(shape[0], std::nan("")));
+    }
+  }
+}
+
+void FileWriter::put(const std::string& dataset, Index index, Numbers values) {
+  const Extent& extent = extents_.at(dataset);
+  if (values.empty()) return;
+  const Index bytes = std::ssize(values) * number_bytes;
+  if (extent.slab_bytes == 0 || bytes % extent.slab_bytes != 0 ||
+      index + bytes / extent.slab_bytes > extent.slabs) {
+    throw std::logic_error(fmt::format("{} values do not fit {} at {}", values.size(), dataset, index));
+  }
+  file_.write(extent.offset + index * extent.slab_bytes, std::as_bytes(values));
+}
+
+Vector FileWriter::get(const std::string& dataset, Index index) const {
+  const Extent& extent = extents_.at(dataset);
+  Vector values(extent.slab_bytes / number_bytes);
+  file_.read(extent.offset + index * extent.slab_bytes,
+             std::as_writable_bytes(std::span(values.data(), values.size())));
+  return values;
+}
+
+void FileWriter::copy(const FileWriter& from, const std::string& dataset, Index slabs) {
+  const Extent& extent = extents_.at(dataset);
+  const Blocks chunks{slabs * extent.slab_bytes, Index{1} << 22};
+  std::vector<std::byte> buffer;
+  for (Index chunk = 0; chunk < chunks.count(); ++chunk) {
+    buffer.resize(chunks.length(chunk));
+    from.file_.read(from.extents_.at(dataset).offset + chunks.first(chunk), buffer);
+    file_.write(extent.offset + chunks.first(chunk), buffer);
+  }
+}
+
+void FileWriter::put_text(const std::string& dataset, std::string_view text) {
+  const Extent& extent = extents_.at(dataset);
+  std::string padded(text);
+  padded.resize(extent.slab_bytes, '\0');
+  file_.write(extent.offset, std::as_bytes(std::span(padded)));
+}
+
+}  // namespace rhoflow

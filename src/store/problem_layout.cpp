@@ -1,0 +1,47 @@
+#include "store/problem_layout.hpp"
+
+namespace rhoflow {
+namespace {
+
+void declare_sample(Layout& layout, const Sample& sample, const std::string& prefix,
+                    const std::string& axis) {
+  layout.set_axis(axis, sample.size());
+  layout.refer(prefix + "inputs", {axis, "component"},
+               "x as the flow sees it: (x - shift) / scale, then the bias", numbers_of(sample.inputs));
+  layout.refer(prefix + "targets", {axis}, "y as the flow sees it: (y - target_shift) / target_scale",
+               numbers_of(sample.targets));
+  layout.refer(prefix + "rows", {axis}, "Each row's place among the data rows of its file, from 0",
+               numbers_of(sample.rows), Layout::Kind::integer);
+}
+
+void declare_encoding(Layout& layout, const Encoding& encoding) {
+  layout.set_axis("column", std::ssize(encoding.columns));
+  layout.hold_text("/data/columns", {"column"}, "The names of the inputs, without the bias",
+                   encoding.columns);
+  layout.hold_text("/data/target", {}, "The name of the target", {encoding.target});
+  layout.refer("/data/shift", {"column"}, "Subtracted from each input", numbers_of(encoding.shift));
+  layout.refer("/data/scale", {"column"}, "Then divides it", numbers_of(encoding.scale));
+  layout.refer("/data/target_shift", {}, "Subtracted from the target", {&encoding.target_shift, 1});
+  layout.refer("/data/target_scale", {}, "Then divides it", {&encoding.target_scale, 1});
+}
+
+void declare_teacher(Layout& layout, const Particles& teacher) {
+  layout.set_axis("neuron", teacher.count());
+  layout.refer("/teacher/inner", {"neuron", "component"}, "The teacher's inner weights",
+               numbers_of(teacher.inner()));
+  layout.refer("/teacher/outer", {"neuron"}, "The teacher's outer weights", numbers_of(teacher.outer()));
+  layout.refer("/teacher/mass", {"neuron"}, "The teacher's masses", numbers_of(teacher.mass()));
+}
+
+}  // namespace
+
+void declare_problem(Layout& layout, const Config& config, const Problem& problem) {
+  layout.set_axis("component", problem.dim());
+  layout.hold_text("/config", {}, "The run file, with its defaults filled in", {to_toml(config)});
+  declare_encoding(layout, problem.encoding);
+  if (problem.train) declare_sample(layout, *problem.train, "/data/", "row");
+  if (problem.test) declare_sample(layout, *problem.test, "/data/test_", "test_row");
+  if (problem.teacher) declare_teacher(layout, *problem.teacher);
+}
+
+}  // namespace rhoflow

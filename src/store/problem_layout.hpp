@@ -1,0 +1,12 @@
+#pragma once
+
+#include "rhoflow/problem.hpp"
+#include "store/layout.hpp"
+
+namespace rhoflow {
+
+/// Adds /config, /data and /teacher: with frame 0, all that RunFile::problem() reads back. The problem must
+/// outlive the layout.
+void declare_problem(Layout& layout, const Config& config, const Problem& problem);
+
+}  // namespace rhoflow

@@ -1,0 +1,79 @@
+#include "rhoflow/run_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "rhoflow/errors.hpp"
+
+namespace rhoflow {
+
+RunFile::RunFile(const std::filesystem::path& path) : OutputFile(path), times_(values("/time")) {
+  if (has("/limit")) {
+    throw InputError(
+        fmt::format("{}: it holds an infinite-width limit, which has no particles", path.string()));
+  }
+  times_.conservativeResize(std::ranges::find_if(times_, [](double time) { return !std::isfinite(time); }) -
+                            times_.begin());
+  if (times_.size() == 0 || !std::ranges::is_sorted(times_)) damaged("/time");
+}
+
+Particles RunFile::particles(Index frame) const {
+  if (frame < 0 || frame >= frames()) {
+    throw InputError(fmt::format("{}: there is no frame {}; it has {}", path().string(), frame, frames()));
+  }
+  const Vector inner = slab("/measure/inner", frame), outer = slab("/measure/outer", frame);
+  const Vector mass = values("/measure/mass");
+  if (outer.size() == 0 || inner.size() == 0 || inner.size() % outer.size() != 0 ||
+      mass.size() != outer.size()) {
+    damaged("/measure");
+  }
+  return {MatrixView(inner.data(), outer.size(), inner.size() / outer.size()), outer, mass};
+}
+
+Problem RunFile::problem() const {
+  const Config keys = config();
+  Problem problem;
+  problem.start = particles(0);
+  problem.flow = make_flow(keys);
+  problem.noise = keys.data.noise;
+
+  const auto rows_of = [&](const std::string& dataset) {
+    Matrix rows = matrix(dataset);
+    if (rows.cols() != problem.dim() || !rows.allFinite()) damaged(dataset);
+    return rows;
+  };
+  const auto numbers = [&](const std::string& dataset, Index count) {
+    Vector read = values(dataset);
+    if (read.size() != count || count == 0 || !read.allFinite()) damaged(dataset);
+    return read;
+  };
+  const auto sample = [&](const std::string& prefix) {
+    Matrix inputs = rows_of(prefix + "inputs");
+    const Index count = inputs.rows();
+    return Sample{std::move(inputs), numbers(prefix + "targets", count), numbers(prefix + "rows", count)};
+  };
+  if (!keys.is_population()) problem.train = sample("/data/");
+  if (has("/data/test_inputs")) problem.test = sample("/data/test_");
+  if (keys.is_population() || has("/teacher")) {
+    const Matrix inner = rows_of("/teacher/inner");
+    problem.teacher.emplace(inner, numbers("/teacher/outer", inner.rows()),
+                            numbers("/teacher/mass", inner.rows()));
+  }
+  problem.points = rows_of("/kernels/points");
+
+  const std::vector<std::string> columns = texts("/data/columns");
+  const Index width = std::ssize(columns);
+  if (width != problem.dim() && width + 1 != problem.dim()) damaged("/data/columns");
+  problem.encoding = {.columns = columns,
+                      .target = text("/data/target"),
+                      .shift = numbers("/data/shift", width),
+                      .scale = numbers("/data/scale", width),
+                      .target_shift = numbers("/data/target_shift", 1)[0],
+                      .target_scale = numbers("/data/target_scale", 1)[0],
+                      .bias = width < problem.dim()};
+  return problem;
+}
+
+}  // namespace rhoflow

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "store/layout.hpp"
+
+namespace rhoflow {
+
+/// Writes and closes an HDF5 file with all the metadata that it will ever have, and with room for every
+/// dataset. Returns where in the file each one's bytes lie. Throws StorageError.
+std::map<std::string, std::int64_t> write_skeleton(const std::filesystem::path& path, const Layout& layout);
+
+/// For programs, before any other use of HDF5: its clean-up at exit crashes after a write has failed.
+void skip_hdf5_cleanup();
+
+}  // namespace rhoflow
