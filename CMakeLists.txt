@@ -37,6 +37,8 @@ add_executable(rhoflow_program ${program_sources} ${rhoflow_embedded_examples})
 set_target_properties(rhoflow_program PROPERTIES OUTPUT_NAME rhoflow)
 target_link_libraries(rhoflow_program PRIVATE rhoflow rhoflow_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_precompile_headers(rhoflow_program PRIVATE ${rhoflow_common_headers})
+# Nothing here is hot, and CLI11 and the JSON library take several times as long at -O3.
+target_compile_options(rhoflow_program PRIVATE $<$<CONFIG:Release>:-O1>)
 
 if(RHOFLOW_TESTS)
   add_subdirectory(tests EXCLUDE_FROM_ALL)

@@ -1,6 +1,10 @@
-foreach(name velocity solve)
-  add_executable(bench_${name} ${name}.cpp)
+# Each source here is a program of the same name. `bench` builds them all.
+add_custom_target(bench DEPENDS rhoflow_program)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(bench_${name} ${source})
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(bench_${name} PRIVATE rhoflow rhoflow_internals)
+  add_dependencies(bench bench_${name})
 endforeach()
-add_custom_target(bench DEPENDS bench_velocity bench_solve rhoflow_program)

@@ -1,0 +1,11 @@
+find_package(doctest REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(rhoflow_tests ${sources})
+target_include_directories(rhoflow_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(rhoflow_tests PRIVATE RHOFLOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                 DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_options(rhoflow_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(rhoflow_tests PRIVATE rhoflow rhoflow_internals doctest::doctest)
+target_precompile_headers(rhoflow_tests PRIVATE ${rhoflow_common_headers} <doctest/doctest.h>)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -2,8 +2,8 @@
 #include "solvers/characteristics/characteristics.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstdio>
 
 #include "measure/size.hpp"
 #include "solvers/characteristics/predictor.hpp"
@@ -13,22 +13,10 @@
 
 namespace rhoflow {
 namespace {
-double knob(const char* name, double otherwise) {
-  const char* v = std::getenv(name);
-  return v ? std::atof(v) : otherwise;
-}
 
 constexpr Index first_rank = 128;
-// The share of a step's tolerance that the iteration may leave.
-const double iteration_share = knob("K_ITER", 0.2);
 // In a run to a set time, speeds are resolved down to this, in the problem's units.
 constexpr double least_resolved_speed = 1e-9;
-
-// A second-order method's global error goes as the 2/3 power of its steps' errors, so these must fall faster
-// than the tolerance for the result to keep up with it.
-double step_tolerance(double tolerance) {
-  return std::max(1e-15, knob("K_TOL", 0.5) * tolerance * std::pow(tolerance / 1e-3, knob("K_POW", 0.25)));
-}
 
 // Where and how the Response was measured. A checkpoint holds this, rather than its matrices.
 struct Anchor {
@@ -44,7 +32,7 @@ class Characteristics : public Solver {
                   const Tally& from)
       : problem_(problem),
         scales_(problem.scales()),
-        tolerance_(step_tolerance(settings.tolerance)),
+        tolerance_(settings.tolerance),
         least_speed_(scales_.speed() * (settings.stationary_tolerance > 0 ? settings.stationary_tolerance / 10
                                                                           : least_resolved_speed)),
         planes_(problem.train->inputs),
@@ -59,6 +47,7 @@ class Characteristics : public Solver {
         tally_(from) {
     tally_.loss = swarm_.loss();
     tally_.speed = 0;
+    debt_ = no_debt();
     drop_anchor(problem.train->size() <= 2 * first_rank ? problem.train->size() : first_rank);
   }
 
@@ -78,6 +67,8 @@ class Characteristics : public Solver {
     archive("weights", swarm_.weights);
     archive("excess", swarm_.excess);
     archive("residual", swarm_.residual);
+    archive("debt_impulse", debt_.impulse);
+    archive("debt_residual", debt_.residual);
     archive("anchor_weights", anchor_.weights);
     archive("anchor_residual", anchor_.residual);
     archive("anchor_rank", anchor_.rank);
@@ -97,8 +88,11 @@ class Characteristics : public Solver {
     is_measured_ = false;
   }
 
-  Accuracy accuracy() const;
-  double error_of_halves(const Vector& mean, double size);
+  Accuracy accuracy(double step) const;
+  Debt no_debt() const { return {Vector::Zero(swarm_.residual.size()), swarm_.residual}; }
+  using Halves = std::array<ResidualStep::Result, 2>;
+  double error_of_halves(const Debt& owed, const Halves& halves, double size);
+  double allowed_error(double size) const;
   bool descends() const;
   void review_response(Index sweeps, bool converged);
 
@@ -115,49 +109,60 @@ class Characteristics : public Solver {
   Predictor predictor_;
   Particles particles_;
   Swarm swarm_, middle_, end_, whole_;
+  Debt debt_;
   Anchor anchor_;
   bool is_measured_ = false;
   Tally tally_;
 };
 
-Accuracy Characteristics::accuracy() const {
+Accuracy Characteristics::accuracy(double step) const {
   const double size = std::sqrt(second_moment(view(swarm_.weights)));
-  const double share = iteration_share * tolerance_;
+  // Much more than a step's allowed error would show in its estimate, and hold the steps back.
+  const double share = std::min(0.3 * tolerance_, 1.5 * allowed_error(step));
   // An error in f shows in the speed through the stiffest mode, whose rate is at most (size × input)².
-  const double for_speed =
-      knob("K_SPEED", 0.3) * std::max(tally_.speed, least_speed_) / (size * scales_.input);
+  const double for_speed = 0.3 * std::max(tally_.speed, least_speed_) / (size * scales_.input);
   const double scale = norm_.function_scale(tally_.loss);
   const double rounding = 1e-15 * std::max(scale, size * size * scales_.input);
   return {std::max(share * size, 1e-300), std::max(std::min(share * scale, for_speed), rounding)};
 }
 
 // The whole step is not iterated: its defect says how far iterating would move it.
-double Characteristics::error_of_halves(const Vector& mean, double size) {
-  if (!sweeper_.sweep(swarm_, mean, size, whole_)) return HUGE_VAL;
-  const Defect defect = residual_step_.defect(swarm_.residual, mean, whole_.residual, size);
-  const double scale = norm_.function_scale(tally_.loss);
+double Characteristics::error_of_halves(const Debt& owed, const Halves& halves, double size) {
+  const auto& [first, second] = halves;
+  if (!sweeper_.sweep(swarm_, (first.swept + second.swept) / 2, size, whole_)) return HUGE_VAL;
+  const Vector apart = whole_.residual - end_.residual;
+  const Defect defect = residual_step_.defect(owed.residual, (first.mean + second.mean) / 2,
+                                              second.debt.residual + apart, size);
   const double of_paths = norm_(view(end_.weights), whole_.weights - end_.weights, tally_.loss);
   const double of_mean = defect.displacement / std::sqrt(second_moment(view(end_.weights)) + 1e-300);
   const double of_function =
-      root_mean_square(whole_.residual - defect.function_error - end_.residual) / scale;
-  if (std::getenv("K_TRACE"))
-    fprintf(stderr, "   paths %.2e mean %.2e fun %.2e\n", of_paths / 3 / tolerance_, of_mean / 3 / tolerance_,
-            of_function / 3 / tolerance_);
+      root_mean_square(apart - defect.function_error) / norm_.function_scale(tally_.loss);
   // Halving the step quarters the error, so the halves' own is a third of the difference.
   return std::max(std::hypot(of_paths, 2 * of_mean), of_function) / 3;
 }
 
+// A second-order method's global error goes as the 2/3 power of its steps' errors, so these must fall faster
+// than the tolerance for the result to keep up with it. But weight decay wipes out the errors of steps longer
+// than 1/κ, which therefore do not add up.
+double Characteristics::allowed_error(double size) const {
+  const double adding_up = 0.5 * tolerance_ * std::pow(tolerance_ / 1e-3, 0.25);
+  const double forgotten = std::pow(-std::expm1(-problem_.flow.weight_decay * size), 2);
+  return std::max({adding_up, forgotten * tolerance_, 1e-15});
+}
+
+// Up to rounding, and to the jump of a particle that is put exactly on the plane that it lies on.
 bool Characteristics::descends() const {
   const double before = objective(swarm_);
-  const double noise_in_f =
-      1e-15 * std::max(scales_.target, second_moment(view(swarm_.weights)) * scales_.input);
-  return objective(end_) <= before * (1 + 1e-15) + noise_in_f * (std::sqrt(2 * before) + noise_in_f);
+  const double size_of_f = std::max(scales_.target, second_moment(view(swarm_.weights)) * scales_.input);
+  const double slack =
+      1e-15 * (before + size_of_f * std::sqrt(2 * before)) + std::pow(on_plane * size_of_f, 2);
+  return objective(end_) <= before + slack;
 }
 
 // A new Response is measured once the old one has wasted as many sweeps as that would cost.
 void Characteristics::review_response(Index sweeps, bool converged) {
-  anchor_.wasted_sweeps += converged ? std::max(0.0, static_cast<double>(sweeps) - knob("K_FREE", 3))
-                                     : static_cast<double>(2 * sweeps);
+  anchor_.wasted_sweeps +=
+      converged ? std::max(0.0, static_cast<double>(sweeps) - 4) : static_cast<double>(2 * sweeps);
   if (response_.missed() > 1 && anchor_.rank < response_.highest_rank()) {
     drop_anchor(2 * anchor_.rank > problem_.train->size() * 2 / 3 ? problem_.train->size()
                                                                   : 2 * anchor_.rank);
@@ -174,29 +179,26 @@ bool Characteristics::attempt(double limit) {
   const Step step = step_size_.next(tally_.time, limit);
   const double half = step.size / 2;
   if (!is_measured_) response_.measure(view(anchor_.weights), anchor_.residual, anchor_.rank);
-  const bool fresh = !is_measured_;
   is_measured_ = true;
   response_.set_step(half);
 
-  const Accuracy wanted = accuracy();
+  // A sliver of a step could pay the debt only with a violent residual, so there it is written off.
+  const Debt owed = step.size > tally_.step / 100 ? debt_ : no_debt();
+  const Accuracy wanted = accuracy(step.size);
   Predictor predictor = predictor_;
-  Vector mean = Vector::Zero(swarm_.residual.size());
-  Index sweeps = 0;
-  const auto take_half = [&](const Swarm& from, Swarm& to) {
-    const auto result =
-        residual_step_.take(from, predictor.guess(from.residual, half, response_), half, wanted, to);
-    sweeps += result.sweeps;
-    if (!result.converged) return false;
-    predictor.remember(half, from.residual, result.best_mean);
-    mean += result.mean / 2;
-    return true;
+  const auto take_half = [&](const Swarm& from, const Debt& debt, Swarm& to) {
+    auto result =
+        residual_step_.take(from, debt, predictor.guess(debt.residual, half, response_), half, wanted, to);
+    if (result.converged) predictor.remember(half, debt.residual, result.mean);
+    return result;
   };
-  const bool converged = take_half(swarm_, middle_) && take_half(middle_, end_);
-  const double error = converged ? error_of_halves(mean, step.size) / tolerance_ : HUGE_VAL;
+  Halves halves{take_half(swarm_, owed, middle_), {}};
+  if (halves[0].converged) halves[1] = take_half(middle_, halves[0].debt, end_);
+  const bool converged = halves[1].converged;
+  const Index sweeps = halves[0].sweeps + halves[1].sweeps;
+  const double error =
+      converged ? error_of_halves(owed, halves, step.size) / allowed_error(step.size) : HUGE_VAL;
   const bool accepted = error <= 1 && descends();
-  if (std::getenv("K_TRACE"))
-    fprintf(stderr, "t %.4g h %.3g sweeps %ld err %.2f %s speed %.2e %s rank %ld\n", tally_.time, step.size,
-            sweeps, error, accepted ? "ok" : "REJ", tally_.speed, fresh ? "fresh" : "", anchor_.rank);
 
   const double factor = std::clamp(0.85 / std::cbrt(error), 0.3, sweeps > 10 ? 1.0 : 3.0);
   step_size_.adjust(step, accepted ? factor : std::min(factor, 0.7));
@@ -209,6 +211,8 @@ bool Characteristics::attempt(double limit) {
     std::swap(swarm_, end_);
     predictor_ = std::move(predictor);
   }
+  // A debt that has been refused once may be the cause.
+  debt_ = accepted ? halves[1].debt : (error <= 1 ? no_debt() : debt_);
   review_response(sweeps, converged);
   return accepted;
 }

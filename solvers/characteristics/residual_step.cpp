@@ -49,28 +49,31 @@ Defect ResidualStep::defect(const Vector& start, const Vector& mean, const Vecto
   const Vector off_middle = mean - (start + end) / 2;
   const Vector off_end = stage_weight * (mean - end);
   Defect defect{-response_.solve(response_.solve(off_middle - off_end) + off_end), {}, 0};
-  defect.function_error = response_.apply(defect.correction) + response_.missed() / 2 * defect.correction;
-  const double energy = std::max(0.0, defect.correction.dot(defect.function_error));
+  defect.function_error = response_.apply(defect.correction);
+  const double energy = std::max(0.0, defect.correction.dot(defect.function_error)) +
+                        response_.missed() / 2 * defect.correction.squaredNorm();
   defect.displacement = std::sqrt(size * energy / static_cast<double>(mean.size()));
   return defect;
 }
 
-ResidualStep::Result ResidualStep::take(const Swarm& from, Vector guess, double size,
+ResidualStep::Result ResidualStep::take(const Swarm& from, const Debt& owed, Vector guess, double size,
                                         const Accuracy& accuracy, Swarm& to) {
-  Result result{.mean = std::move(guess), .best_mean = {}};
+  Result result;
   Accelerator accelerator;
   double least_shortfall = HUGE_VAL;
   while (result.sweeps < most_sweeps) {
     ++result.sweeps;
-    if (!sweeper_.sweep(from, result.mean, size, to)) break;
-    const Defect left = defect(from.residual, result.mean, to.residual, size);
-    result.best_mean = result.mean + left.correction;
+    result.swept = guess + owed.impulse / size;
+    if (!sweeper_.sweep(from, result.swept, size, to)) break;
+    const Defect left = defect(owed.residual, guess, to.residual, size);
+    result.mean = guess + left.correction;
+    result.debt = {size * left.correction, to.residual - left.function_error};
     const double shortfall = std::max(left.displacement / accuracy.displacement,
                                       root_mean_square(left.function_error) / accuracy.function);
     result.converged = shortfall <= 1;
     if (result.converged || !(shortfall < 4 * least_shortfall)) break;
     least_shortfall = std::min(least_shortfall, shortfall);
-    result.mean = accelerator.next(result.best_mean, left.correction + left.function_error);
+    guess = accelerator.next(result.mean, left.correction + left.function_error);
   }
   return result;
 }

@@ -8,14 +8,21 @@ namespace rhoflow {
 /// How far a mean residual is from solving its step's equation.
 struct Defect {
   Vector correction;      ///< The quasi-Newton update of the mean.
-  Vector function_error;  ///< What that would change in f.
-  double displacement;    ///< And in the particles: √(Σ μ |δw|²).
+  Vector function_error;  ///< What that would add to f.
+  double displacement;    ///< And how far it would move the particles: √(Σ μ |δw|²).
 };
 
 /// When the iteration has converged.
 struct Accuracy {
   double displacement;
   double function;  ///< A root mean square.
+};
+
+/// The last correction of a step is not swept but owed: the next step adds it to its own mean. So what the
+/// iteration leaves does not pile up, and one sweep is usually enough.
+struct Debt {
+  Vector impulse;   ///< The step's size times the correction.
+  Vector residual;  ///< What the residual would be had it been paid.
 };
 
 /// One implicit step. The particles move in a mean residual r̄ that solves
@@ -27,13 +34,15 @@ class ResidualStep {
   struct Result {
     bool converged = false;
     Index sweeps = 0;
-    Vector mean;       ///< The one that the particles moved in.
-    Vector best_mean;  ///< With the last correction.
+    Vector swept;  ///< The residual that the particles moved in.
+    Vector mean;   ///< r̄, with the last correction.
+    Debt debt;
   };
 
   ResidualStep(Sweeper& sweeper, const Response& response) : sweeper_(sweeper), response_(response) {}
 
-  Result take(const Swarm& from, Vector guess, double size, const Accuracy& accuracy, Swarm& to);
+  Result take(const Swarm& from, const Debt& owed, Vector guess, double size, const Accuracy& accuracy,
+              Swarm& to);
 
   Defect defect(const Vector& start, const Vector& mean, const Vector& end, double size) const;
 

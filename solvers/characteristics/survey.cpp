@@ -3,9 +3,16 @@
 #include <algorithm>
 
 #include "measure/size.hpp"
+#include "support/dense.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
+
+namespace {
+
+constexpr Index blas_dimension = 48;
+
+}  // namespace
 
 struct Survey::Workspace {
   Workspace(const Planes& planes, Index batch)
@@ -22,7 +29,8 @@ struct Survey::Workspace {
 };
 
 // A batch's heights and pulls should stay in the L2 cache.
-Survey::Survey(const Planes& planes) : planes_(planes), batch_(planes.count() <= 1024 ? 16 : 8) {}
+Survey::Survey(const Planes& planes)
+    : planes_(planes), batch_(planes.dim() >= blas_dimension ? 32 : (planes.count() <= 1024 ? 16 : 8)) {}
 
 Survey::~Survey() = default;
 
@@ -63,7 +71,13 @@ void Survey::visit(ParticleView particles, Index first, Index count, const Froze
       simd::choose_pulls(space.heights.row(k).data(), pulls_of(k).above.data(), pulls_of(k).below.data(),
                          normals.count, on_plane, space.pulls.row(k).data());
     }
-    simd::sum_pulls(normals, space.pulls.data(), size, space.forces.data());
+    if (planes_.dim() < blas_dimension) {
+      simd::sum_pulls(normals, space.pulls.data(), size, space.forces.data());
+    } else {
+      space.forces.setZero();
+      dense::add_product(space.pulls.topRows(size), MatrixView(normals.rows, normals.count, normals.width),
+                         space.forces.topRows(size));
+    }
     for (Index k = 0; k < size; ++k) {
       const double* heights = space.heights.row(k).data();
       if (space.lengths[k] > 0) {

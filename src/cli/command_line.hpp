@@ -1,0 +1,47 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <memory>
+#include <utility>
+
+#include "cli/commands.hpp"
+
+// CLI11 is slow to compile, so only the *_commands.cpp files, which declare the options, include this.
+namespace rhoflow::cli {
+
+class CommandLine : public CLI::App {
+ public:
+  CommandLine() : CLI::App("Simulates the mean-field flow of two-layer ReLU networks.", "rhoflow") {
+    set_version_flag("--version", "rhoflow " RHOFLOW_VERSION);
+    require_subcommand(0, 1);
+    footer(
+        "Exit status: 0 done; 1 a check failed; 2 bad usage or input; 3 stopped short; 128 + N after signal "
+        "N.");
+  }
+
+  /// Adds a command that calls `action` on arguments that the caller binds to its options.
+  template <class Arguments>
+  std::pair<CLI::App*, Arguments*> command(const char* name, const char* help,
+                                           int (*action)(const Arguments&)) {
+    auto arguments = std::make_shared<Arguments>();
+    CLI::App* added = add_subcommand(name, help);
+    added->callback([this, arguments, action] { status_ = action(*arguments); });
+    return {added, arguments.get()};
+  }
+
+  int status() const { return status_; }
+
+ private:
+  int status_ = done;
+};
+
+void add_threads_option(CLI::App* app);
+/// The run file, -o, --set, --threads, --force, --continue and --quiet.
+void add_run_options(CLI::App* app, RunArguments* arguments);
+
+void add_run_commands(CommandLine& line);
+void add_theory_commands(CommandLine& line);
+void add_study_commands(CommandLine& line);
+void add_listing_commands(CommandLine& line);
+
+}  // namespace rhoflow::cli
