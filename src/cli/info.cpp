@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/report.hpp"
 #include "cli/terminal.hpp"
 #include "rhoflow/run_file.hpp"
 #include "store/writer_lock.hpp"
@@ -11,11 +11,11 @@
 namespace rhoflow::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-Json last_values(const RunFile& file, const std::string& group) {
+Json last_values(const RunFile& file, const std::string& group, std::string_view prefix = "") {
   Json values = Json::object();
+  if (!file.has(group)) return values;
   for (const std::string& name : file.members(group)) {
+    if (!name.starts_with(prefix)) continue;
     const Vector last = file.slab(group + "/" + name, file.frames() - 1);
     if (last.size() == 1) values[name] = last[0];
   }
@@ -43,11 +43,14 @@ Json gather(const RunFile& file, const Problem& problem) {
           {"bias", problem.encoding.bias},
           {"particles", problem.start.count()},
           {"diagnostics", last_values(file, "/diagnostics")},
+          {"stationarity", last_values(file, "/stationarity")},
+          {"field", last_values(file, "/field", "max_")},
+          {"representation", last_values(file, "/representation")},
           {"config", file.text("/config")}};
 }
 
 void print_group(const std::string& title, const Json& values) {
-  fmt::print("\n{}\n", title);
+  if (!values.empty()) fmt::print("\n{}\n", title);
   for (const auto& [name, value] : values.items()) {
     if (!std::isnan(value.get<double>())) fmt::print("  {:<22}{:.9g}\n", name, value.get<double>());
   }
@@ -60,13 +63,16 @@ int info_command(const InfoArguments& arguments) {
   const Problem problem = file.problem();
   const Json info = gather(file, problem);
   if (arguments.json) {
-    fmt::print("{}\n", info.dump(2, ' ', false, Json::error_handler_t::replace));
+    print_json(info);
     return done;
   }
   fmt::print("{}: {}\n{}\n", name(file.status()), stop_reason(file), describe(problem));
   fmt::print("solver {}: {} steps, {} evaluations, {} frames\n", file.text("/solver/method"),
              info["steps"].get<Index>(), info["evaluations"].get<Index>(), file.frames());
   print_group(fmt::format("Diagnostics at t = {:g}", info["time"].get<double>()), info["diagnostics"]);
+  print_group("Stationarity", info["stationarity"]);
+  print_group("Field", info["field"]);
+  print_group("Representation", info["representation"]);
   fmt::print("\n{}", file.text("/config"));
   return done;
 }

@@ -1,7 +1,90 @@
+// The options of verify, predict, export, compare, decompose and anneal.
 #include "cli/command_line.hpp"
+#include "cli/theory.hpp"
 
 namespace rhoflow::cli {
+namespace {
 
-void add_theory_commands(CommandLine& /*line*/) {}
+void add_file(CLI::App* app, std::string& file) {
+  app->add_option("FILE", file, "The output of a run")->required();
+}
+
+void add_time(CLI::App* app, std::optional<double>& time) {
+  app->add_option("--time", time, "Use the frame nearest to this time (default: the last)");
+}
+
+void add_verify(CommandLine& line) {
+  const auto [app, arguments] =
+      line.command("verify", "Recheck the theory from a run's stored particles", verify_command);
+  add_file(app, arguments->file);
+  app->add_option("--require", arguments->required, "Fail if this check is skipped")
+      ->type_name("NAME")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app->add_flag("--json", arguments->json, "Print JSON");
+  add_threads_option(app);
+}
+
+void add_predict(CommandLine& line) {
+  const auto [app, arguments] =
+      line.command("predict", "Print predictions at new inputs, as CSV", predict_command);
+  add_file(app, arguments->file);
+  app->add_option("INPUTS", arguments->inputs, "A table with the run's input columns, in your own units")
+      ->required();
+  app->add_option("--method", arguments->method,
+                  "network (the default); or ridge or ridgeless, with the learned kernel");
+  add_time(app, arguments->time);
+  app->add_option("--ridge", arguments->ridge, "For ridge: κ (default: the run's weight decay)");
+  app->add_option("--cutoff", arguments->cutoff,
+                  "For ridgeless: drop eigenvalues below this share of the largest (default: 1e-10)");
+  add_threads_option(app);
+}
+
+void add_export(CommandLine& line) {
+  const auto [app, arguments] = line.command("export", "Write a frame's particles as CSV", export_command);
+  add_file(app, arguments->file);
+  app->add_option("OUT", arguments->output, "Where to write; its extension chooses the format")->required();
+  add_time(app, arguments->time);
+  app->add_flag("--force", arguments->force, "Replace OUT if it exists");
+}
+
+void add_compare(CommandLine& line) {
+  const auto [app, arguments] =
+      line.command("compare", "Compare regression with the initial and the learned kernels", compare_command);
+  add_file(app, arguments->file);
+  add_time(app, arguments->time);
+  app->add_option("--ridge", arguments->ridge, "κ; 0 is ridgeless (default: the run's weight decay)");
+  app->add_flag("--json", arguments->json, "Print JSON");
+  add_threads_option(app);
+}
+
+void add_decompose(CommandLine& line) {
+  const auto [app, arguments] = line.command(
+      "decompose", "Split a run's true error into the four terms that bound it", decompose_command);
+  app->add_option("SAMPLED", arguments->sampled, "The output of a run on a Gaussian sample")->required();
+  app->add_option("POPULATION", arguments->population, "That of the same run with data.samples = inf")
+      ->required();
+  app->add_flag("--json", arguments->json, "Print JSON");
+  add_threads_option(app);
+}
+
+void add_anneal(CommandLine& line) {
+  const auto [app, arguments] = line.command(
+      "anneal", "Lower the weight decay in stages, towards ridgeless regression", anneal_command);
+  add_run_options(app, &arguments->run);
+  app->add_option("--decays", arguments->decays,
+                  "The weight decays, decreasing (default: five, from the run file's down by tens)")
+      ->type_name("A,B,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app->add_flag("--json", arguments->json, "Print JSON");
+}
+
+}  // namespace
+
+void add_theory_commands(CommandLine& line) {
+  for (const auto add : {add_verify, add_predict, add_export, add_compare, add_decompose, add_anneal})
+    add(line);
+}
 
 }  // namespace rhoflow::cli

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <map>
 
+#include "data/table/csv_writer.hpp"
 #include "data/table/table.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/text.hpp"
@@ -14,6 +16,8 @@ namespace rhoflow {
 namespace {
 
 constexpr std::string_view layout = "the columns inner_1 ... inner_d, outer and optionally mass";
+constexpr const char* knot_column = "knot";
+constexpr const char* slope_column = "slope_change";
 // H is of the fourth degree in the weights, and must not overflow.
 constexpr double largest_weight = 1e60;
 
@@ -26,7 +30,10 @@ std::string lower_case(std::string name) {
 
 Particles read_particles(const std::filesystem::path& file, DefaultMass default_mass) {
   const auto refusal = [&](const std::string& why) { return InputError(file.string() + ": " + why); };
-  const Table table = read_table(file);
+  TableOptions options;
+  options.ignore = {knot_column, slope_column};
+  options.ignored_must_exist = false;
+  const Table table = read_table(file, options);
   if (!table.named) throw refusal(fmt::format("a particle file needs a header that names {}", layout));
 
   std::map<std::string, Index> unread;
@@ -70,6 +77,26 @@ Particles read_particles(const std::filesystem::path& file, DefaultMass default_
     }
   }
   return particles;
+}
+
+void write_particles(std::ostream& out, const Particles& particles, const Encoding& encoding) {
+  const bool has_knots = encoding.columns.size() == 1;
+  CsvWriter csv(out);
+  for (Index k = 1; k <= particles.dim(); ++k) csv.text(fmt::format("inner_{}", k));
+  csv.text("outer").text("mass");
+  if (has_knots) csv.text(knot_column).text(slope_column);
+  csv.end_row();
+  for (Index j = 0; j < particles.count(); ++j) {
+    for (const double component : particles.inner().row(j)) csv.number(component);
+    csv.number(particles.outer()[j]).number(particles.mass()[j]);
+    if (has_knots) {
+      const double slope = particles.inner()(j, 0) / encoding.scale[0];
+      const double bias = encoding.bias ? particles.inner()(j, 1) : 0;
+      csv.number(slope == 0 ? std::nan("") : encoding.shift[0] - bias / slope);
+      csv.number(encoding.target_scale * particles.mass()[j] * particles.outer()[j] * std::abs(slope));
+    }
+    csv.end_row();
+  }
 }
 
 }  // namespace rhoflow

@@ -2,9 +2,14 @@
 
 namespace rhoflow {
 
+void MemorySink::put(const std::string& dataset, Numbers values) {
+  datasets[dataset] = VectorView(values.data(), std::ssize(values));
+}
+
 Observers make_observers(Instruments& instruments) {
   Observers observers;
-  for (const auto& make : {observe_measure, observe_diagnostics, observe_field, observe_spectra}) {
+  for (const auto& make : {observe_measure, observe_diagnostics, observe_field, observe_stationarity,
+                           observe_peak, observe_representation, observe_checksum}) {
     observers.push_back(make(instruments));
   }
   return observers;

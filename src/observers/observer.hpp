@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,6 +16,15 @@ class Sink {
   virtual ~Sink() = default;
   virtual void put(const std::string& dataset, Numbers values) = 0;
   void put(const std::string& dataset, double value) { put(dataset, Numbers(&value, 1)); }
+};
+
+/// Keeps what it is given.
+class MemorySink : public Sink {
+ public:
+  using Sink::put;
+  void put(const std::string& dataset, Numbers values) override;
+
+  std::map<std::string, Vector> datasets;
 };
 
 /// Measures something at every frame, from the problem and the frame's particles alone. So it cannot
@@ -36,6 +46,14 @@ std::unique_ptr<Observer> observe_measure(Instruments& instruments);
 std::unique_ptr<Observer> observe_diagnostics(Instruments& instruments);
 std::unique_ptr<Observer> observe_field(Instruments& instruments);
 std::unique_ptr<Observer> observe_spectra(Instruments& instruments);
+/// Records the spectra too, since it counts ranks on them.
+std::unique_ptr<Observer> observe_stationarity(Instruments& instruments);
+std::unique_ptr<Observer> observe_peak(Instruments& instruments);
+std::unique_ptr<Observer> observe_representation(Instruments& instruments);
+std::unique_ptr<Observer> observe_checksum(Instruments& instruments);
+
+/// The one record that is the same to the bit on every processor.
+inline constexpr const char* checksum_dataset = "/integrity/checksum";
 
 /// The matrices are too large for every frame, so they have an axis of their own: "kernel_frame".
 void declare_kernel_matrices(Layout& layout);

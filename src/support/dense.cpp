@@ -83,6 +83,15 @@ Vector eigenvalues(Matrix symmetric) {
   return values.reverse();
 }
 
+Spectrum spectrum(Matrix symmetric) {
+  Vector values(symmetric.rows());
+  if (!symmetric.allFinite() || LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', narrow(symmetric.rows()),
+                                               symmetric.data(), stride(symmetric), values.data()) != 0) {
+    values.setConstant(std::numeric_limits<double>::quiet_NaN());
+  }
+  return {values.reverse(), symmetric.colwise().reverse()};
+}
+
 Matrix orthonormal_rows(Matrix wide) {
   const int count = narrow(wide.rows()), length = narrow(wide.cols());
   Vector reflectors(count);

@@ -31,6 +31,13 @@ void mirror(Out symmetric);
 /// The eigenvalues of a symmetric matrix, descending; all NaN if it is not finite.
 Vector eigenvalues(Matrix symmetric);
 
+/// The same with the unit eigenvectors, one a row.
+struct Spectrum {
+  Vector values;
+  Matrix vectors;
+};
+Spectrum spectrum(Matrix symmetric);
+
 /// As many orthonormal rows as `wide` has, whose span contains its rows.
 Matrix orthonormal_rows(Matrix wide);
 

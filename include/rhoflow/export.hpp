@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "rhoflow/run_file.hpp"
+
+namespace rhoflow {
+
+struct ExportOptions {
+  std::optional<double> time{};  ///< The nearest frame is used; by default the last.
+  bool replace = false;          ///< Otherwise an existing file is refused. The run itself always is.
+};
+
+/// Writes `output`, whole or not at all, in the format that its extension names: ".csv" is one frame as a
+/// particle file. Returns the time of that frame. Throws InputError or StorageError.
+double export_run(const RunFile& file, const std::filesystem::path& output,
+                  const ExportOptions& options = {});
+
+}  // namespace rhoflow

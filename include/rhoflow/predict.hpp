@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "rhoflow/run_file.hpp"
+
+namespace rhoflow {
+
+/// Eigenvalues at or below this share of the largest count as 0, in ranks and pseudo-inverses.
+inline constexpr double default_cutoff = 1e-10;
+
+struct PredictOptions {
+  /// "network" is f itself. With the learned kernel k, which is K_outer unless the outer layer is frozen,
+  /// "ridge" is k(x,X) (k(X,X) + nκ I)⁻¹ y and "ridgeless" is k(x,X) k(X,X)⁺ y.
+  std::string method = "network";
+  std::optional<double> time{};    ///< The nearest frame is used; by default the last.
+  std::optional<double> ridge{};   ///< For "ridge": κ, in place of the run's weight decay.
+  std::optional<double> cutoff{};  ///< For "ridgeless": in place of `default_cutoff`.
+};
+
+struct Prediction {
+  Vector values;    ///< In the user's units.
+  double time = 0;  ///< Of the frame that was used.
+  /// The rest is for the kernel methods.
+  std::string kernel{};
+  Index rank = 0;
+  double cutoff = 0;
+};
+
+/// Predicts at the rows of `inputs`: the run's input columns in its order and the user's units, no bias.
+Prediction predict(const RunFile& file, const Matrix& inputs, const PredictOptions& options = {});
+
+/// The same for a table on disk, whose columns are matched by name if it has a header.
+Prediction predict(const RunFile& file, const std::filesystem::path& inputs,
+                   const PredictOptions& options = {});
+
+/// The frame nearest to `time`, or the last. Throws InputError for a time outside the run.
+Index nearest_frame(const RunFile& file, std::optional<double> time);
+
+}  // namespace rhoflow

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rhoflow/run_file.hpp"
+
+namespace rhoflow {
+
+enum class Verdict { pass, fail, skipped };
+
+/// "pass", "fail" or "skipped".
+std::string_view name(Verdict verdict);
+
+/// One statement of docs/theory.md, measured on a run. It passes if value ≤ threshold.
+struct Check {
+  std::string name;
+  Verdict status = Verdict::skipped;
+  double value = std::numeric_limits<double>::quiet_NaN();      ///< NaN where it would mean nothing.
+  double threshold = std::numeric_limits<double>::quiet_NaN();  ///< NaN if skipped.
+  std::string reason{};                                         ///< Why it was skipped, or failed.
+  std::string note{};                                           ///< What else was found, such as ranks.
+};
+
+/// The largest |Φ| that a search of the unit sphere found.
+struct Peak {
+  double value = 0;
+  Vector direction;
+  bool is_exact = false;  ///< Otherwise the value is a lower bound.
+};
+
+struct Verification {
+  std::vector<Check> checks;
+  double time = 0;  ///< Of the last frame, which the rest is about.
+  Peak peak;
+  /// Whether the particles minimise J over all widths, where the peak settles that.
+  std::optional<bool> is_global_minimum;
+  std::string conclusion;  ///< What the peak proves, as a sentence.
+
+  /// No check failed.
+  bool passed() const;
+};
+
+/// Rechecks the theory from a run's stored particles and data. A `required` check that would be skipped
+/// fails. Throws InputError for a name that no check has.
+Verification verify(const RunFile& file, const std::vector<std::string>& required = {});
+
+}  // namespace rhoflow

@@ -1,0 +1,46 @@
+// `predict` and `export`
+#include "rhoflow/predict.hpp"
+
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "cli/theory.hpp"
+#include "data/table/csv_writer.hpp"
+#include "rhoflow/errors.hpp"
+#include "rhoflow/export.hpp"
+
+namespace rhoflow::cli {
+namespace {
+
+void remark_on_time(std::optional<double> asked, double used) {
+  if (!asked || *asked == used) return;
+  fmt::print(stderr, "note: using the nearest frame, at t = {}\n", used);
+}
+
+}  // namespace
+
+int predict_command(const PredictArguments& arguments) {
+  const RunFile file(arguments.file);
+  const Prediction prediction =
+      predict(file, std::filesystem::path(arguments.inputs),
+              {arguments.method, arguments.time, arguments.ridge, arguments.cutoff});
+  remark_on_time(arguments.time, prediction.time);
+  if (!prediction.kernel.empty()) {
+    fmt::print(stderr, "note: {} has rank {}, at a cutoff of {:g} of its largest eigenvalue\n",
+               prediction.kernel, prediction.rank, prediction.cutoff);
+  }
+  CsvWriter csv(std::cout);
+  csv.text("prediction").end_row();
+  for (const double value : prediction.values) csv.number(value).end_row();
+  if (!std::cout.flush()) throw StorageError("cannot write to standard output");
+  return done;
+}
+
+int export_command(const ExportArguments& arguments) {
+  remark_on_time(arguments.time,
+                 export_run(RunFile(arguments.file), arguments.output, {arguments.time, arguments.force}));
+  return done;
+}
+
+}  // namespace rhoflow::cli

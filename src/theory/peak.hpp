@@ -1,0 +1,15 @@
+#pragma once
+
+#include "analysis/snapshot.hpp"
+#include "rhoflow/verify.hpp"
+
+namespace rhoflow {
+
+/// What a frame's kernels and spectra cost, in multiplications. The other records are budgeted against it.
+double cost_of_kernels(const Problem& problem);
+
+/// The largest |Φ| on the unit sphere: exact in one and two dimensions, and otherwise the best that about
+/// `budget` multiplications find. It is never below |Φ| at a particle's own direction.
+Peak find_peak(Snapshot& snapshot, double budget);
+
+}  // namespace rhoflow

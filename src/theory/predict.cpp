@@ -1,0 +1,88 @@
+#include "rhoflow/predict.hpp"
+
+#include <fmt/format.h>
+
+#include "data/from_files.hpp"
+#include "rhoflow/errors.hpp"
+#include "support/text.hpp"
+#include "theory/frame.hpp"
+#include "theory/regression.hpp"
+
+namespace rhoflow {
+namespace {
+
+void check_options(const PredictOptions& options) {
+  if (options.method != "network" && options.method != "ridge" && options.method != "ridgeless") {
+    throw InputError(fmt::format("the method is network, ridge or ridgeless, not {}", quote(options.method)));
+  }
+  if (options.ridge && options.method != "ridge") throw InputError("--ridge needs --method ridge");
+  if (options.cutoff && options.method != "ridgeless") throw InputError("--cutoff needs --method ridgeless");
+  if (options.ridge && !(*options.ridge > 0 && std::isfinite(*options.ridge))) {
+    throw InputError(fmt::format("--ridge must be finite and above 0, not {}", *options.ridge));
+  }
+  if (options.cutoff && !(*options.cutoff >= 1e-15 && *options.cutoff < 1)) {
+    throw InputError(fmt::format("--cutoff must be at least 1e-15 and below 1, not {}", *options.cutoff));
+  }
+}
+
+void check_inputs(const Matrix& inputs, const Encoding& encoding) {
+  if (inputs.cols() != std::ssize(encoding.columns)) {
+    throw InputError(fmt::format("the inputs have {} columns, and the run has {}", inputs.cols(),
+                                 encoding.columns.size()));
+  }
+  for (Index i = 0; i < inputs.rows(); ++i) {
+    if (!inputs.row(i).allFinite()) throw InputError(fmt::format("input row {} is not finite", i + 1));
+  }
+}
+
+double ridge_of(const RunFile& file, const Flow& flow, const PredictOptions& options) {
+  if (options.method != "ridge") return 0;
+  if (options.ridge || flow.weight_decay > 0) return options.ridge.value_or(flow.weight_decay);
+  throw InputError(fmt::format("{}: the run has no weight decay; use --method ridgeless, or give --ridge",
+                               file.path().string()));
+}
+
+}  // namespace
+
+Index nearest_frame(const RunFile& file, std::optional<double> time) {
+  Index frame = file.frames() - 1;
+  if (!time) return frame;
+  // The end, as it is printed to six digits, is still the end.
+  if (const double end = file.times()[frame]; !(*time >= 0 && *time <= end * (1 + 1e-5))) {
+    throw InputError(fmt::format("{}: --time must lie between 0 and {:g}, where the run ends, not {:g}",
+                                 file.path().string(), end, *time));
+  }
+  (file.times().array() - *time).abs().minCoeff(&frame);
+  return frame;
+}
+
+Prediction predict(const RunFile& file, const Matrix& inputs, const PredictOptions& options) {
+  check_options(options);
+  const Problem problem = file.problem();
+  check_inputs(inputs, problem.encoding);
+  const Matrix encoded = problem.encoding.encode_inputs(inputs);
+  const double ridge = ridge_of(file, problem.flow, options);
+  Instruments instruments(problem);
+  StoredFrame frame(file, nearest_frame(file, options.time), instruments);
+
+  Prediction prediction{.values = {}, .time = frame.snapshot.time()};
+  if (options.method == "network") {
+    prediction.values = network(frame.particles, encoded);
+  } else {
+    const Kernel kernel = learned_kernel(problem.flow);
+    const Regression regression(frame.snapshot, kernel);
+    prediction.kernel = name(kernel);
+    prediction.cutoff = options.cutoff.value_or(default_cutoff);
+    prediction.rank = regression.rank(prediction.cutoff);
+    prediction.values = evaluate(frame.snapshot, regression.fit(ridge, prediction.cutoff), encoded);
+  }
+  prediction.values = problem.encoding.decode_targets(prediction.values);
+  return prediction;
+}
+
+Prediction predict(const RunFile& file, const std::filesystem::path& inputs, const PredictOptions& options) {
+  check_options(options);
+  return predict(file, read_inputs(inputs, file.texts("/data/columns")), options);
+}
+
+}  // namespace rhoflow

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "rhoflow/problem.hpp"
+
+namespace rhoflow {
+
+/// μ |θ| |Θ|: each particle's share of f, whatever its balance.
+Vector particle_weights(const Particles& particles);
+
+/// The teacher at inputs in the flow's units, without noise.
+Vector teacher_values(const Problem& problem, const Matrix& inputs);
+
+/// y at the kernel points, if they are training rows or the run is of the population.
+std::optional<Vector> targets_at_points(const Problem& problem);
+
+/// The teacher's unit directions, as the flow sees them. None if there is no teacher.
+Matrix teacher_directions(const Problem& problem);
+
+/// The weighted mean cosine between a particle and the nearest of `directions`.
+double overlap(const Particles& particles, const Vector& weights, const Matrix& directions);
+
+/// Of the heaviest particles that hold 99% of the weight, how many point more than 1° away from every
+/// heavier one that counts. NaN past 4096 of them, or `budget` multiplications.
+double count_directions(const Particles& particles, const Vector& weights, double budget);
+
+}  // namespace rhoflow

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "rhoflow/run_file.hpp"
+
+namespace rhoflow {
+
+/// What is known of a run, which decides the checks that apply to it and their thresholds.
+struct Circumstances {
+  Flow flow;
+  Scales scales;
+  std::string method;
+  double tolerance = 0, stationary_tolerance = 0;
+  bool has_fixed_step = false;
+  bool keeps_balance = false;  ///< The solver does, by construction.
+  bool lands_on_kinks = false;
+  bool is_sampled = false;
+  Index balanced = 0, unbalanced = 0;  ///< Particles, at the start.
+  bool claims_rest = false;            ///< The run ended as stationary.
+  bool is_at_rest = false;             ///< Its last frame is found to be; the caller sets this.
+};
+
+Circumstances circumstances_of(const RunFile& file, const Problem& problem);
+
+/// Whether particle j has θ = ±|Θ| ≠ 0, to rounding.
+bool is_balanced(const Particles& particles, Index j);
+
+/// The first hypothesis of the named check that the run does not meet, or "".
+std::string unmet_hypothesis(std::string_view check, const Circumstances& run);
+
+}  // namespace rhoflow

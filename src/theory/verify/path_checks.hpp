@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/snapshot.hpp"
+#include "theory/verify/finding.hpp"
+#include "theory/verify/hypotheses.hpp"
+
+namespace rhoflow {
+
+/// The laws that hold all along the flow, measured frame by frame.
+class PathChecks {
+ public:
+  /// Both must outlive it.
+  PathChecks(const Problem& problem, const Circumstances& run);
+
+  /// Takes the frames in order. `steps` is how many the solver had made by then.
+  void add(Snapshot& snapshot, double steps);
+
+  Finding balance, signs, descent, dissipation, order;
+
+ private:
+  double allowed_drift(double steps) const;
+  void check_balance(const Snapshot& snapshot, double allowed);
+  void check_descent(Snapshot& snapshot);
+  void check_order(Snapshot& snapshot, double allowed);
+
+  struct Earlier {
+    double time, objective;
+    Vector weights;
+  };
+  const Problem& problem_;
+  const Circumstances& run_;
+  Vector largest_sizes_;  ///< Of each particle so far, and no less than the typical start.
+  std::optional<Earlier> earlier_;
+};
+
+/// How far two expressions for one rate differ, relative to it.
+struct RateErrors {
+  double descent;      ///< −dJ/dt by the chain rule, against speed²
+  double dissipation;  ///< E E[r K r], against speed²
+};
+
+/// Those of a snapshot, against the speed of `motion`. The rates come from the kernels' own features, and
+/// the speed from the gate problem.
+RateErrors measure_rate_errors(Snapshot& snapshot, const Motion& motion, const Scales& scales);
+
+/// The most that a RateErrors may be: they are identities, so it is rounding.
+inline constexpr double allowed_rate_error = 1e-8;
+
+}  // namespace rhoflow
