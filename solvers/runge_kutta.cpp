@@ -6,10 +6,7 @@
 #include <boost/numeric/odeint/stepper/controlled_runge_kutta.hpp>
 #include <boost/numeric/odeint/stepper/explicit_error_generic_rk.hpp>
 #include <boost/numeric/odeint/stepper/runge_kutta_dopri5.hpp>
-
-#include "solvers/error_norm.hpp"
-#include "solvers/explicit_solver.hpp"
-#include "solvers/step_size.hpp"
+#include <utility>
 
 namespace rhoflow {
 namespace {
@@ -43,20 +40,18 @@ struct ErrorChecker {
   }
 };
 
+struct Stage {
+  const Vector* weights = nullptr;
+  const Vector* velocity = nullptr;
+};
+
 template <class Pair>
-class RungeKutta : public ExplicitSolver {
+class RungeKutta : public AdaptiveSolver {
  public:
   RungeKutta(const Problem& problem, const SolverSettings& settings, const Particles& particles,
              const Tally& from)
-      : ExplicitSolver(problem, particles, from),
-        settings_(settings),
-        speed_scale_(problem.scales().speed()),
-        norm_(problem),
-        step_size_(problem, particles),
-        stepper_(ErrorChecker{[this](const Vector& estimate) {
-          return std::isfinite(trial_loss_) ? norm_(particles_, estimate, tally_.loss) / tolerance()
-                                            : HUGE_VAL;
-        }}) {
+      : AdaptiveSolver(problem, settings, particles, from),
+        stepper_(ErrorChecker{[this](const Vector& estimate) { return error_ratio(estimate); }}) {
     trial_.resize(velocity_.size());
     trial_velocity_.resize(velocity_.size());
   }
@@ -71,52 +66,41 @@ class RungeKutta : public ExplicitSolver {
     return accepted;
   }
 
-  void exchange(Archive& archive) override {
-    ExplicitSolver::exchange(archive);
-    step_size_.exchange(archive);
-  }
-
  private:
   odeint::controlled_step_result try_step(double& size) {
-    const Vector* last_stage = nullptr;
+    Stage last, before_last;
     const auto system = [&](const Vector& weights, Vector& velocity, double) {
       evaluate(weights, velocity);
-      last_stage = &velocity;
+      before_last = std::exchange(last, {&weights, &velocity});
     };
     double time = 0;
     if constexpr (std::is_same_v<Pair, Dopri5>) {
-      return stepper_.try_step(system, particles_.weights(), velocity_, time, trial_, trial_velocity_, size);
+      const auto result =
+          stepper_.try_step(system, particles_.weights(), velocity_, time, trial_, trial_velocity_, size);
+      // Two stages at the step's end differ most along the stiffest direction (Hairer and Wanner's test).
+      stiffness_ =
+          length(*last.velocity - *before_last.velocity) / length(*last.weights - *before_last.weights);
+      return result;
     } else {
       // The generic stepper does not know that this tableau's last stage is at the new state.
       const auto result = stepper_.try_step(system, particles_.weights(), velocity_, time, trial_, size);
-      trial_velocity_ = *last_stage;
+      trial_velocity_ = *last.velocity;
       return result;
     }
   }
 
-  // At the edge of stability the speed levels off at a few times the tolerance, so that must fall with it.
-  double tolerance() const {
-    if (settings_.stationary_tolerance == 0) return settings_.tolerance;
-    const double settling = std::max(tally_.speed / speed_scale_, settings_.stationary_tolerance);
-    return std::min(settings_.tolerance, settling / 100);
-  }
-
-  SolverSettings settings_;
-  double speed_scale_;
-  ErrorNorm norm_;
-  StepSize step_size_;
   odeint::controlled_runge_kutta<Pair, ErrorChecker> stepper_;
 };
 
 }  // namespace
 
-std::unique_ptr<Solver> make_dopri5(const Problem& problem, const SolverSettings& settings,
-                                    const Particles& particles, const Tally& from) {
+std::unique_ptr<AdaptiveSolver> make_dopri5(const Problem& problem, const SolverSettings& settings,
+                                            const Particles& particles, const Tally& from) {
   return std::make_unique<RungeKutta<Dopri5>>(problem, settings, particles, from);
 }
 
-std::unique_ptr<Solver> make_bosh3(const Problem& problem, const SolverSettings& settings,
-                                   const Particles& particles, const Tally& from) {
+std::unique_ptr<AdaptiveSolver> make_bosh3(const Problem& problem, const SolverSettings& settings,
+                                           const Particles& particles, const Tally& from) {
   return std::make_unique<RungeKutta<Bosh3>>(problem, settings, particles, from);
 }
 

@@ -3,8 +3,10 @@
 #include "rhoflow/errors.hpp"
 #include "solvers/characteristics/characteristics.hpp"
 #include "solvers/euler.hpp"
+#include "solvers/rkc.hpp"
 #include "solvers/runge_kutta.hpp"
 #include "solvers/span.hpp"
+#include "solvers/switching.hpp"
 
 namespace rhoflow {
 
@@ -31,7 +33,14 @@ std::unique_ptr<Solver> make_solver(const Problem& problem, const SolverSettings
   }
   if (settings.method == "dopri5") return make_dopri5(problem, settings, particles, from);
   if (settings.method == "bosh3") return make_bosh3(problem, settings, particles, from);
+  if (settings.method == "rkc") return make_rkc(problem, settings, particles, from);
+  if (settings.method == "dopri5+rkc") return make_switching(problem, settings, particles, from);
   if (settings.method == "euler") return make_euler(problem, settings, particles, from);
+  if (settings.method == "spectral") {
+    throw InputError(
+        "solver.method = \"spectral\" solves the infinite-width equation and has no particles; use the limit "
+        "command, with --accuracy");
+  }
   throw InputError("no solver is named " + settings.method);
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #include "rhoflow/config.hpp"
 #include "rhoflow/problem.hpp"
@@ -50,6 +51,9 @@ class Solver {
 
   /// Saves or restores all that later steps depend on.
   virtual void exchange(Archive& archive) = 0;
+
+  /// The method now in use, if the solver is one that changes its method; otherwise empty.
+  virtual std::string_view present_method() const { return {}; }
 
   void advance_to(double time) {
     while (tally().time < time) attempt(time);

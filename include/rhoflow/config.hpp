@@ -39,6 +39,7 @@ struct Config {
   struct Teacher {
     Index count{};
     std::filesystem::path file;
+    std::vector<double> hermite;
   } teacher;
 
   struct Start {
@@ -68,6 +69,12 @@ struct Config {
     std::filesystem::path points_file;
     double max_gigabytes{}, checkpoint_seconds{};
   } output;
+
+  struct Limit {
+    double max_seconds{};
+    Index first_width{}, replicates{}, max_grid{};
+    bool is_sought = false;  ///< Not a key: limit() sets it, and it decides which keys apply.
+  } limit;
 
   /// Where each key that the user gave came from, such as "run.toml:12" or "--set".
   std::map<std::string, std::string> origins;

@@ -65,6 +65,8 @@ struct Problem {
   std::optional<Sample> test;
   /// Acts on inputs in the user's units, with the bias input if there is one.
   std::optional<Particles> teacher;
+  /// Empty for a ReLU teacher. Otherwise a degree k for each neuron, which is then μ θ He_k(x·Θ), |Θ| = 1.
+  std::vector<Index> hermite_degrees;
   double noise = 0;
   Encoding encoding;
   Particles start;

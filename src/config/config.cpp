@@ -49,6 +49,12 @@ void check_solver(const Config& config) {
            "solver.method = \"characteristics\" needs a finite sample; the population has no kinks, so use "
            "\"auto\"");
   }
+  if ((method == "rkc" || method == "spectral") && !config.is_population()) {
+    refuse(config, "solver.method",
+           fmt::format("solver.method = \"{}\" needs the smooth field of data.samples = inf; a finite sample "
+                       "has kinks, so use \"auto\"",
+                       method));
+  }
   if (config.until_stationary() && !config.is_population() && method != "auto" &&
       method != "characteristics") {
     refuse(config, "solver.method",

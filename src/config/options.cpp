@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "config/option.hpp"
+#include "data/hermite.hpp"
 #include "support/limits.hpp"
 
 namespace rhoflow {
@@ -38,6 +39,18 @@ const char* needs_teacher(const Config& config) {
 
 const char* needs_generated_start(const Config& config) {
   return config.particles.file.empty() ? nullptr : "the particles come from a file";
+}
+
+const char* needs_one_width(const Config& config) {
+  return config.limit.is_sought ? "limit chooses the widths" : needs_generated_start(config);
+}
+
+const char* needs_limit(const Config& config) {
+  return config.limit.is_sought ? nullptr : "only the limit command reads it";
+}
+
+const char* needs_replicates(const Config& config) {
+  return config.solver.method == "spectral" ? "the spectral solver has no particles" : needs_limit(config);
 }
 
 const char* needs_any_table(const Config& config) {
@@ -116,17 +129,20 @@ std::vector<Option> generated_data_options() {
        .help = "Neurons with random unit directions, and outer weights +1 and −1 in turn."},
       {KEY(teacher.file), .excludes = {"teacher.count"}, .idle = needs_teacher,
        .help = "A particle file, whose masses default to 1."},
+      {KEY(teacher.hermite), .otherwise = "none: ReLU", .range = whole(0, max_hermite_degree),
+       .idle = needs_teacher,
+       .help =
+           "Degrees k, given to the neurons in turn, which become [Hermite ridges](hermite.md) He_k(x·Θ)."},
   };
 }
 
 std::vector<Option> flow_options() {
   return {
-      {KEY(particles.count), .preset = Index{500}, .range = whole(1, max_particles),
-       .idle = needs_generated_start, .help = "The width m. Particles start balanced, in ρ₊ and ρ₋ in turn."},
+      {KEY(particles.count), .preset = Index{500}, .range = whole(1, max_particles), .idle = needs_one_width,
+       .help = "The width m. Particles start balanced, in ρ₊ and ρ₋ in turn."},
       {KEY(particles.init), .preset = "gaussian"s, .choices = {"gaussian", "sphere", "quadrature"},
        .idle = needs_generated_start,
-       .help =
-           "Θ is Gaussian, uniform on a sphere, or evenly spaced on the circle (d = 2) for each species."},
+       .help = "Θ is Gaussian, uniform on a sphere, or [evenly spread](limits.md#quadrature-starts) on it."},
       {KEY(particles.scale), .preset = 1.0, .range = {.least = 1e-100, .most = 1e50},
        .idle = needs_generated_start, .help = "The root mean square of ‖Θ‖."},
       {KEY(particles.file), .excludes = {"particles.count", "particles.init", "particles.scale"},
@@ -140,7 +156,7 @@ std::vector<Option> flow_options() {
 std::vector<Option> solver_options() {
   return {
       {KEY(solver.method), .preset = "auto"s,
-       .choices = {"auto", "characteristics", "dopri5", "bosh3", "euler"},
+       .choices = {"auto", "characteristics", "dopri5", "bosh3", "rkc", "euler", "spectral"},
        .help = "See [Choosing a solver](solvers.md)."},
       {KEY(solver.step), .range = positive,
        .idle =
@@ -184,6 +200,23 @@ std::vector<Option> output_options() {
   };
 }
 
+std::vector<Option> limit_options() {
+  return {
+      {KEY(limit.max_seconds), .preset = 600.0, .range = positive_or_infinite, .idle = needs_limit,
+       .help = "Stop `limit`, with the accuracy reached so far, after this much wall time."},
+      {KEY(limit.first_width), .preset = Index{128}, .range = whole(32, max_particles),
+       .idle = needs_replicates, .help = "The first width, rounded up to a power of two."},
+      {KEY(limit.replicates), .preset = Index{8}, .range = whole(4, 4096), .idle = needs_replicates,
+       .help = "The fewest replicates at each width."},
+      {KEY(limit.max_grid), .preset = Index{4096}, .range = whole(128, 1 << 20),
+       .idle =
+           [](const Config& c) {
+             return c.solver.method == "spectral" ? needs_limit(c) : "the method is not spectral";
+           },
+       .help = "The most angles that the spectral solver may use."},
+  };
+}
+
 #undef KEY
 
 }  // namespace
@@ -192,7 +225,7 @@ const std::vector<Option>& options() {
   static const std::vector<Option> all = [] {
     std::vector<Option> joined;
     for (const auto& part : {general_options(), data_file_options(), generated_data_options(), flow_options(),
-                             solver_options(), output_options()}) {
+                             solver_options(), output_options(), limit_options()}) {
       joined.insert(joined.end(), part.begin(), part.end());
     }
     return joined;

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "config/option.hpp"
+#include "config/override.hpp"
 #include "rhoflow/config.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/text.hpp"
@@ -78,18 +79,18 @@ Value override_value(const Option& option, const std::string& text) {
   }
 }
 
-void apply_override(Config& config, const std::string& setting) {
+}  // namespace
+
+void apply_override(Config& config, const std::string& setting, const std::string& origin) {
   const auto equals = setting.find('=');
   if (equals == std::string::npos)
-    throw InputError(fmt::format("--set takes key=value, not {}", quote(setting)));
+    throw InputError(fmt::format("{} takes key=value, not {}", origin, quote(setting)));
   const std::string key = trimmed(setting.substr(0, equals));
-  const Option& option = find_option_at("--set", key);
-  config.origins[key] = "--set";
+  const Option& option = find_option_at(origin, key);
+  config.origins[key] = origin;
   // A path typed in a shell starts from the shell's folder.
   option.assign(config, override_value(option, trimmed(setting.substr(equals + 1))), ".");
 }
-
-}  // namespace
 
 Config parse_config(std::string_view text, const std::vector<std::string>& overrides,
                     const std::string& source, const fs::path& folder) {
@@ -100,7 +101,7 @@ Config parse_config(std::string_view text, const std::vector<std::string>& overr
     throw InputError(
         fmt::format("{}:{}: not valid TOML: {}", source, error.source().begin.line, error.description()));
   }
-  for (const std::string& setting : overrides) apply_override(config, setting);
+  for (const std::string& setting : overrides) apply_override(config, setting, "--set");
   check(config);
   return config;
 }

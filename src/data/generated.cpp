@@ -4,26 +4,30 @@
 
 #include <cmath>
 
+#include "data/hermite.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
 namespace {
 
-Vector teach(const Particles& teacher, const Matrix& inputs) {
-  if (teacher.dim() == inputs.cols()) return network(teacher, inputs);
-  Matrix with_bias(inputs.rows(), teacher.dim());
-  with_bias << inputs, Vector::Ones(inputs.rows());
-  return network(teacher, with_bias);
+Vector teach(const Problem& problem, const Matrix& inputs) {
+  const Particles& teacher = *problem.teacher;
+  if (teacher.dim() > inputs.cols()) {
+    Matrix with_bias(inputs.rows(), teacher.dim());
+    with_bias << inputs, Vector::Ones(inputs.rows());
+    return teach(problem, with_bias);
+  }
+  return problem.hermite_degrees.empty() ? network(teacher, inputs) : HermiteTarget(problem).values(inputs);
 }
 
-Sample generate_sample(const Config::Data& data, const std::optional<Particles>& teacher, Index count,
-                       Purpose inputs, Purpose labels) {
+Sample generate_sample(const Config::Data& data, const Problem& problem, Index count, Purpose inputs,
+                       Purpose labels) {
   Sample sample{generate_inputs(data, count, inputs), Vector(count),
                 Vector::LinSpaced(count, 0, static_cast<double>(count - 1))};
-  if (teacher) sample.targets = teach(*teacher, sample.inputs);
+  if (problem.teacher) sample.targets = teach(problem, sample.inputs);
   for (Index i = 0; i < count; ++i) {
     Random random(data.seed, labels, i);
-    if (!teacher) sample.targets[i] = random.uniform() < 0.5 ? -1 : 1;
+    if (!problem.teacher) sample.targets[i] = random.uniform() < 0.5 ? -1 : 1;
     if (data.noise > 0) sample.targets[i] += data.noise * random.normal();
   }
   return sample;
@@ -54,15 +58,15 @@ Index fresh_test_rows(const Config& config) {
                             : data.test_samples;
 }
 
-Source generate_source(const Config& config, const std::optional<Particles>& teacher) {
+Source generate_source(const Config& config, const Problem& problem) {
   const Config::Data& data = config.data;
   Source source{.train = {}, .test = {}, .columns = {}, .target = "y"};
   for (Index k = 1; k <= *data.dim; ++k) source.columns.push_back(fmt::format("x{}", k));
 
   if (config.is_population()) return source;
-  source.train = generate_sample(data, teacher, std::llround(data.samples), Purpose::inputs, Purpose::labels);
+  source.train = generate_sample(data, problem, std::llround(data.samples), Purpose::inputs, Purpose::labels);
   if (const Index count = fresh_test_rows(config); count > 0) {
-    source.test = generate_sample(data, teacher, count, Purpose::test_inputs, Purpose::test_labels);
+    source.test = generate_sample(data, problem, count, Purpose::test_inputs, Purpose::test_labels);
   }
   return source;
 }

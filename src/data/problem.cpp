@@ -10,6 +10,7 @@
 #include "data/footprint.hpp"
 #include "data/from_files.hpp"
 #include "data/generated.hpp"
+#include "data/hermite.hpp"
 #include "measure/particle_file.hpp"
 #include "measure/start.hpp"
 #include "rhoflow/errors.hpp"
@@ -107,7 +108,8 @@ Problem make_problem(Config& config, const Notes& notes) {
     problem.teacher = make_teacher(config);
     const Index rows = config.is_population() ? 0 : std::llround(data.samples) + fresh_test_rows(config);
     require_room(config, rows, *data.dim, width);
-    source = generate_source(config, problem.teacher);
+    if (problem.teacher) problem.hermite_degrees = settle_hermite(config, *problem.teacher);
+    source = generate_source(config, problem);
     problem.noise = data.noise;
   } else {
     source = read_source(config);

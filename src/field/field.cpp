@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "field/flow.hpp"
+#include "field/hermite_field.hpp"
 #include "field/population.hpp"
 #include "field/sampled.hpp"
 #include "rhoflow/errors.hpp"
@@ -32,7 +33,8 @@ std::unique_ptr<Field> make_field(const Problem& problem) {
     throw InputError(fmt::format("the inputs have dimension {}, and the particles {}", dim, problem.dim()));
   }
   if (problem.train) return std::make_unique<SampledField>(*problem.train);
-  return std::make_unique<PopulationField>(*problem.teacher, problem.noise);
+  if (!problem.hermite_degrees.empty()) return std::make_unique<HermiteField>(problem);
+  return make_population_field(*problem.teacher, problem.noise);
 }
 
 }  // namespace rhoflow

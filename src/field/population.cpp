@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "field/circle.hpp"
 #include "field/simd/sampled_kernels.hpp"
 #include "measure/size.hpp"
 #include "support/dense.hpp"
@@ -135,6 +136,11 @@ Matrix PopulationField::potential_gradient(ParticleView particles, const Matrix&
   Matrix gradient(directions.rows(), directions.cols());
   probes.read_pulls(0, {gradient.data(), gradient.rows(), gradient.cols()});
   return gradient;
+}
+
+std::unique_ptr<Field> make_population_field(const Particles& teacher, double noise) {
+  if (teacher.dim() == 2) return std::make_unique<CircleField>(teacher, noise);
+  return std::make_unique<PopulationField>(teacher, noise);
 }
 
 }  // namespace rhoflow

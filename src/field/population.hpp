@@ -54,4 +54,7 @@ class PopulationField : public Field {
   Ridges residual_;
 };
 
+/// The fastest exact field for this teacher, which must outlive it.
+std::unique_ptr<Field> make_population_field(const Particles& teacher, double noise);
+
 }  // namespace rhoflow

@@ -1,9 +1,18 @@
 #include <cmath>
 
+#include "data/hermite.hpp"
 #include "field/population.hpp"
 #include "rhoflow/problem.hpp"
 
 namespace rhoflow {
+namespace {
+
+double teacher_mean_square(const Problem& problem) {
+  return problem.hermite_degrees.empty() ? gaussian_mean_square(*problem.teacher)
+                                         : HermiteTarget(problem).mean_square();
+}
+
+}  // namespace
 
 double Scales::speed() const {
   return target * std::sqrt(rate());
@@ -13,7 +22,7 @@ Scales Problem::scales() const {
   const auto rms = [](const auto& rows) { return rows.norm() / std::sqrt(rows.rows()); };
   Scales scales;
   scales.input = train ? rms(train->inputs) : std::sqrt(dim());
-  scales.target = train ? rms(train->targets) : std::sqrt(gaussian_mean_square(*teacher) + noise * noise);
+  scales.target = train ? rms(train->targets) : std::sqrt(teacher_mean_square(*this) + noise * noise);
   // A zero target has no units of its own, so it borrows the start's.
   if (scales.target == 0) {
     scales.target = train ? rms(network(start, train->inputs)) : std::sqrt(gaussian_mean_square(start));

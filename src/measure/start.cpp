@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <numbers>
 
 #include "config/option.hpp"
+#include "measure/quadrature.hpp"
 #include "measure/size.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"
@@ -27,25 +27,15 @@ void draw_independently(MatrixSpan inner, Index seed, bool on_sphere) {
   });
 }
 
-// Both species get the same ring of directions, turned by a random part of its spacing.
-void space_evenly(MatrixSpan inner, const Config& config) {
-  if (inner.cols() != 2) {
-    refuse(config, "particles.init",
-           fmt::format("particles.init = \"quadrature\" needs dimension 2, not {}", inner.cols()));
-  }
+// Both species get the same directions, so that f starts at exactly 0, as it does at infinite width.
+void spread_evenly(MatrixSpan inner, const Config& config) {
   if (inner.rows() % 2 != 0) {
     refuse(
         config, "particles.count",
         fmt::format("particles.init = \"quadrature\" needs an even particles.count, not {}", inner.rows()));
   }
-  const Index directions = inner.rows() / 2;
-  const double offset = Random(config.seed, Purpose::quadrature).uniform();
-  for (Index k = 0; k < directions; ++k) {
-    const double angle =
-        2 * std::numbers::pi * (static_cast<double>(k) + offset) / static_cast<double>(directions);
-    inner.row(2 * k) << std::cos(angle), std::sin(angle);
-    inner.row(2 * k + 1) = inner.row(2 * k);
-  }
+  const Matrix directions = quadrature_directions(inner.rows() / 2, inner.cols(), config.seed);
+  for (Index j = 0; j < inner.rows(); ++j) inner.row(j) = directions.row(j / 2);
 }
 
 }  // namespace
@@ -53,7 +43,7 @@ void space_evenly(MatrixSpan inner, const Config& config) {
 Particles generate_start(const Config& config, Index dim) {
   Particles start(config.particles.count, dim);
   if (config.particles.init == "quadrature") {
-    space_evenly(start.inner(), config);
+    spread_evenly(start.inner(), config);
   } else {
     draw_independently(start.inner(), config.seed, config.particles.init == "sphere");
   }

@@ -6,6 +6,7 @@
 
 #include "config/option.hpp"
 #include "rhoflow/errors.hpp"
+#include "run/same_keys.hpp"
 
 namespace rhoflow {
 namespace {
@@ -46,31 +47,39 @@ bool equal(const std::optional<T>& a, const std::optional<T>& b) {
 
 }  // namespace
 
-void require_same_run(const RunFile& file, const Config& config, const Problem* problem) {
-  const auto refusal = [&](const std::string& difference) {
-    return InputError(
-        fmt::format("{}: it holds a different run ({}); choose another output, or replace it with --force",
-                    file.path().string(), difference));
-  };
+InputError different_run(const OutputFile& file, const std::string& difference) {
+  return InputError{
+      fmt::format("{}: it holds a different run ({}); choose another output, or replace it with --force",
+                  file.path().string(), difference)};
+}
+
+void require_same_keys(const OutputFile& file, const Config& config, bool compares_paths) {
   Config stored = file.config();
   for (const Option& option : options()) {
-    const bool is_budget = option.key.ends_with("_seconds");
+    const bool is_budget = option.key.ends_with("_seconds") || option.key == "limit.max_grid";
     const bool is_path = path_of(option, stored) != nullptr;
     const auto now = option.value(config), then = option.value(stored);
     // A key that is not set now was filled in then, from the data, which is compared below.
-    const bool is_derived = !now && !is_path && option.key != "output.times";
-    if (is_budget || is_derived || (is_path && problem != nullptr) || !option.applies(config) || now == then)
+    const bool is_derived =
+        !now && !is_path && option.key != "output.times" && option.key != "teacher.hermite";
+    if (is_budget || is_derived || (is_path && !compares_paths) || !option.applies(config) || now == then)
       continue;
-    throw refusal(fmt::format("{} is {} there, and {} here", option.key,
-                              then ? format_value(*then) : "not set", now ? format_value(*now) : "not set"));
+    throw different_run(
+        file, fmt::format("{} is {} there, and {} here", option.key, then ? format_value(*then) : "not set",
+                          now ? format_value(*now) : "not set"));
   }
+}
+
+void require_same_run(const RunFile& file, const Config& config, const Problem* problem) {
+  require_same_keys(file, config, problem == nullptr);
   if (problem == nullptr) return;
   const Problem earlier = file.problem();
   if (!equal(earlier.train, problem->train) || !equal(earlier.test, problem->test) ||
-      !equal(earlier.teacher, problem->teacher) || !equal(earlier.points, problem->points)) {
-    throw refusal("its data differs");
+      !equal(earlier.teacher, problem->teacher) || earlier.hermite_degrees != problem->hermite_degrees ||
+      !equal(earlier.points, problem->points)) {
+    throw different_run(file, "its data differs");
   }
-  if (!equal(earlier.start, problem->start)) throw refusal("its starting particles differ");
+  if (!equal(earlier.start, problem->start)) throw different_run(file, "its starting particles differ");
 }
 
 bool has_inputs(const Config& config) {

@@ -25,12 +25,15 @@ void declare_encoding(Layout& layout, const Encoding& encoding) {
   layout.refer("/data/target_scale", {}, "Then divides it", {&encoding.target_scale, 1});
 }
 
-void declare_teacher(Layout& layout, const Particles& teacher) {
+void declare_teacher(Layout& layout, const Particles& teacher, const std::vector<Index>& degrees) {
   layout.set_axis("neuron", teacher.count());
   layout.refer("/teacher/inner", {"neuron", "component"}, "The teacher's inner weights",
                numbers_of(teacher.inner()));
   layout.refer("/teacher/outer", {"neuron"}, "The teacher's outer weights", numbers_of(teacher.outer()));
   layout.refer("/teacher/mass", {"neuron"}, "The teacher's masses", numbers_of(teacher.mass()));
+  if (degrees.empty()) return;
+  layout.hold("/teacher/degree", {"neuron"}, "The degree k of each neuron's Hermite polynomial He_k",
+              Eigen::VectorX<Index>::Map(degrees.data(), std::ssize(degrees)).cast<double>());
 }
 
 }  // namespace
@@ -41,7 +44,7 @@ void declare_problem(Layout& layout, const Config& config, const Problem& proble
   declare_encoding(layout, problem.encoding);
   if (problem.train) declare_sample(layout, *problem.train, "/data/", "row");
   if (problem.test) declare_sample(layout, *problem.test, "/data/test_", "test_row");
-  if (problem.teacher) declare_teacher(layout, *problem.teacher);
+  if (problem.teacher) declare_teacher(layout, *problem.teacher, problem.hermite_degrees);
 }
 
 }  // namespace rhoflow

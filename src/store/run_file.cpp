@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/hermite.hpp"
 #include "rhoflow/errors.hpp"
 
 namespace rhoflow {
@@ -60,6 +61,12 @@ Problem RunFile::problem() const {
     const Matrix inner = rows_of("/teacher/inner");
     problem.teacher.emplace(inner, numbers("/teacher/outer", inner.rows()),
                             numbers("/teacher/mass", inner.rows()));
+  }
+  if (problem.teacher && has("/teacher/degree")) {
+    for (const double degree : numbers("/teacher/degree", problem.teacher->count())) {
+      if (degree < 0 || degree > max_hermite_degree) damaged("/teacher/degree");
+      problem.hermite_degrees.push_back(std::llround(degree));
+    }
   }
   problem.points = rows_of("/kernels/points");
 

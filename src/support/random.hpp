@@ -21,6 +21,8 @@ enum class Purpose : std::uint64_t {
   test_split,
   kernel_points,
   directions,
+  replicates,
+  power_iteration,
 };
 
 /// The counter-based random numbers of one item, which depend on nothing but (seed, purpose, item).

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "rhoflow/run.hpp"
+
+namespace rhoflow {
+
+/// One line of the table of width against error. Errors are root mean squares of 95% half-widths of f, over
+/// all frames and points, relative to the root mean square of the target.
+struct LimitLevel {
+  Index width = 0;  ///< Particles; for the spectral solver, angles.
+  Index replicates = 0;
+  double tolerance = 0;  ///< Of the time stepping.
+  double error = 0;      ///< From the three parts below together.
+  double scatter = 0, bias = 0, stepping = 0;
+  double seconds = 0;
+};
+
+/// How the caller watches and stops `limit`. Callbacks are made on the calling thread.
+struct LimitMonitor {
+  Notes note;
+  /// Before each piece of work, with its size and predicted seconds (NaN at first), and no errors yet.
+  std::function<void(const LimitLevel&)> planned;
+  /// After it, once it is saved.
+  std::function<void(const LimitLevel&)> measured;
+  /// Once this is true the work in flight is dropped, and the last saved level stands.
+  const std::atomic<bool>* stop = nullptr;
+};
+
+/// How `limit` ended. The curves are in the file.
+struct LimitSummary {
+  Status status = Status::running;  ///< `finished` only if the accuracy was reached.
+  std::string reason;
+  std::vector<LimitLevel> levels;   ///< The last is the answer. If there is none, nothing was written.
+  double rate = 0;                  ///< The fitted p of error ∝ width^(−p); NaN with one level.
+  double time = 0;                  ///< The end of the run.
+  double loss = 0, loss_error = 0;  ///< The limit's loss then, and its 95% half-width.
+};
+
+/// Computes the infinite-width limit of a run into the HDF5 file `output`, until the last level's error is
+/// within `accuracy` or `limit.max_seconds` runs out. `Existing::resume` goes on from the file's last level,
+/// to any accuracy. Throws InputError before anything is written, or StorageError.
+LimitSummary limit(Config config, double accuracy, const std::filesystem::path& output,
+                   Existing existing = Existing::refuse, const LimitMonitor& monitor = {});
+
+/// The same for a problem that the caller has made. Its start gives only the dimension: the starts come from
+/// `config`, as do the solver and output keys.
+LimitSummary limit(Config config, const Problem& problem, double accuracy,
+                   const std::filesystem::path& output, Existing existing = Existing::refuse,
+                   const LimitMonitor& monitor = {});
+
+/// The summary of a file that `limit` wrote.
+LimitSummary read_limit(const std::filesystem::path& file);
+
+}  // namespace rhoflow

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "rhoflow/run.hpp"
+
+namespace rhoflow {
+
+/// A key, and the values that it takes, each spelt as for `--set`.
+struct SweepAxis {
+  std::string key;
+  std::vector<std::string> values;
+};
+
+/// Reads `key=a,b,c`. Commas within quotes or brackets belong to a value.
+SweepAxis parse_axis(const std::string& text);
+
+/// One point of the grid.
+struct SweepMember {
+  std::vector<std::string> values;  ///< One for each axis.
+  std::filesystem::path file;
+  Status status = Status::interrupted;
+  std::string reason;
+  bool was_skipped = false;  ///< An earlier sweep had finished it.
+};
+
+/// How the caller watches and stops a sweep. Callbacks come one at a time, but on any of its threads.
+struct SweepMonitor {
+  Notes note;
+  std::function<void(const SweepMember&, Index ended, Index members)> ended;
+  /// Once this is true the members in flight stop resumably, and no more start.
+  const std::atomic<bool>* stop = nullptr;
+};
+
+struct SweepSummary {
+  /// `finished` if every member is complete; otherwise `interrupted`, `failed` or `budget`, in that order.
+  Status status = Status::running;
+  std::vector<SweepMember> members;  ///< The last axis varies fastest.
+  std::filesystem::path table;       ///< The summary CSV.
+};
+
+/// Runs `config` at every combination of the axes' values, into one file each in `folder`, and writes
+/// summary.csv there. `Existing::resume` skips finished members and resumes the others. A bad key or value
+/// is an InputError before any work; a member that fails later does not stop the rest.
+SweepSummary sweep(const Config& config, const std::vector<SweepAxis>& axes,
+                   const std::filesystem::path& folder, Existing existing = Existing::resume,
+                   const SweepMonitor& monitor = {});
+
+}  // namespace rhoflow

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+
+#include "rhoflow/arrays.hpp"
+
+namespace rhoflow {
+
+/// One step of the second-order Runge–Kutta–Chebyshev formula of Sommeijer, Shampine and Verwer. With s
+/// stages it is stable for h λ from −0.65 (s² − 1) to 0.
+class ChebyshevStep {
+ public:
+  using System = std::function<void(const Vector& state, Vector& velocity)>;
+
+  /// The longest h |λ| at which this many stages are stable.
+  static double reach(Index stages);
+  /// The fewest stages, from 2 up, that reach this far.
+  static Index stages_for(double reach);
+
+  /// From `state` and its `velocity` to `end`, in `stages` − 1 calls of `system`.
+  void take(const System& system, const Vector& state, const Vector& velocity, double size, Index stages,
+            Vector& end);
+
+ private:
+  Vector last_, before_last_, point_, slope_;
+};
+
+}  // namespace rhoflow

@@ -1,0 +1,97 @@
+#include "solvers/rkc.hpp"
+
+#include <limits>
+
+#include "solvers/chebyshev.hpp"
+#include "support/random.hpp"
+
+namespace rhoflow {
+namespace {
+
+constexpr Index most_stages = 1000;
+constexpr Index steps_between_estimates = 25;
+// Power iteration approaches the radius from below.
+constexpr double radius_margin = 1.2;
+
+class Rkc : public AdaptiveSolver {
+ public:
+  Rkc(const Problem& problem, const SolverSettings& settings, const Particles& particles, const Tally& from)
+      : AdaptiveSolver(problem, settings, particles, from),
+        stiffest_(Random(0, Purpose::power_iteration).normal_vector(velocity_.size())) {}
+
+  bool attempt(double limit) override {
+    begin_attempt();
+    const bool is_stale = steps_to_estimate_ == 0;
+    Vector stiffest = is_stale ? stiffest_ : Vector();
+    const double radius = is_stale ? estimate_radius(stiffest) : stiffness_;
+    const double longest = ChebyshevStep::reach(most_stages) / (radius_margin * radius);
+    const Step step = step_size_.next(tally_.time, std::min(limit, tally_.time + longest));
+    if (step.end == tally_.time) {
+      throw SolverFailure("rkc's longest stable step no longer advances the clock; lower solver.until");
+    }
+    const double error = try_step(step.size, ChebyshevStep::stages_for(step.size * radius_margin * radius));
+
+    // Nothing below can be cancelled.
+    const bool accepted = error <= 1;
+    stiffness_ = radius;
+    if (is_stale) {
+      stiffest_.swap(stiffest);
+      steps_to_estimate_ = steps_between_estimates;
+    }
+    // A rejection may be an instability, from a radius that has grown.
+    steps_to_estimate_ = accepted ? steps_to_estimate_ - 1 : 0;
+    step_size_.adjust(step, std::clamp(0.8 / std::cbrt(error), 0.1, 10.0));
+    accepted ? accept(step.size, step.end) : reject();
+    return accepted;
+  }
+
+  void exchange(Archive& archive) override {
+    AdaptiveSolver::exchange(archive);
+    archive("stiffness", stiffness_);
+    archive("stiffest", stiffest_);
+    archive("steps_to_estimate", steps_to_estimate_);
+  }
+
+ private:
+  double try_step(double size, Index stages) {
+    const Vector& weights = particles_.weights();
+    chebyshev_.take([this](const Vector& at, Vector& velocity) { evaluate(at, velocity); }, weights,
+                    velocity_, size, stages, trial_);
+    evaluate(trial_, trial_velocity_);
+    return error_ratio(0.8 * (weights - trial_) + 0.4 * size * (velocity_ + trial_velocity_));
+  }
+
+  // Power iteration on differences of the velocity, which turns `direction` towards the stiffest one.
+  double estimate_radius(Vector& direction) {
+    constexpr int most_iterations = 30;
+    const double nudge = std::sqrt(std::numeric_limits<double>::epsilon()) * length(particles_.weights());
+    // A mode that has turned unstable shows in the velocity, though earlier iterations may have lost it.
+    direction /= length(direction);
+    if (tally_.speed > 0) direction += 0.1 / tally_.speed * velocity_;
+    double radius = 0;
+    for (int iteration = 0; iteration < most_iterations; ++iteration) {
+      trial_ = particles_.weights() + nudge / length(direction) * direction;
+      evaluate(trial_, trial_velocity_);
+      const double change = length(trial_velocity_ - velocity_), before = radius;
+      // Once the weights have decayed until their squares underflow, the last estimate must do.
+      if (!std::isnormal(change) || !std::isnormal(nudge)) return std::max(radius, stiffness_);
+      radius = change / nudge;
+      direction = (trial_velocity_ - velocity_) / change;
+      if (std::abs(radius - before) <= 0.01 * radius) break;
+    }
+    return radius;
+  }
+
+  ChebyshevStep chebyshev_;
+  Vector stiffest_;
+  Index steps_to_estimate_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<AdaptiveSolver> make_rkc(const Problem& problem, const SolverSettings& settings,
+                                         const Particles& particles, const Tally& from) {
+  return std::make_unique<Rkc>(problem, settings, particles, from);
+}
+
+}  // namespace rhoflow
