@@ -14,7 +14,7 @@
 namespace rhoflow {
 namespace {
 
-constexpr Index first_rank = 128;
+constexpr Index first_rank = 64;
 // In a run to a set time, speeds are resolved down to this, in the problem's units.
 constexpr double least_resolved_speed = 1e-9;
 
@@ -48,7 +48,7 @@ class Characteristics : public Solver {
     tally_.loss = swarm_.loss();
     tally_.speed = 0;
     debt_ = no_debt();
-    drop_anchor(problem.train->size() <= 2 * first_rank ? problem.train->size() : first_rank);
+    drop_anchor(first_rank);
   }
 
   bool attempt(double limit) override;
@@ -84,6 +84,8 @@ class Characteristics : public Solver {
   }
 
   void drop_anchor(Index rank) {
+    // From here the full matrix is no dearer, being symmetric and simpler to factor.
+    if (3 * rank >= problem_.train->size()) rank = problem_.train->size();
     anchor_ = {swarm_.weights, swarm_.residual, std::min(rank, response_.highest_rank()), tally_.steps};
     is_measured_ = false;
   }
@@ -118,7 +120,10 @@ class Characteristics : public Solver {
 Accuracy Characteristics::accuracy(double step) const {
   const double size = std::sqrt(second_moment(view(swarm_.weights)));
   // Much more than a step's allowed error would show in its estimate, and hold the steps back.
-  const double share = std::min(0.3 * tolerance_, 1.5 * allowed_error(step));
+  // Where weight decay forgets an error, paying it back is a second one, and can push a particle over a
+  // ridge.
+  const double remembered = std::max(0.05, std::exp(-problem_.flow.weight_decay * step));
+  const double share = remembered * std::min(0.3 * tolerance_, 1.5 * allowed_error(step));
   // An error in f shows in the speed through the stiffest mode, whose rate is at most (size × input)².
   const double for_speed = 0.3 * std::max(tally_.speed, least_speed_) / (size * scales_.input);
   const double scale = norm_.function_scale(tally_.loss);
@@ -126,19 +131,28 @@ Accuracy Characteristics::accuracy(double step) const {
   return {std::max(share * size, 1e-300), std::max(std::min(share * scale, for_speed), rounding)};
 }
 
-// The whole step is not iterated: its defect says how far iterating would move it.
+// As a multiple of what is allowed. The whole step is not iterated: its defect says how far that would move
+// it.
 double Characteristics::error_of_halves(const Debt& owed, const Halves& halves, double size) {
   const auto& [first, second] = halves;
   if (!sweeper_.sweep(swarm_, (first.swept + second.swept) / 2, size, whole_)) return HUGE_VAL;
   const Vector apart = whole_.residual - end_.residual;
-  const Defect defect = residual_step_.defect(owed.residual, (first.mean + second.mean) / 2,
-                                              second.debt.residual + apart, size);
+  const Defect defect =
+      residual_step_.defect(owed.residual, (first.mean + second.mean) / 2, second.debt.residual + apart);
   const double of_paths = norm_(view(end_.weights), whole_.weights - end_.weights, tally_.loss);
-  const double of_mean = defect.displacement / std::sqrt(second_moment(view(end_.weights)) + 1e-300);
-  const double of_function =
-      root_mean_square(apart - defect.function_error) / norm_.function_scale(tally_.loss);
+  const double particle_scale = std::sqrt(second_moment(view(end_.weights)) + 1e-300);
+  const auto size_of = [&](const Vector& correction, const Vector& in_function) {
+    const double of_mean = 2 * residual_step_.displacement(correction, size) / particle_scale;
+    return std::max(std::hypot(of_paths, of_mean),
+                    root_mean_square(in_function) / norm_.function_scale(tally_.loss));
+  };
+  // Errors in stiff modes are gone a step later, so only the rest can add up.
+  const Vector in_function = apart - defect.function_error;
+  const auto lasting = [&](const Vector& error) { return response_.solve(response_.solve(error)); };
+  const double all = size_of(defect.correction, in_function) / tolerance_;
+  const double kept = size_of(lasting(defect.correction), lasting(in_function)) / allowed_error(size);
   // Halving the step quarters the error, so the halves' own is a third of the difference.
-  return std::max(std::hypot(of_paths, 2 * of_mean), of_function) / 3;
+  return std::max(all, kept) / 3;
 }
 
 // A second-order method's global error goes as the 2/3 power of its steps' errors, so these must fall faster
@@ -159,18 +173,17 @@ bool Characteristics::descends() const {
   return objective(end_) <= before + slack;
 }
 
-// A new Response is measured once the old one has wasted as many sweeps as that would cost.
+// A new Response is measured once the old one has wasted as many sweeps as that would cost. It has more
+// landmarks if the old one missed stiff modes.
 void Characteristics::review_response(Index sweeps, bool converged) {
+  constexpr Index usual_sweeps = 4;
   anchor_.wasted_sweeps +=
-      converged ? std::max(0.0, static_cast<double>(sweeps) - 4) : static_cast<double>(2 * sweeps);
-  if (response_.missed() > 1 && anchor_.rank < response_.highest_rank()) {
-    drop_anchor(2 * anchor_.rank > problem_.train->size() * 2 / 3 ? problem_.train->size()
-                                                                  : 2 * anchor_.rank);
-    return;
-  }
+      static_cast<double>(converged ? std::max<Index>(0, sweeps - usual_sweeps) : 2 * sweeps);
+  const bool is_spent = anchor_.wasted_sweeps > response_.cost_in_sweeps();
   const double growth = second_moment(view(swarm_.weights)) / second_moment(view(anchor_.weights));
-  const bool has_outgrown = growth > 4 || growth < 0.25;
-  if (tally_.steps > anchor_.step && (has_outgrown || anchor_.wasted_sweeps > response_.cost_in_sweeps())) {
+  if (is_spent && response_.missed() > 2 && anchor_.rank < response_.highest_rank()) {
+    drop_anchor(2 * anchor_.rank);
+  } else if (tally_.steps > anchor_.step && (is_spent || growth > 4 || growth < 0.25)) {
     drop_anchor(anchor_.rank);
   }
 }
@@ -196,8 +209,7 @@ bool Characteristics::attempt(double limit) {
   if (halves[0].converged) halves[1] = take_half(middle_, halves[0].debt, end_);
   const bool converged = halves[1].converged;
   const Index sweeps = halves[0].sweeps + halves[1].sweeps;
-  const double error =
-      converged ? error_of_halves(owed, halves, step.size) / allowed_error(step.size) : HUGE_VAL;
+  const double error = converged ? error_of_halves(owed, halves, step.size) : HUGE_VAL;
   const bool accepted = error <= 1 && descends();
 
   const double factor = std::clamp(0.85 / std::cbrt(error), 0.3, sweeps > 10 ? 1.0 : 3.0);

@@ -10,8 +10,8 @@
 namespace rhoflow {
 namespace {
 
-// Well below `on_plane`, and well above the rounding of a normalised row.
-constexpr double same_direction = 1e-13;
+// A particle could not lie on one of two planes this close without lying on the other.
+constexpr double same_direction = on_plane;
 constexpr double force_rounding = 1e-14;
 constexpr Index most_tabulated_planes = 2048;
 

@@ -45,15 +45,17 @@ class Accelerator {
 
 // Times (I + c²Z) the equation reads a + c²Z b = 0, and its Jacobian is close to (I + cZ)². With
 // S = (I + cZ)⁻¹ and cZ = S⁻¹ − I, the update −S²(a + c²Z b) needs no product with Z.
-Defect ResidualStep::defect(const Vector& start, const Vector& mean, const Vector& end, double size) const {
+Defect ResidualStep::defect(const Vector& start, const Vector& mean, const Vector& end) const {
   const Vector off_middle = mean - (start + end) / 2;
   const Vector off_end = stage_weight * (mean - end);
-  Defect defect{-response_.solve(response_.solve(off_middle - off_end) + off_end), {}, 0};
-  defect.function_error = response_.apply(defect.correction);
-  const double energy = std::max(0.0, defect.correction.dot(defect.function_error)) +
-                        response_.missed() / 2 * defect.correction.squaredNorm();
-  defect.displacement = std::sqrt(size * energy / static_cast<double>(mean.size()));
-  return defect;
+  const Vector correction = -response_.solve(response_.solve(off_middle - off_end) + off_end);
+  return {correction, response_.apply(correction)};
+}
+
+double ResidualStep::displacement(const Vector& correction, double size) const {
+  const double energy = std::max(0.0, correction.dot(response_.apply(correction))) +
+                        response_.missed() / 2 * correction.squaredNorm();
+  return std::sqrt(size * energy / static_cast<double>(correction.size()));
 }
 
 ResidualStep::Result ResidualStep::take(const Swarm& from, const Debt& owed, Vector guess, double size,
@@ -65,10 +67,10 @@ ResidualStep::Result ResidualStep::take(const Swarm& from, const Debt& owed, Vec
     ++result.sweeps;
     result.swept = guess + owed.impulse / size;
     if (!sweeper_.sweep(from, result.swept, size, to)) break;
-    const Defect left = defect(owed.residual, guess, to.residual, size);
+    const Defect left = defect(owed.residual, guess, to.residual);
     result.mean = guess + left.correction;
     result.debt = {size * left.correction, to.residual - left.function_error};
-    const double shortfall = std::max(left.displacement / accuracy.displacement,
+    const double shortfall = std::max(displacement(left.correction, size) / accuracy.displacement,
                                       root_mean_square(left.function_error) / accuracy.function);
     result.converged = shortfall <= 1;
     if (result.converged || !(shortfall < 4 * least_shortfall)) break;

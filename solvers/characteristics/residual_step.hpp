@@ -9,7 +9,6 @@ namespace rhoflow {
 struct Defect {
   Vector correction;      ///< The quasi-Newton update of the mean.
   Vector function_error;  ///< What that would add to f.
-  double displacement;    ///< And how far it would move the particles: √(Σ μ |δw|²).
 };
 
 /// When the iteration has converged.
@@ -44,7 +43,9 @@ class ResidualStep {
   Result take(const Swarm& from, const Debt& owed, Vector guess, double size, const Accuracy& accuracy,
               Swarm& to);
 
-  Defect defect(const Vector& start, const Vector& mean, const Vector& end, double size) const;
+  Defect defect(const Vector& start, const Vector& mean, const Vector& end) const;
+  /// How far a correction, held for `size`, would move the particles: √(Σ μ |δw|²).
+  double displacement(const Vector& correction, double size) const;
 
  private:
   Sweeper& sweeper_;

@@ -43,7 +43,7 @@ void Response::add_products(const Eigen::Ref<const Matrix>& features, MatrixSpan
 }
 
 // Three sums of outer products: of the activations, of the gates, and of the gated inputs along each
-// direction in which a particle cannot move.
+// direction in which a particle cannot move. After them, the count of those directions.
 void Response::add_particles(ParticleView particles, Index first, Index count, const FrozenResidual& residual,
                              double negligible, VectorSpan sums) {
   const Matrix& inputs = problem_.train->inputs;
@@ -78,6 +78,7 @@ void Response::add_particles(ParticleView particles, Index first, Index count, c
     visit.walker.settle_in_place();
     const Matrix basis = visit.walker.gates().sliding_set().basis();
     held.middleRows(std::ssize(holders), basis.rows()) = basis;
+    sums[sums.size() - 1] += static_cast<double>(basis.rows());
     holders.insert(holders.end(), basis.rows(), filled);
     if (++filled == batch_rows || std::ssize(holders) >= batch_rows) flush();
   });
@@ -95,7 +96,7 @@ void Response::measure(ParticleView particles, const Vector& residual, Index wan
   const Index size = rank() * rows;
   const Blocks blocks = Blocks::at_most(std::clamp<Index>(2'000'000 / size, 2, 16), particles.count, 128);
   survey_.prepare();
-  const Vector sums = sum_over_blocks(blocks, 3 * size, product(particles.count, size + survey_.cost()),
+  const Vector sums = sum_over_blocks(blocks, 3 * size + 1, product(particles.count, size + survey_.cost()),
                                       [&](Index first, Index count, VectorSpan part) {
                                         add_particles(particles, first, count, frozen, negligible, part);
                                       });
@@ -108,7 +109,7 @@ void Response::measure(ParticleView particles, const Vector& residual, Index wan
     if (is_full()) dense::mirror(radial_);
   }
 
-  const double slides = 0.3 * static_cast<double>(std::min(planes_.dim(), rows));
+  const double slides = sums[3 * size] / static_cast<double>(particles.count);
   const double per_particle =
       product(2 + slides, size) / (is_full() ? 2 : 1) + product(slides, inputs.size());
   cost_in_sweeps_ = 1 + per_particle / (blas_advantage * survey_.cost());

@@ -11,7 +11,7 @@ constexpr double touching = 1e-13;
 
 // A longer reach means more near planes at each kink, and a shorter one more passes over all of them.
 double best_reach(const Planes& planes) {
-  return std::min(0.5, 3 / std::sqrt(static_cast<double>(planes.count()) * std::sqrt(planes.dim())));
+  return std::min(0.5, 1.6 / std::sqrt(static_cast<double>(planes.count()) * std::sqrt(planes.dim())));
 }
 
 }  // namespace

@@ -34,13 +34,14 @@ std::string to_toml(const Config& config) {
 }
 
 std::string key_reference() {
-  std::string text;
+  std::string text =
+      "# Keys of the run file\n\n`rhoflow keys` prints this page. [The run file](run-file.md) has the rules "
+      "that join them.\n";
   std::optional<std::string_view> section;
   for (const Option& option : options()) {
     if (section_of(option.key) != section) {
       section = section_of(option.key);
-      text += fmt::format("{}### {}\n\n| Key | Default | Takes | Meaning |\n|---|---|---|---|\n",
-                          text.empty() ? "" : "\n",
+      text += fmt::format("\n## {}\n\n| Key | Default | Takes | Meaning |\n|---|---|---|---|\n",
                           section->empty() ? "Top level" : fmt::format("[{}]", *section));
     }
     const std::string preset =

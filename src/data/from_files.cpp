@@ -50,8 +50,10 @@ Vector take_column(Table& table, Index column) {
   return taken;
 }
 
-Table read_targets(const fs::path& file, const fs::path& inputs_file, Index rows) {
-  Table table = read_table(file);
+Table read_targets(const Config& config, const fs::path& file, const fs::path& inputs_file, Index rows) {
+  TableOptions options = table_options(config.data);
+  options.ignore.clear();
+  Table table = read_table(file, options);
   if (table.values.cols() != 1) {
     throw InputError(
         fmt::format("{}: a target file has one column, not {}", file.string(), table.values.cols()));
@@ -113,7 +115,7 @@ Source read_source(const Config& config) {
     source.target = table.names[column];
     targets = take_column(table, column);
   } else {
-    const Table apart = read_targets(data.target_file, data.file, table.values.rows());
+    const Table apart = read_targets(config, data.target_file, data.file, table.values.rows());
     source.target = apart.named ? apart.names[0] : "y";
     targets = apart.values;
   }
@@ -158,7 +160,7 @@ Sample read_test_file(const Config& config, const Source& source) {
   Table table = read_table(data.test_file, options);
   Vector targets;
   if (!data.test_target_file.empty()) {
-    targets = read_targets(data.test_target_file, data.test_file, table.values.rows()).values;
+    targets = read_targets(config, data.test_target_file, data.test_file, table.values.rows()).values;
   } else if (table.named && !are_positions(source.columns)) {
     targets = take_column(
         table, find_column(table, data.target.empty() ? source.target : data.target, data.test_file));
