@@ -10,7 +10,7 @@ SolverSettings choose_solver(const Config& config, const Problem& problem) {
       .step = config.solver.step.value_or(0),
       .stationary_tolerance = config.until_stationary() ? config.solver.stationary_tolerance : 0};
   if (settings.method != "auto") return settings;
-  settings.method = problem.train ? "characteristics" : "dopri5";
+  settings.method = problem.train ? "characteristics" : "dopri5+rkc";
   return settings;
 }
 

@@ -75,7 +75,7 @@ std::optional<Index> Driver::restore(const RunFile& earlier, double until) {
     double print = 0;
     (*archive)("frames", frames);
     (*archive)("fingerprint", print);
-    if (frames < 1 || frames > earlier.frames() || earlier.text("/solver/method") != settings_.method ||
+    if (frames < 1 || frames > earlier.frames() ||
         print != fingerprint(earlier.particles(frames - 1).weights(),
                              fingerprint(earlier.slab("/field/potential", 0)))) {
       return std::nullopt;
@@ -110,7 +110,7 @@ Summary Driver::drive(double max_seconds) {
     stop = {Status::failed,
             fmt::format("{}; the frames up to now are kept, so resume once that is mended", error.what())};
     recorder_->commit();
-    recorder_->set_status(stop.status, stop.reason, settings_.method);
+    recorder_->set_status(stop.status, stop.reason, method());
     return {stop.status, stop.reason, progress(), true};
   }
   return {stop.status, stop.reason, progress(),
@@ -186,7 +186,7 @@ void Driver::record_frame() {
 
 void Driver::commit() {
   history_.write(recorder_->writer(), solver_->tally());
-  recorder_->set_status(Status::running, "", settings_.method);
+  recorder_->set_status(Status::running, "", method());
   recorder_->commit();
   since_commit_.restart();
 }
@@ -202,9 +202,14 @@ void Driver::close(const Stop& stop) {
   recorder_->finish_kernels(is_done);
   commit();
   recorder_->trim();
-  recorder_->set_status(stop.status, stop.reason, settings_.method);
+  recorder_->set_status(stop.status, stop.reason, method());
   recorder_->writer().sync();
   if (is_done) remove_checkpoint(output_);
+}
+
+std::string Driver::method() const {
+  const std::string_view present = solver_->present_method();
+  return present.empty() ? settings_.method : std::string(present);
 }
 
 std::string Driver::place() const {

@@ -35,6 +35,7 @@ class Driver {
   void commit();
   void checkpoint();
   void close(const Stop& stop);
+  std::string method() const;
   std::string place() const;
   Progress progress() const;
 
