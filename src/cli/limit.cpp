@@ -1,0 +1,105 @@
+// `limit`, and `info` on what it writes.
+#include "rhoflow/limit.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "cli/run.hpp"
+#include "cli/studies.hpp"
+#include "cli/terminal.hpp"
+#include "rhoflow/run_file.hpp"
+#include "store/writer_lock.hpp"
+#include "support/text.hpp"
+
+namespace rhoflow::cli {
+namespace {
+
+std::string announce(const LimitLevel& level) {
+  return fmt::format("width {}{}, tolerance {:.2g}{}", level.width,
+                     level.replicates > 1 ? fmt::format(", {} replicates", level.replicates) : "",
+                     level.tolerance,
+                     std::isnan(level.seconds) ? "" : fmt::format(": about {:.3g} s", level.seconds));
+}
+
+void print_result(const LimitSummary& summary) {
+  fmt::print("{:>10}{:>12}{:>11}{:>11}{:>11}{:>11}{:>11}{:>10}\n", "width", "replicates", "tolerance",
+             "error", "scatter", "bias", "stepping", "seconds");
+  for (const LimitLevel& level : summary.levels) {
+    fmt::print("{:>10}{:>12}{:>11.1e}{:>11.2e}{:>11.2e}{:>11.2e}{:>11.2e}{:>10.2f}\n", level.width,
+               level.replicates, level.tolerance, level.error, level.scatter, level.bias, level.stepping,
+               level.seconds);
+  }
+  if (std::isfinite(summary.rate)) fmt::print("  the error falls as width^{:.2f}\n", -summary.rate);
+  fmt::print("  loss {:.12g} ± {:.2g} at t = {:g}\n", summary.loss, summary.loss_error, summary.time);
+}
+
+}  // namespace
+
+int limit_command(const LimitArguments& arguments) {
+  const Config config = load_config(arguments.run_file, arguments.overrides);
+  const std::filesystem::path output = choose_output(arguments, "-limit.h5");
+  Terminal terminal(arguments.quiet);
+  LimitMonitor monitor;
+  monitor.stop = catch_stop_signals();
+  monitor.note = [&](const std::string& note) { terminal.say("note: " + note); };
+  if (!arguments.quiet) {
+    monitor.planned = [&](const LimitLevel& level) { terminal.say(announce(level)); };
+    monitor.measured = [&](const LimitLevel& level) {
+      terminal.say(fmt::format("  error {:.3g}", level.error));
+    };
+  }
+  const LimitSummary summary = limit(config, arguments.accuracy, output, existing_policy(arguments), monitor);
+
+  const std::string verdict = fmt::format("{}: {}", name(summary.status), summary.reason);
+  if (!arguments.quiet && !summary.levels.empty()) {
+    if (is_complete(summary.status)) fmt::print("{}\n", verdict);
+    print_result(summary);
+    fmt::print("  written to {}\n", output.string());
+    std::fflush(stdout);
+  }
+  if (!is_complete(summary.status)) {
+    terminal.say(verdict);
+    if (!summary.levels.empty() && summary.status != Status::failed)
+      terminal.say("to go on: the same command with --continue -o " + shell_word(output.string()));
+  }
+  return exit_status(summary.status);
+}
+
+int limit_info_command(const InfoArguments& arguments) {
+  LimitSummary summary = read_limit(arguments.file);
+  const std::string config = OutputFile(arguments.file).text("/config");
+  if (summary.status == Status::running) {
+    summary.reason = WriterLock::is_held(output_target(arguments.file))
+                         ? "in progress"
+                         : "its process is gone; go on with limit --continue";
+  }
+  if (!arguments.json) {
+    fmt::print("{}: {}\nthe infinite-width limit\n", name(summary.status), summary.reason);
+    print_result(summary);
+    fmt::print("\n{}", config);
+    return done;
+  }
+  using Json = nlohmann::ordered_json;
+  Json levels = Json::array();
+  for (const LimitLevel& level : summary.levels) {
+    levels.push_back({{"width", level.width},
+                      {"replicates", level.replicates},
+                      {"tolerance", level.tolerance},
+                      {"error", level.error},
+                      {"scatter", level.scatter},
+                      {"bias", level.bias},
+                      {"stepping", level.stepping},
+                      {"seconds", level.seconds}});
+  }
+  const Json info{{"file", arguments.file},   {"status", name(summary.status)},
+                  {"reason", summary.reason}, {"time", summary.time},
+                  {"loss", summary.loss},     {"loss_error", summary.loss_error},
+                  {"rate", summary.rate},     {"levels", levels},
+                  {"config", config}};
+  fmt::print("{}\n", info.dump(2, ' ', false, Json::error_handler_t::replace));
+  return done;
+}
+
+}  // namespace rhoflow::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/commands.hpp"
+
+namespace rhoflow::cli {
+
+struct LimitArguments : RunArguments {
+  double accuracy = 0;
+};
+int limit_command(const LimitArguments& arguments);
+
+/// `info` for a file that has /limit.
+int limit_info_command(const InfoArguments& arguments);
+
+struct SweepArguments : RunArguments {
+  std::vector<std::string> axes;
+};
+int sweep_command(const SweepArguments& arguments);
+
+}  // namespace rhoflow::cli

@@ -1,0 +1,62 @@
+#include "rhoflow/sweep.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/run.hpp"
+#include "cli/studies.hpp"
+#include "cli/terminal.hpp"
+#include "rhoflow/errors.hpp"
+
+namespace rhoflow::cli {
+namespace {
+
+// The keys may be complete only with the swept ones, as euler is with --over solver.step.
+Config load_base(const SweepArguments& arguments, const std::vector<SweepAxis>& axes) {
+  std::vector<std::string> overrides = arguments.overrides;
+  try {
+    return load_config(arguments.run_file, overrides);
+  } catch (const InputError&) {
+    for (const SweepAxis& axis : axes) overrides.push_back(axis.key + "=" + axis.values.front());
+    return load_config(arguments.run_file, overrides);
+  }
+}
+
+}  // namespace
+
+int sweep_command(const SweepArguments& arguments) {
+  namespace fs = std::filesystem;
+  std::vector<SweepAxis> axes;
+  std::ranges::transform(arguments.axes, std::back_inserter(axes), parse_axis);
+  const Config config = load_base(arguments, axes);
+  // Always the same folder, so that the same command picks up where it left off.
+  const fs::path folder =
+      arguments.output.empty() ? "output" / fs::path(arguments.run_file).stem() : fs::path(arguments.output);
+
+  Terminal terminal(arguments.quiet);
+  SweepMonitor monitor;
+  monitor.stop = catch_stop_signals();
+  monitor.note = [&](const std::string& note) { terminal.say("note: " + note); };
+  monitor.ended = [&](const SweepMember& member, Index ended, Index members) {
+    if (member.was_skipped || (arguments.quiet && is_complete(member.status))) return;
+    terminal.say(fmt::format("[{}/{}] {}: {}{}{}", ended, members, member.file.stem().string(),
+                             name(member.status), member.reason.empty() ? "" : ": ", member.reason));
+  };
+  const SweepSummary summary =
+      sweep(config, axes, folder, arguments.force ? Existing::replace : Existing::resume, monitor);
+
+  const auto& members = summary.members;
+  if (!arguments.quiet) {
+    fmt::print("{} of {} members complete, {} of them from before; table in {}\n",
+               std::ranges::count_if(members, is_complete, &SweepMember::status), members.size(),
+               std::ranges::count(members, true, &SweepMember::was_skipped), summary.table.string());
+  }
+  if (summary.status == Status::interrupted || summary.status == Status::budget) {
+    terminal.say(
+        fmt::format("to go on: the same command again{}", arguments.force ? ", without --force" : ""));
+  }
+  return exit_status(summary.status);
+}
+
+}  // namespace rhoflow::cli

@@ -1,0 +1,170 @@
+// The ways into a limit, and the loop over its levels.
+#include "rhoflow/limit.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "config/option.hpp"
+#include "limit/limit_file.hpp"
+#include "rhoflow/errors.hpp"
+#include "rhoflow/field.hpp"
+#include "run/entry.hpp"
+#include "run/same_run.hpp"
+#include "store/checkpoint.hpp"
+#include "store/writer_lock.hpp"
+#include "support/parallel.hpp"
+
+namespace rhoflow {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double finest_accuracy = 1e-12;
+// A prediction is rough, so a level is tried unless it is far over the time that is left.
+constexpr double hopeless_overrun = 2;
+
+void check_keys(const Config& config, double accuracy) {
+  check(config);
+  if (!(accuracy >= finest_accuracy && accuracy <= 1)) {
+    throw InputError(
+        fmt::format("--accuracy must be a number from {:g} to 1, not {:g}", finest_accuracy, accuracy));
+  }
+  const auto require = [&](bool holds, std::string_view key, const std::string& message) {
+    if (!holds) refuse(config, key, message);
+  };
+  require(config.particles.file.empty(), "particles.file",
+          "particles.file fixes the width, so the run has no infinite-width limit; remove it, and set "
+          "particles.scale");
+  require(!config.until_stationary(), "solver.until",
+          "limit needs a time for solver.until: each width comes to rest at a time of its own");
+  require(
+      config.solver.method != "euler", "solver.method",
+      "limit must tighten the time stepping, and solver.method = \"euler\" has a fixed step; use \"auto\"");
+  require(
+      config.solver.method != "spectral" || config.flow.train == "both", "flow.train",
+      "solver.method = \"spectral\" needs flow.train = \"both\": its equation is that of balanced particles");
+}
+
+void check_problem(const Config& config, const Problem& problem) {
+  make_field(problem);  // Refuses a problem whose parts do not fit together.
+  if (problem.points.rows() == 0 || problem.points.cols() != problem.dim()) {
+    refuse(config, "output.kernel_points",
+           "limit needs points at which to measure f; raise output.kernel_points");
+  }
+  if (config.solver.method == "spectral" && problem.dim() != 2) {
+    refuse(config, "solver.method",
+           fmt::format("solver.method = \"spectral\" needs dimension 2, not {}", problem.dim()));
+  }
+}
+
+class Search {
+ public:
+  Search(const Study& study, fs::path output, const LimitMonitor& monitor)
+      : study_(study),
+        output_(std::move(output)),
+        monitor_(monitor),
+        refiner_(study.config.solver.method == "spectral" ? make_grid_refiner(study)
+                                                          : make_replicate_refiner(study)) {}
+
+  void restore() { levels() = restore_limit(output_, study_, *refiner_); }
+
+  LimitSummary finish() {
+    try {
+      const CancelScope scope(monitor_.stop);
+      // With one width there is no seeing whether the error falls.
+      while (levels().size() < 2 || !(levels().back().error <= study_.accuracy)) refine();
+      return close(Status::finished, "");
+    } catch (const GiveUp& end) {
+      return close(end.status, end.reason);
+    } catch (const Cancelled&) {
+      return close(Status::interrupted, "stopped on request");
+    }
+  }
+
+ private:
+  std::vector<LimitLevel>& levels() { return summary_.levels; }
+
+  void refine() {
+    LimitLevel level = refiner_->plan(levels());
+    const double left = std::max(study_.config.limit.max_seconds - study_.clock.seconds(), 0.0);
+    if (level.seconds > hopeless_overrun * left) {
+      throw GiveUp{Status::budget,
+                   fmt::format("width {} would take about {:.3g} s, and {:.3g} s are left; raise "
+                               "limit.max_seconds",
+                               level.width, level.seconds, left)};
+    }
+    if (monitor_.planned) monitor_.planned(level);
+    const Stopwatch clock;
+    if (!refiner_->measure(level)) return;
+    level.seconds = clock.seconds();
+    level.error = study_.curves.relative_size(refiner_->estimate().error);
+    if (!levels().empty() && levels().back().width == level.width) {
+      if (levels().back().tolerance == level.tolerance) level.seconds += levels().back().seconds;
+      levels().pop_back();
+    }
+    levels().push_back(level);
+    save_limit(output_, study_, *refiner_, summary_);
+    // A run that this file replaced may have left one.
+    remove_checkpoint(output_);
+    if (monitor_.measured) monitor_.measured(level);
+  }
+
+  LimitSummary close(Status status, const std::string& cause) {
+    summary_.status = status;
+    if (levels().empty()) {
+      summary_.reason = "nothing was written: " + cause;
+      return summary_;
+    }
+    summary_.reason =
+        fmt::format("reached an accuracy of {:.3g} at width {}, for {:g} asked{}{}", levels().back().error,
+                    levels().back().width, study_.accuracy, cause.empty() ? "" : ": ", cause);
+    save_limit(output_, study_, *refiner_, summary_);
+    return read_limit(output_);
+  }
+
+  const Study& study_;
+  fs::path output_;
+  const LimitMonitor& monitor_;
+  std::unique_ptr<Refiner> refiner_;
+  LimitSummary summary_;
+};
+
+LimitSummary search(const Config& config, const Problem& problem, double accuracy, const fs::path& output,
+                    Existing existing, const LimitMonitor& monitor, Stopwatch clock) {
+  check_problem(config, problem);
+  const Study study{config, problem, Curves(config, problem), accuracy, clock, monitor.stop};
+  require_room_for_limit(study);
+  const WriterLock lock(output);
+  refuse_existing(output, existing);
+  Search search(study, output, monitor);
+  if (existing == Existing::resume && fs::exists(output)) search.restore();
+  return search.finish();
+}
+
+}  // namespace
+
+LimitSummary limit(Config config, double accuracy, const fs::path& output, Existing existing,
+                   const LimitMonitor& monitor) {
+  const Stopwatch clock;
+  config.limit.is_sought = true;
+  check_keys(config, accuracy);
+  const fs::path target = output_target(output);
+  refuse_to_overwrite_inputs(config, target);
+  refuse_existing(target, existing);
+  if (monitor.note) std::ranges::for_each(idle_keys(config), monitor.note);
+  // The problem's own start is never run, so it may as well be small.
+  config.particles.count = 4;
+  const Problem problem = make_problem(config, monitor.note);
+  return search(config, problem, accuracy, target, existing, monitor, clock);
+}
+
+LimitSummary limit(Config config, const Problem& problem, double accuracy, const fs::path& output,
+                   Existing existing, const LimitMonitor& monitor) {
+  config.limit.is_sought = true;
+  describe_in_keys(problem, config);
+  check_keys(config, accuracy);
+  return search(config, problem, accuracy, output_target(output), existing, monitor, {});
+}
+
+}  // namespace rhoflow

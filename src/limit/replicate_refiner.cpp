@@ -1,0 +1,121 @@
+// The limit from averages of particle runs.
+#include <algorithm>
+
+#include "data/footprint.hpp"
+#include "limit/ensemble.hpp"
+#include "limit/planner.hpp"
+#include "limit/replicate.hpp"
+#include "rhoflow/errors.hpp"
+#include "support/limits.hpp"
+#include "support/members.hpp"
+
+namespace rhoflow {
+namespace {
+
+// The replicates whose curves are in memory together.
+constexpr Index batch_size = 32;
+constexpr Index time_checked_replicates = 2;
+// The halves' kernels start with a rank of only an eighth of the width, so eigenvalues anywhere near that
+// far down are missing from the whole and the halves alike, and comparing them shows nothing.
+constexpr Index particles_per_eigenvalue = 16;
+
+class ReplicateRefiner : public Refiner {
+ public:
+  explicit ReplicateRefiner(const Study& study) : study_(study), ensemble_(study.curves.size()) {}
+
+  LimitLevel plan(const std::vector<LimitLevel>& levels) const override {
+    const LimitLevel next = plan_replicates(study_, levels);
+    if (next.width > max_particles || !fits(next.width, 1)) {
+      throw GiveUp{Status::budget,
+                   "the next width, " + std::to_string(next.width) + ", does not fit in memory"};
+    }
+    return next;
+  }
+
+  bool measure(LimitLevel& level) override {
+    const bool adds = level.width == width_ && level.tolerance == tolerance_;
+    Ensemble ensemble = adds ? ensemble_ : Ensemble(study_.curves.size());
+    while (ensemble.count() < level.replicates) add_batch(level, ensemble);
+    ensemble_ = std::move(ensemble);
+    width_ = level.width;
+    tolerance_ = level.tolerance;
+
+    const Curves& curves = study_.curves;
+    level.scatter = curves.relative_size(ensemble_.scatter());
+    level.bias = curves.relative_size(ensemble_.bias());
+    level.stepping = curves.relative_size(ensemble_.stepping());
+    return true;
+  }
+
+  Estimate estimate() const override {
+    Estimate estimate{ensemble_.mean(), ensemble_.scatter() + ensemble_.bias() + ensemble_.stepping() +
+                                            study_.curves.rounding(ensemble_.mean())};
+    for (const Curves::Part* part : study_.curves.spectra()) bound_tail(*part, estimate);
+    return estimate;
+  }
+
+  void exchange(Archive& archive) override {
+    archive("width", width_);
+    archive("tolerance", tolerance_);
+    if (width_ < particles_per_eigenvalue) throw std::out_of_range("width");
+    ensemble_.exchange(archive);
+  }
+
+ private:
+  bool fits(Index width, Index runs) const {
+    const Problem& problem = study_.problem;
+    try {
+      require_room(study_.config, runs * (problem.train ? problem.train->size() : 0), problem.dim(),
+                   runs * width);
+      return true;
+    } catch (const InputError&) {
+      return false;
+    }
+  }
+
+  void add_batch(const LimitLevel& level, Ensemble& ensemble) const {
+    const Index first = ensemble.count(), count = std::min(batch_size, level.replicates - first);
+    const Index checks = first == 0 ? time_checked_replicates : 0;
+    std::vector<std::pair<Role, Index>> runs;
+    for (const Role role : {Role::time_check, Role::whole, Role::first_half, Role::second_half}) {
+      for (Index k = 0; k < (role == Role::time_check ? checks : count); ++k)
+        runs.emplace_back(role, first + k);
+    }
+    std::vector<Vector> curves(runs.size());
+    for_each_member(std::ssize(runs), fits(level.width, thread_count()), [&](Index run) {
+      curves[run] = run_replicate(study_, level, runs[run].second, runs[run].first);
+    });
+
+    const Vector *whole = &curves[checks], *first_half = whole + count, *second_half = first_half + count;
+    for (Index k = 0; k < checks; ++k)
+      ensemble.add_time_check(study_.curves.over_neighbours((curves[k] - first_half[k]).cwiseAbs()));
+    for (Index k = 0; k < count; ++k) ensemble.add(whole[k], (first_half[k] + second_half[k]) / 2);
+  }
+
+  // All that is known of an eigenvalue that the width cannot resolve is that it lies between 0 and the last
+  // one that it can.
+  void bound_tail(const Curves::Part& spectra, Estimate& estimate) const {
+    const MatrixSpan values = spectra.of(estimate.value);
+    MatrixSpan errors = spectra.of(estimate.error);
+    const Index last = width_ / particles_per_eigenvalue - 1;
+    for (Index row = 0; row < spectra.rows; ++row) {
+      for (Index k = last + 1; k < spectra.columns; ++k) {
+        errors(row, k) = std::max(
+            {errors(row, k), values(row, k), values(row, last) + errors(row, last) - values(row, k)});
+      }
+    }
+  }
+
+  const Study& study_;
+  Ensemble ensemble_;
+  Index width_ = 0;
+  double tolerance_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Refiner> make_replicate_refiner(const Study& study) {
+  return std::make_unique<ReplicateRefiner>(study);
+}
+
+}  // namespace rhoflow

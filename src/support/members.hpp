@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cmath>
+#include <functional>
+
+#include "support/parallel.hpp"
+
+namespace rhoflow {
+
+/// Calls `member(0)` ... `member(count − 1)`, which are whole runs that need nothing from each other: side by
+/// side with a thread each if `may_overlap` and they would keep the threads busy, or else in turn with all
+/// the threads. Members start in order, so put the longest first.
+inline void for_each_member(Index count, bool may_overlap, const std::function<void(Index)>& member) {
+  const bool overlaps = may_overlap && 2 * count > thread_count();
+  parallel_for(count, overlaps ? HUGE_VAL : 0, member);
+}
+
+}  // namespace rhoflow

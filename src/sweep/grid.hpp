@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rhoflow/sweep.hpp"
+
+namespace rhoflow {
+
+struct GridPoint {
+  std::vector<std::string> values;
+  Config config;
+  /// Its keys and values, made safe. It does not depend on the other points, so a grid can grow.
+  std::string file_name;
+};
+
+/// Every combination of the axes' values, the last axis fastest. Throws InputError for any that is not valid.
+std::vector<GridPoint> make_grid(const Config& config, const std::vector<SweepAxis>& axes);
+
+}  // namespace rhoflow

@@ -1,0 +1,75 @@
+#include "sweep/summary_table.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+#include <fstream>
+#include <sstream>
+
+#include "data/table/csv_writer.hpp"
+#include "rhoflow/run_file.hpp"
+#include "store/posix_file.hpp"
+
+namespace rhoflow {
+namespace {
+
+// A column takes its name from its dataset, and its value from the last frame.
+constexpr std::array<std::string_view, 7> datasets{"/time",
+                                                   "/diagnostics/loss",
+                                                   "/diagnostics/objective",
+                                                   "/diagnostics/test_loss",
+                                                   "/diagnostics/speed",
+                                                   "/solver/steps",
+                                                   "/solver/evaluations"};
+
+std::vector<std::string_view> fixed_columns() {
+  std::vector<std::string_view> columns{"status"};
+  for (const std::string_view dataset : datasets) columns.push_back(dataset.substr(dataset.rfind('/') + 1));
+  columns.insert(columns.end(), {"file", "reason"});
+  return columns;
+}
+
+Vector last_values(const std::filesystem::path& path) {
+  Vector values(datasets.size());
+  const RunFile file(path);
+  for (Index k = 0; k < values.size(); ++k)
+    values[k] = file.slab(std::string(datasets[k]), file.frames() - 1)[0];
+  return values;
+}
+
+}  // namespace
+
+bool is_replaceable_table(const std::filesystem::path& table) {
+  if (std::error_code unreadable; !std::filesystem::exists(table, unreadable)) return true;
+  std::string header;
+  std::getline(std::ifstream(table), header);
+  return header.ends_with(fmt::format(",{}", fmt::join(fixed_columns(), ",")));
+}
+
+void write_table(const std::vector<SweepAxis>& axes, const SweepSummary& summary,
+                 const std::vector<char>& has_run) {
+  std::ostringstream text;
+  CsvWriter csv(text);
+  for (const SweepAxis& axis : axes) csv.text(axis.key);
+  for (const std::string_view column : fixed_columns()) csv.text(column);
+  csv.end_row();
+  for (std::size_t k = 0; k < summary.members.size(); ++k) {
+    const SweepMember& member = summary.members[k];
+    for (const std::string& value : member.values) csv.text(value);
+    csv.text(name(member.status));
+    Vector values = Vector::Constant(datasets.size(), std::nan(""));
+    try {
+      if (has_run[k] != 0) values = last_values(member.file);
+    } catch (const InputError&) {
+      // A file that has gone since its run is no reason to lose the other rows.
+    }
+    for (const double value : values) csv.number(value);
+    csv.text(member.file.filename().string()).text(member.reason).end_row();
+  }
+  StagedFile file(summary.table);
+  file.write(0, std::as_bytes(std::span(text.view())));
+  file.publish();
+}
+
+}  // namespace rhoflow

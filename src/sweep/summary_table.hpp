@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "rhoflow/sweep.hpp"
+
+namespace rhoflow {
+
+/// Whether the file is absent, or is the table of some sweep, and so may be replaced unasked.
+bool is_replaceable_table(const std::filesystem::path& table);
+
+/// Replaces the table in one step. `has_run[k]` says whether member k's file holds that member, and so has
+/// its numbers. The caller holds the table's WriterLock.
+void write_table(const std::vector<SweepAxis>& axes, const SweepSummary& summary,
+                 const std::vector<char>& has_run);
+
+}  // namespace rhoflow
