@@ -8,7 +8,7 @@ namespace {
 
 class PeakObserver : public Observer {
  public:
-  explicit PeakObserver(const Problem& problem) : budget_(cost_of_kernels(problem) / 4) {}
+  explicit PeakObserver(const Problem& problem) : budget_(cost_of_kernels(problem) / 16) {}
 
   void declare(Layout& layout) const override {
     layout.reserve("/field/max_potential", {"time"},

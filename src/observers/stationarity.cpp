@@ -18,6 +18,14 @@ bool can_afford_projection(const Problem& problem) {
   return product(problem.train->size(), count, side + 2 * problem.dim()) <= cost_of_kernels(problem);
 }
 
+// Whether no eigenvalue is under the cutoff, at a twentieth of the cost of finding them.
+bool spans_every_row(Snapshot& snapshot) {
+  if (!points_are_rows(snapshot.problem())) return false;
+  Matrix shifted = snapshot.kernels().outer;
+  shifted.diagonal().array() -= projection_cutoff * shifted.trace();
+  return dense::factor_cholesky(shifted);
+}
+
 class StationarityObserver : public Observer {
  public:
   explicit StationarityObserver(Instruments& instruments)
@@ -55,6 +63,7 @@ class StationarityObserver : public Observer {
  private:
   // f is in the range already, so the gap is the projection of the residual.
   double projection_gap(Snapshot& snapshot) const {
+    if (spans_every_row(snapshot)) return std::sqrt(2 * snapshot.motion().loss) / target_size_;
     const Regression regression(snapshot, Kernel::outer);
     return regression.projected_residual(regression.rank(projection_cutoff)) / target_size_;
   }

@@ -37,8 +37,9 @@ class Landscape {
     for_each_block({sample_->size(), 1024}, 0, [&](Index first, Index count) {
       const auto rows = sample_->inputs.middleRows(first, count);
       Matrix gated = dense::row_products(directions, rows);
-      gated =
-          (gated.array() > 0).cast<double>().rowwise() * weights_.segment(first, count).transpose().array();
+      for (auto gates : gated.rowwise()) {
+        for (Index i = 0; i < count; ++i) gates[i] = weights_[first + i] * (gates[i] > 0 ? 1.0 : 0.0);
+      }
       dense::add_product(gated, rows, sums);
     });
     return sums;
@@ -108,12 +109,25 @@ Matrix best_particles(Snapshot& snapshot, Index count, Peak& peak) {
   return directions;
 }
 
-void climb_exactly(Snapshot& snapshot, const Matrix& starts, Peak& peak) {
+// Climbs to a local maximum from each of `starts`, and if `is_thorough` from the solver's own starts too.
+void climb_exactly(Snapshot& snapshot, const Matrix& starts, bool is_thorough, Peak& peak) {
   const Planes& planes = *snapshot.instruments().meter.planes();
   const Vector residual = snapshot.problem().train->targets - snapshot.motion().function;
+  Walker walker(planes);
+  Vector padded = Vector::Zero(planes.width());
   for (const double sign : {1.0, -1.0}) {
-    const Summit summit = highest_summit(planes, planes.pulls(residual, sign), starts);
-    if (summit.value > 0) offer(peak, summit.value, summit.direction.head(planes.dim()));
+    const Pulls pulls = planes.pulls(residual, sign);
+    if (is_thorough) {
+      const Summit summit = highest_summit(planes, pulls);
+      if (summit.value > 0) offer(peak, summit.value, summit.direction.head(planes.dim()));
+    }
+    for (const auto start : starts.rowwise()) {
+      padded.head(planes.dim()) = start;
+      walker.start(padded, pulls);
+      if (!walker.settle() || walker.slope().radial < 0) continue;
+      const double value = climb(walker);
+      offer(peak, value, walker.direction().head(planes.dim()));
+    }
   }
 }
 
@@ -140,7 +154,8 @@ void search_sphere(Snapshot& snapshot, const Landscape& landscape, double budget
   constexpr Index screened = 8;
   const auto pairs = static_cast<Index>(std::clamp(evaluations / (16 * ascent_rounds), 2.0, 128.0));
   const auto rounds =
-      static_cast<Index>(std::min(evaluations / product(2, pairs) - screened, 4.0 * ascent_rounds));
+      static_cast<Index>(std::min(evaluations / product(2, pairs) - screened,
+                                  snapshot.problem().train ? ascent_rounds : 4.0 * ascent_rounds));
   const Matrix known = best_particles(snapshot, pairs, peak);
   if (rounds < 1) return;
 
@@ -155,9 +170,11 @@ void search_sphere(Snapshot& snapshot, const Landscape& landscape, double budget
   // Ascent stalls on a sample's ridges, which an exact climb follows at the cost of an arc for each plane.
   const Planes* planes = snapshot.instruments().meter.planes();
   if (planes == nullptr) return;
-  if (product(2 * (32 + reached.rows()), planes->count() + 100, planes->count() + 100, dim) <= budget) {
-    climb_exactly(snapshot, reached, peak);
-  }
+  const auto climbs = static_cast<Index>(budget / product(planes->count() + 100, planes->count() + 100, dim));
+  constexpr Index thorough_climbs = 128;
+  if (climbs == 0) return;
+  climb_exactly(snapshot, reached(highest(landscape.heights(reached), climbs), Eigen::all),
+                climbs >= thorough_climbs, peak);
 }
 
 }  // namespace
@@ -178,7 +195,7 @@ Peak find_peak(Snapshot& snapshot, double budget) {
   } else if (problem.dim() > 2) {
     search_sphere(snapshot, landscape, budget, peak);
   } else if (problem.train) {
-    climb_exactly(snapshot, {}, peak);
+    climb_exactly(snapshot, {}, true, peak);
   } else {
     best_particles(snapshot, 1, peak);
     search_ring(landscape, budget, peak);

@@ -14,6 +14,7 @@ namespace {
 constexpr double least_square = 1e-280;
 // A solver aims at its tolerance with an estimate of its error, in a mean over the particles.
 constexpr double error_margin = 10;
+constexpr double drift_rounding = 1e-12;
 
 // The size of the terms that cancel in y − f, which sets the residual's rounding.
 double gross_size(const Particles& particles, const Scales& scales) {
@@ -76,6 +77,7 @@ RateErrors measure_rate_errors(Snapshot& snapshot, const Motion& motion, const S
 PathChecks::PathChecks(const Problem& problem, const Circumstances& run)
     : problem_(problem),
       run_(run),
+      allowed_drift_(drift_rounding + (run.keeps_balance ? 0 : error_margin * run.tolerance)),
       largest_sizes_(Vector::Constant(problem.start.count(),
                                       second_moment(problem.start) / problem.start.mass().sum())) {
   if (run.keeps_balance && run.flow.trains_both()) {
@@ -84,10 +86,10 @@ PathChecks::PathChecks(const Problem& problem, const Circumstances& run)
   }
 }
 
-void PathChecks::add(Snapshot& snapshot, double steps) {
+void PathChecks::add(Snapshot& snapshot) {
   const std::string when = fmt::format(" at t = {:g}", snapshot.time());
-  if (run_.flow.trains_both()) check_balance(snapshot, allowed_drift(steps));
-  if (run_.flow.trains_both() && run_.unbalanced == 0) check_order(snapshot, allowed_drift(steps));
+  if (run_.flow.trains_both()) check_balance(snapshot);
+  if (run_.flow.trains_both() && run_.unbalanced == 0) check_order(snapshot);
   check_descent(snapshot);
   const RateErrors errors = measure_rate_errors(snapshot, snapshot.motion(), run_.scales);
   descent.offer(errors.descent, allowed_rate_error, "the gap between -dJ/dt and speed²" + when);
@@ -96,15 +98,9 @@ void PathChecks::add(Snapshot& snapshot, double steps) {
   }
 }
 
-// Errors of either sign add up like a random walk.
-double PathChecks::allowed_drift(double steps) const {
-  constexpr double rounding = 1e-12;
-  return rounding + (run_.keeps_balance ? 0 : error_margin * run_.tolerance * std::sqrt(steps));
-}
-
 // An error that a particle took on while it was large stays when it shrinks. So unless the solver keeps the
 // balance, a departure is measured against the largest that the particle has been.
-void PathChecks::check_balance(const Snapshot& snapshot, double allowed) {
+void PathChecks::check_balance(const Snapshot& snapshot) {
   const Particles &particles = snapshot.particles(), &start = problem_.start;
   const double fade = std::exp(-run_.flow.weight_decay * snapshot.time());
   double worst = 0, changed = 0;
@@ -123,11 +119,11 @@ void PathChecks::check_balance(const Snapshot& snapshot, double allowed) {
       worst_particle = j;
     }
     // A particle within the solver's error of 0 has no sign to speak of.
-    const bool is_resolved = std::pow(outer / unit, 2) > allowed;
+    const bool is_resolved = std::pow(outer / unit, 2) > allowed_drift_;
     if (is_resolved && is_balanced(start, j) && (particles.outer()[j] < 0) != (start.outer()[j] < 0))
       ++changed;
   }
-  balance.offer(worst, allowed,
+  balance.offer(worst, allowed_drift_,
                 fmt::format("the imbalance of particle {} at t = {:g}", worst_particle + 1, snapshot.time()));
   if (run_.balanced == 0) return;
   signs.offer(changed, 0, fmt::format("the number of changed signs at t = {:g}", snapshot.time()));
@@ -152,14 +148,18 @@ void PathChecks::check_descent(Snapshot& snapshot) {
   earlier_ = {snapshot.time(), objective, particles.weights()};
 }
 
-void PathChecks::check_order(Snapshot& snapshot, double allowed) {
+void PathChecks::check_order(Snapshot& snapshot) {
   const Kernels& kernels = snapshot.kernels();
   if (kernels.rkhs.size() == 0 || kernels.rkhs.trace() < least_square) return;
   const double squared_reach = snapshot.particles().inner().rowwise().squaredNorm().maxCoeff();
-  const double trace = kernels.tangent.trace();
+  // As for the balance, on which the order rests.
+  const Particles& particles = snapshot.particles();
+  const double shrinkage =
+      run_.keeps_balance ? 1 : particles.mass().dot(largest_sizes_) / second_moment(particles);
+  const double unit = kernels.tangent.trace() * shrinkage;
   const auto compare = [&](const Matrix& larger, const Matrix& smaller, const char* statement) {
-    const double lowest = dense::eigenvalues((larger - smaller) / trace).minCoeff();
-    order.offer(lowest >= 0 ? 0 : -lowest, allowed,
+    const double lowest = dense::eigenvalues((larger - smaller) / unit).minCoeff();
+    order.offer(lowest >= 0 ? 0 : -lowest, allowed_drift_,
                 fmt::format("the breach of {} at t = {:g}", statement, snapshot.time()));
   };
   compare(kernels.tangent, kernels.inner, "K ⪰ K_inner");

@@ -15,16 +15,15 @@ class PathChecks {
   /// Both must outlive it.
   PathChecks(const Problem& problem, const Circumstances& run);
 
-  /// Takes the frames in order. `steps` is how many the solver had made by then.
-  void add(Snapshot& snapshot, double steps);
+  /// Takes the frames in order.
+  void add(Snapshot& snapshot);
 
   Finding balance, signs, descent, dissipation, order;
 
  private:
-  double allowed_drift(double steps) const;
-  void check_balance(const Snapshot& snapshot, double allowed);
+  void check_balance(const Snapshot& snapshot);
   void check_descent(Snapshot& snapshot);
-  void check_order(Snapshot& snapshot, double allowed);
+  void check_order(Snapshot& snapshot);
 
   struct Earlier {
     double time, objective;
@@ -32,6 +31,7 @@ class PathChecks {
   };
   const Problem& problem_;
   const Circumstances& run_;
+  double allowed_drift_;
   Vector largest_sizes_;  ///< Of each particle so far, and no less than the typical start.
   std::optional<Earlier> earlier_;
 };

@@ -94,7 +94,7 @@ Verification verify(const RunFile& file, const std::vector<std::string>& require
   std::optional<StoredFrame> frame;
   for (Index index = 0; index < file.frames(); ++index) {
     frame.emplace(file, index, instruments);
-    path.add(frame->snapshot, file.slab("/solver/steps", index)[0]);
+    path.add(frame->snapshot);
     stored.add(frame->snapshot, index);
   }
 
