@@ -1,4 +1,4 @@
-// Proposition 4.2. Every function in it is a ReLU network, so its norm over the population is exact.
+// Proposition 4.2. Every norm in it has a closed form over the population, so nothing is sampled.
 #include <fmt/format.h>
 
 #include "field/population.hpp"
@@ -27,7 +27,10 @@ std::string mismatch(const RunFile& sampled_file, const Problem& sampled, const 
   if (sampled.encoding.bias || data.standardize || data.input_scale.value_or(1) != 1) {
     return "the sample must have no bias, standardisation or input scale, since the population has none";
   }
-  if (!are_same(*sampled.teacher, *population.teacher)) return "their teachers differ";
+  if (!are_same(*sampled.teacher, *population.teacher) ||
+      sampled.hermite_degrees != population.hermite_degrees) {
+    return "their teachers differ";
+  }
   if (!are_same(sampled.start, population.start)) return "their starts differ";
   const Flow &one = sampled.flow, &other = population.flow;
   if (one.weight_decay != other.weight_decay || one.trains_inner != other.trains_inner ||

@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "data/hermite.hpp"
 #include "measure/size.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
@@ -24,7 +25,8 @@ Vector teacher_values(const Problem& problem, const Matrix& inputs) {
   for (Index k = 0; k < encoding.scale.size(); ++k) {
     raw.col(k) = raw.col(k).array() * encoding.scale[k] + encoding.shift[k];
   }
-  return encoding.encode_targets(network(*problem.teacher, raw));
+  return encoding.encode_targets(problem.hermite_degrees.empty() ? network(*problem.teacher, raw)
+                                                                 : HermiteTarget(problem).values(raw));
 }
 
 std::optional<Vector> targets_at_points(const Problem& problem) {
@@ -49,7 +51,11 @@ Matrix teacher_directions(const Problem& problem) {
     direction.head(inputs).array() *= encoding.scale.transpose().array();
     direction.normalize();
   }
-  return directions;
+  if (problem.hermite_degrees.empty()) return directions;
+  // A Hermite polynomial is even or odd, so its direction has no sign.
+  Matrix both(2 * directions.rows(), directions.cols());
+  both << directions, -directions;
+  return both;
 }
 
 double overlap(const Particles& particles, const Vector& weights, const Matrix& directions) {

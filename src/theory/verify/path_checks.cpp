@@ -14,7 +14,6 @@ namespace {
 constexpr double least_square = 1e-280;
 // A solver aims at its tolerance with an estimate of its error, in a mean over the particles.
 constexpr double error_margin = 10;
-constexpr double drift_rounding = 1e-12;
 
 // The size of the terms that cancel in y − f, which sets the residual's rounding.
 double gross_size(const Particles& particles, const Scales& scales) {
@@ -77,7 +76,6 @@ RateErrors measure_rate_errors(Snapshot& snapshot, const Motion& motion, const S
 PathChecks::PathChecks(const Problem& problem, const Circumstances& run)
     : problem_(problem),
       run_(run),
-      allowed_drift_(drift_rounding + (run.keeps_balance ? 0 : error_margin * run.tolerance)),
       largest_sizes_(Vector::Constant(problem.start.count(),
                                       second_moment(problem.start) / problem.start.mass().sum())) {
   if (run.keeps_balance && run.flow.trains_both()) {
@@ -98,11 +96,20 @@ void PathChecks::add(Snapshot& snapshot) {
   }
 }
 
+// A solver that chatters across the kinks never settles, and gains its tolerance in each unit of time 1/ω.
+double PathChecks::allowed_drift(double time) const {
+  constexpr double rounding = 1e-12;
+  if (run_.keeps_balance) return rounding;
+  const bool chatters = run_.is_sampled && !run_.lands_on_kinks;
+  return rounding + run_.tolerance * (error_margin + (chatters ? run_.scales.rate() * time : 0));
+}
+
 // An error that a particle took on while it was large stays when it shrinks. So unless the solver keeps the
 // balance, a departure is measured against the largest that the particle has been.
 void PathChecks::check_balance(const Snapshot& snapshot) {
   const Particles &particles = snapshot.particles(), &start = problem_.start;
   const double fade = std::exp(-run_.flow.weight_decay * snapshot.time());
+  const double allowed = allowed_drift(snapshot.time());
   double worst = 0, changed = 0;
   Index worst_particle = 0;
   for (Index j = 0; j < particles.count(); ++j) {
@@ -119,11 +126,11 @@ void PathChecks::check_balance(const Snapshot& snapshot) {
       worst_particle = j;
     }
     // A particle within the solver's error of 0 has no sign to speak of.
-    const bool is_resolved = std::pow(outer / unit, 2) > allowed_drift_;
+    const bool is_resolved = std::pow(outer / unit, 2) > allowed;
     if (is_resolved && is_balanced(start, j) && (particles.outer()[j] < 0) != (start.outer()[j] < 0))
       ++changed;
   }
-  balance.offer(worst, allowed_drift_,
+  balance.offer(worst, allowed,
                 fmt::format("the imbalance of particle {} at t = {:g}", worst_particle + 1, snapshot.time()));
   if (run_.balanced == 0) return;
   signs.offer(changed, 0, fmt::format("the number of changed signs at t = {:g}", snapshot.time()));
@@ -159,7 +166,7 @@ void PathChecks::check_order(Snapshot& snapshot) {
   const double unit = kernels.tangent.trace() * shrinkage;
   const auto compare = [&](const Matrix& larger, const Matrix& smaller, const char* statement) {
     const double lowest = dense::eigenvalues((larger - smaller) / unit).minCoeff();
-    order.offer(lowest >= 0 ? 0 : -lowest, allowed_drift_,
+    order.offer(lowest >= 0 ? 0 : -lowest, allowed_drift(snapshot.time()),
                 fmt::format("the breach of {} at t = {:g}", statement, snapshot.time()));
   };
   compare(kernels.tangent, kernels.inner, "K ⪰ K_inner");

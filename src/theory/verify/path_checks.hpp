@@ -21,6 +21,7 @@ class PathChecks {
   Finding balance, signs, descent, dissipation, order;
 
  private:
+  double allowed_drift(double time) const;
   void check_balance(const Snapshot& snapshot);
   void check_descent(Snapshot& snapshot);
   void check_order(Snapshot& snapshot);
@@ -31,7 +32,6 @@ class PathChecks {
   };
   const Problem& problem_;
   const Circumstances& run_;
-  double allowed_drift_;
   Vector largest_sizes_;  ///< Of each particle so far, and no less than the typical start.
   std::optional<Earlier> earlier_;
 };
