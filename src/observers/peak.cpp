@@ -1,6 +1,7 @@
 // /field/max_potential
 #include "theory/peak.hpp"
 
+#include "analysis/diagnostics.hpp"
 #include "observers/observer.hpp"
 
 namespace rhoflow {
@@ -8,7 +9,8 @@ namespace {
 
 class PeakObserver : public Observer {
  public:
-  explicit PeakObserver(const Problem& problem) : budget_(cost_of_kernels(problem) / 16) {}
+  explicit PeakObserver(const Problem& problem)
+      : budget_(cost_of_kernels(problem) / 16), at_rest_(Unrest::allowed(problem.scales(), 1e-6)) {}
 
   void declare(Layout& layout) const override {
     layout.reserve("/field/max_potential", {"time"},
@@ -16,11 +18,18 @@ class PeakObserver : public Observer {
   }
 
   void record(Snapshot& snapshot, Sink& sink) override {
-    sink.put("/field/max_potential", find_peak(snapshot, budget_).value);
+    // At rest under weight decay every particle sits at |Φ| = κ, and what lies above that is worth a search.
+    constexpr double least_at_rest = 3e7;
+    const Flow& flow = snapshot.problem().flow;
+    const bool is_decisive = flow.weight_decay > 0 &&
+                             measure_unrest(snapshot.particles(), snapshot.motion(), flow).within(at_rest_);
+    sink.put("/field/max_potential",
+             find_peak(snapshot, std::max(budget_, is_decisive ? least_at_rest : 0)).value);
   }
 
  private:
   double budget_;
+  Unrest at_rest_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "rhoflow/predict.hpp"
 #include "run/same_run.hpp"
 #include "theory/frame.hpp"
+#include "theory/peak.hpp"
 #include "theory/regression.hpp"
 
 namespace rhoflow {
@@ -63,7 +64,7 @@ void measure(DecayStage& stage) {
   stage.rank = regression.rank(default_cutoff);
   stage.loss = last.snapshot.motion().loss;
   stage.test_loss = test_loss(problem, last.particles, last.snapshot.motion());
-  stage.max_potential = file.slab("/field/max_potential", file.frames() - 1)[0];
+  stage.max_potential = find_peak(last.snapshot, thorough_search).value;
 }
 
 }  // namespace

@@ -112,7 +112,7 @@ Coefficients Regression::eigenfunction(Index mode) const {
 }
 
 Matrix unseen_inputs(const Problem& problem) {
-  constexpr Index count = 256;
+  constexpr Index count = 1024;
   Matrix inputs(count, problem.dim());
   // Negative seeds are not open to users, so no run has drawn these.
   for (Index i = 0; i < count; ++i)

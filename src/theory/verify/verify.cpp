@@ -15,9 +15,6 @@
 namespace rhoflow {
 namespace {
 
-// In multiplications: about a second.
-constexpr double peak_budget = 2e9;
-
 std::vector<std::string> check_names() {
   return {"balance",    "signs",      "descent",  "dissipation", "order",
           "stationary", "projection", "residual", "ridge",       "stored"};
@@ -52,24 +49,25 @@ Check judge(const std::string& name, const Finding& finding, const Circumstances
 // Over all widths J is convex in the signed measure, and a new particle at e lowers it if |Φ(e)| > κ.
 void conclude(Verification& result, const Circumstances& run) {
   const double decay = run.flow.weight_decay;
-  const bool is_over = result.peak.value > decay + 100 * run.stationary_tolerance * run.scales.rate();
-  const std::string bound = decay > 0 ? fmt::format("κ = {:g}", decay) : "0";
+  // What is left of the motion at rest blurs Φ.
+  const double margin = 100 * run.stationary_tolerance * run.scales.rate();
+  const std::string bound = fmt::format("κ = {:g} by more than {:.2g}", decay, margin);
   if (!run.flow.trains_both()) {
     result.conclusion = "With a layer frozen, this says nothing about the minimum.";
-  } else if (is_over) {
+  } else if (result.peak.value > decay + margin) {
     result.is_global_minimum = false;
     result.conclusion = fmt::format(
-        "It exceeds {}, so a particle in that direction would lower J: this is not a global minimum.", bound);
+        "It exceeds κ = {:g}, so a particle in that direction would lower J: this is not a global minimum.",
+        decay);
   } else if (!run.is_at_rest) {
     result.conclusion = fmt::format("It does not exceed {}, but the frame is not stationary.", bound);
   } else if (result.peak.is_exact) {
     result.is_global_minimum = true;
-    result.conclusion =
-        fmt::format("No direction exceeds {}: this is a global minimum over all widths.", bound);
-  } else {
     result.conclusion = fmt::format(
-        "The search found no direction above {}, which suggests a global minimum and does not prove one.",
-        bound);
+        "No direction exceeds {}: to that accuracy, this is a global minimum over all widths.", bound);
+  } else {
+    result.conclusion =
+        fmt::format("No direction found exceeds {}, which suggests a global minimum but proves none.", bound);
   }
 }
 
@@ -116,7 +114,7 @@ Verification verify(const RunFile& file, const std::vector<std::string>& require
     result.checks.push_back(judge(name, findings.at(name), run, std::ranges::count(required, name) > 0));
   }
   result.time = last.time();
-  result.peak = find_peak(last, peak_budget);
+  result.peak = find_peak(last, thorough_search);
   conclude(result, run);
   return result;
 }

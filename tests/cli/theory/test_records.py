@@ -125,3 +125,12 @@ def test_the_records_do_not_depend_on_the_thread_count(rhoflow):
         reports.append([info[group] for group in ("stationarity", "field", "representation")])
     assert reports[0] == reports[1]
     assert reports[0][1]["max_potential"] > 0
+
+
+def test_a_direction_above_the_weight_decay_is_found_at_rest(shared_run, verify, frame):
+    path = shared_run("weight-decay")
+    last, found = frame(path), verify(path)["potential"]
+    witness = abs(np.maximum(last.x @ found["direction"], 0) @ last.residual) / len(last.y)
+    assert witness > 0.01002
+    assert found["global_minimum"] is False
+    assert last.recorded["max_potential"] == pytest.approx(witness)

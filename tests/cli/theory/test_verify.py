@@ -41,6 +41,18 @@ def test_a_sound_run_passes_just_the_checks_that_apply(rhoflow, verify, settings
     assert all(check["reason"] for check in checks.values() if check.get("status") == "skipped")
 
 
+def test_a_hermite_population_passes(rhoflow, verify):
+    assert (
+        passed(verify(rhoflow.run(*POPULATION, "teacher.hermite=[2]", "teacher.count=1", REST)))
+        == ALONG | AT_REST
+    )
+
+
+def test_real_data_passes(rhoflow, verify, real_data):
+    settings = f"data.file={real_data / 'auto-mpg.csv'}", 'data.ignore=["name"]', "data.standardize=true"
+    assert passed(verify(rhoflow.run(*settings, *SMALL[1:], "solver.until=5"))) == ALONG
+
+
 def test_units_change_no_verdict_and_no_threshold(rhoflow, verify, table):
     random = np.random.default_rng(0)
     x, y = random.normal(size=(15, 2)), random.normal(size=15)
@@ -91,7 +103,7 @@ def test_one_neuron_has_rank_one_under_h_and_more_under_k(rhoflow, verify, frame
     assert "rank K - rank H = 5 - 1 = 4" in verify(path, "--require", "residual")["residual"]["note"]
 
 
-def test_repeated_rows_with_conflicting_targets(rhoflow, verify, table, frame, predict):
+def test_repeated_rows_with_conflicting_targets(rhoflow, verify, table, predict):
     x = np.tile(np.random.default_rng(1).normal(size=(4, 3)), (2, 1))
     y = np.array([1, -2, 3, 0.5, 2, -1, 0, 1.5])
     data = table("data.csv", a=x[:, 0], b=x[:, 1], c=x[:, 2], y=y)
