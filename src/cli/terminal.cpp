@@ -24,14 +24,11 @@ void on_signal(int number) {
 }
 
 std::string bar(const Progress& progress) {
-  std::string cells(bar_width, '.');
-  if (progress.planned_frames > 0) {
-    cells.replace(0, progress.frames * bar_width / progress.planned_frames,
-                  progress.frames * bar_width / progress.planned_frames, '#');
-  } else {  // The end is not known.
-    cells[progress.frames % bar_width] = '#';
-  }
-  return "[" + cells + "] ";
+  // Where the end is not known, one mark travels along the bar.
+  const bool has_end = progress.planned_frames > 0;
+  const Index marks = has_end ? progress.frames * bar_width / progress.planned_frames : 1;
+  const Index lead = has_end ? 0 : progress.frames % bar_width;
+  return fmt::format("[{0:.<{1}}{0:#<{2}}{0:.<{3}}] ", "", lead, marks, bar_width - lead - marks);
 }
 
 std::size_t terminal_width() {
