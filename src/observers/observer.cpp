@@ -9,7 +9,7 @@ void MemorySink::put(const std::string& dataset, Numbers values) {
 Observers make_observers(Instruments& instruments) {
   Observers observers;
   for (const auto& make : {observe_measure, observe_diagnostics, observe_field, observe_stationarity,
-                           observe_peak, observe_representation, observe_checksum}) {
+                           observe_peak, observe_representation, observe_density, observe_checksum}) {
     observers.push_back(make(instruments));
   }
   return observers;

@@ -50,6 +50,7 @@ std::unique_ptr<Observer> observe_spectra(Instruments& instruments);
 std::unique_ptr<Observer> observe_stationarity(Instruments& instruments);
 std::unique_ptr<Observer> observe_peak(Instruments& instruments);
 std::unique_ptr<Observer> observe_representation(Instruments& instruments);
+std::unique_ptr<Observer> observe_density(Instruments& instruments);
 std::unique_ptr<Observer> observe_checksum(Instruments& instruments);
 
 /// The one record that is the same to the bit on every processor.

@@ -9,6 +9,7 @@
 #include "measure/particle_file.hpp"
 #include "rhoflow/predict.hpp"
 #include "store/posix_file.hpp"
+#include "store/vtkhdf.hpp"
 #include "store/writer_lock.hpp"
 
 namespace rhoflow {
@@ -25,12 +26,17 @@ void write_csv(const RunFile& file, Index frame, const fs::path& path) {
   if (!out) throw write_error(path, errno);
 }
 
+void write_series(const RunFile& file, Index /*frame*/, const fs::path& path) {
+  write_vtkhdf(file, path);
+}
+
 struct Format {
   std::string_view extension;
   void (*write)(const RunFile& file, Index frame, const fs::path& path);
+  bool holds_every_frame;
 };
 
-constexpr std::array formats{Format{".csv", write_csv}};
+constexpr std::array formats{Format{".csv", write_csv, false}, Format{".vtkhdf", write_series, true}};
 
 const Format& format_of(const fs::path& output) {
   std::vector<std::string_view> known;
@@ -51,6 +57,9 @@ double export_run(const RunFile& file, const fs::path& output, const ExportOptio
     throw InputError(fmt::format("{}: it is the run itself; choose another output", output.string()));
   }
   const Format& format = format_of(output);
+  if (format.holds_every_frame && options.time) {
+    throw InputError(fmt::format("{}: it holds every frame, so leave out --time", output.string()));
+  }
   const Index frame = nearest_frame(file, options.time);
   const WriterLock lock(target);
   if (!options.replace && fs::exists(target, absent)) {

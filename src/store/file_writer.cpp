@@ -36,6 +36,7 @@ FileWriter::FileWriter(const fs::path& path, const Layout& layout) : file_(path)
   file_.allocate();
   for (const Layout::Dataset& dataset : layout.datasets()) {
     const std::int64_t offset = offsets.at(dataset.path);
+    if (dataset.derive) followers_.push_back(dataset);
     if (dataset.kind == Layout::Kind::text) continue;
     if (dataset.kind == Layout::Kind::fixed_text) {
       extents_[dataset.path] = {offset, 1, static_cast<Index>(dataset.text_length)};
@@ -65,6 +66,11 @@ void FileWriter::put(const std::string& dataset, Index index, Numbers values) {
     throw std::logic_error(fmt::format("{} values do not fit {} at {}", values.size(), dataset, index));
   }
   file_.write(extent.offset + index * extent.slab_bytes, std::as_bytes(values));
+  for (const Layout::Dataset& follower : followers_) {
+    if (follower.source != dataset) continue;
+    const Vector derived = follower.derive(values.last(extent.slab_bytes / number_bytes));
+    file_.write(extents_.at(follower.path).offset, std::as_bytes(numbers_of(derived)));
+  }
 }
 
 Vector FileWriter::get(const std::string& dataset, Index index) const {

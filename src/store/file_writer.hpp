@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "store/layout.hpp"
 #include "store/posix_file.hpp"
@@ -37,6 +38,7 @@ class FileWriter {
 
   StagedFile file_;
   std::map<std::string, Extent> extents_;
+  std::vector<Layout::Dataset> followers_;
 };
 
 }  // namespace rhoflow

@@ -8,6 +8,13 @@ void Layout::reserve(std::string path, std::vector<std::string> axes, std::strin
   datasets_.push_back({std::move(path), std::move(axes), std::move(description)});
 }
 
+void Layout::follow(std::string path, std::vector<std::string> axes, std::string description,
+                    std::string source, Derivation derive) {
+  reserve(std::move(path), std::move(axes), std::move(description));
+  datasets_.back().source = std::move(source);
+  datasets_.back().derive = std::move(derive);
+}
+
 void Layout::refer(std::string path, std::vector<std::string> axes, std::string description, Numbers values,
                    Kind kind) {
   datasets_.push_back({std::move(path), std::move(axes), std::move(description), kind, values});
@@ -38,6 +45,9 @@ std::vector<Index> Layout::shape(const Dataset& dataset) const {
 double Layout::bytes() const {
   constexpr double metadata_of_file = 32'768, metadata_of_dataset = 2048, metadata_of_text = 48;
   double total = metadata_of_file;
+  // Each axis has a dimension scale.
+  for (const auto& [name, length] : axes_)
+    total += metadata_of_dataset + static_cast<double>(length) * sizeof(double);
   for (const Dataset& dataset : datasets_) {
     double count = 1;
     for (const Index length : shape(dataset)) count *= static_cast<double>(length);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -23,6 +24,8 @@ class Layout {
  public:
   enum class Kind { real, integer, text, fixed_text };
 
+  using Derivation = std::function<Vector(Numbers)>;
+
   struct Dataset {
     std::string path;
     std::vector<std::string> axes;
@@ -31,6 +34,8 @@ class Layout {
     Numbers values{};  ///< Empty for what is written later.
     std::vector<std::string> texts{};
     std::size_t text_length = 0;
+    std::string source{};  ///< For follow().
+    Derivation derive{};
   };
 
   Layout() = default;
@@ -42,6 +47,9 @@ class Layout {
 
   /// Numbers that are written later. A one-axis dataset holds NaN until then.
   void reserve(std::string path, std::vector<std::string> axes, std::string description);
+  /// Numbers that are derived afresh from each slab that is written to `source`, so they show the latest.
+  void follow(std::string path, std::vector<std::string> axes, std::string description, std::string source,
+              Derivation derive);
   /// Numbers that are known now, and that outlive the layout.
   void refer(std::string path, std::vector<std::string> axes, std::string description, Numbers values,
              Kind kind = Kind::real);

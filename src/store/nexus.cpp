@@ -1,0 +1,125 @@
+#include "store/nexus.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "store/hdf5_writing.hpp"
+
+namespace rhoflow {
+namespace {
+
+using hdf5::checked;
+using hdf5::Id;
+using hdf5::name_of;
+using hdf5::set_text;
+using Names = std::vector<std::string>;
+
+struct Plot {
+  std::string name, title, signal;
+  Names axes;  ///< Datasets, or "." for the plain index.
+  Names others{};
+  bool is_log_signal = false, is_log_axis = false;
+  std::string interpretation{};
+};
+
+// A plot takes its place in this list if the file has its signal. Viewers draw an image's rows evenly spaced
+// whatever its axis holds, so images go by frame, not by time.
+std::vector<Plot> all_plots(bool has_test_set) {
+  const auto series = [](const char* name, const char* title, const char* signal, Names others = {}) {
+    return Plot{name, title, signal, {"/time"}, std::move(others), true, true};
+  };
+  const auto spectra = [](const std::string& group) {
+    return Plot{"spectra",
+                "The eigenvalues of K and H; the slider picks the frame",
+                group + "K_eigenvalues",
+                {".", "."},
+                {group + "H_eigenvalues"},
+                true,
+                false,
+                "spectrum"};
+  };
+  const auto image = [](const char* name, const char* title, const char* signal, Names axes) {
+    return Plot{name, title, signal, std::move(axes), {}, false, false, "image"};
+  };
+  return {
+      series("loss", "The loss", "/diagnostics/loss",
+             has_test_set ? Names{"/diagnostics/test_loss"} : Names{}),
+      series("loss", "The loss at infinite width, with its 95% error", "/limit/loss"),
+      series("speed", "The speed, and the departure from balance", "/diagnostics/speed",
+             {"/diagnostics/imbalance"}),
+      spectra("/kernels/"),
+      spectra("/limit/"),
+      image("kernel", "The kernel K; the slider picks the frame", "/kernels/K", {".", ".", "."}),
+      image("density_plus", "Directions of ρ₊, by frame", "/density/plus", {".", "/density/angle"}),
+      image("density_minus", "Directions of ρ₋, by frame", "/density/minus", {".", "/density/angle"}),
+      {"particles",
+       "The latest particles, coloured by outer weight",
+       "/latest/outer",
+       {"/latest/x", "/latest/y"}},
+  };
+}
+
+// H5Web reads axes_scale_type, and silx axes_scale_types.
+std::string style_of(const Plot& plot) {
+  const auto word = [](bool is_log) { return is_log ? "\"log\"" : "\"linear\""; };
+  const std::vector<const char*> axes(plot.axes.size(), word(plot.is_log_axis));
+  return fmt::format(R"({{"signal_scale_type": {0}, "axes_scale_type": [{1}], "axes_scale_types": [{1}]}})",
+                     word(plot.is_log_signal), fmt::to_string(fmt::join(axes, ", ")));
+}
+
+Names names_of(Names paths) {
+  std::ranges::transform(paths, paths.begin(), name_of);
+  return paths;
+}
+
+void write_title(hid_t file, const std::string& path, const std::string& title) {
+  const Id type = hdf5::text_type();
+  const Id dataset = hdf5::create_dataset(file, path, type, {});
+  const char* letters = title.c_str();
+  checked(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, &letters));
+  set_text(dataset, "description", "The plot's title");
+}
+
+void write_plot(hid_t file, const Plot& plot, const ScalePaths& scales) {
+  const std::string path = "/plots/" + plot.name;
+  const Id group = hdf5::create_group(file, path);
+  set_text(group, "NX_class", "NXdata");
+  set_text(group, "signal", name_of(plot.signal));
+  hdf5::set_texts(group, "axes", names_of(plot.axes));
+  if (!plot.others.empty()) hdf5::set_texts(group, "auxiliary_signals", names_of(plot.others));
+  set_text(group, "SILX_style", style_of(plot));
+  write_title(file, path + "/title", plot.title);
+  if (!plot.interpretation.empty())
+    set_text(Id(H5Dopen2(file, plot.signal.c_str(), H5P_DEFAULT)), "interpretation", plot.interpretation);
+
+  // xarray needs the signal's scales in sight of this group too.
+  std::map<std::string, std::string> links;
+  for (const Names& targets : {Names{plot.signal}, plot.axes, plot.others, scales.at(plot.signal)}) {
+    for (const std::string& target : targets) links[name_of(target)] = target;
+  }
+  links.erase(".");
+  for (const Names& signals : {Names{plot.signal}, plot.others}) {
+    for (const std::string& signal : signals) {
+      if (scales.contains(signal + "_error")) links[name_of(signal) + "_errors"] = signal + "_error";
+    }
+  }
+  for (const auto& [name, target] : links)
+    checked(H5Lcreate_soft(target.c_str(), group, name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+}
+
+}  // namespace
+
+void write_nexus_plots(hid_t file, const ScalePaths& scales) {
+  std::vector<Plot> plots = all_plots(scales.contains("/data/test_inputs"));
+  std::erase_if(plots, [&](const Plot& plot) { return !scales.contains(plot.signal); });
+  if (plots.empty()) return;
+  set_text(file, "NX_class", "NXroot");
+  set_text(file, "default", "plots");
+  const Id entry = hdf5::create_group(file, "/plots");
+  set_text(entry, "NX_class", "NXentry");
+  set_text(entry, "default", plots.front().name);
+  for (const Plot& plot : plots) write_plot(file, plot, scales);
+}
+
+}  // namespace rhoflow
