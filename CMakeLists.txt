@@ -3,6 +3,7 @@ project(rhoflow VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "The mean-field flow of two-layer ReLU networks")
 
 option(RHOFLOW_TESTS "Build the tests and benchmarks, as targets outside 'all'" ${PROJECT_IS_TOP_LEVEL})
+option(RHOFLOW_PYTHON "Build the Python package, with the nanobind of Python_EXECUTABLE" OFF)
 option(RHOFLOW_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -39,6 +40,13 @@ target_link_libraries(rhoflow_program PRIVATE rhoflow rhoflow_internals CLI11::C
 target_precompile_headers(rhoflow_program PRIVATE ${rhoflow_common_headers})
 # Nothing here is hot, and CLI11 and the JSON library take several times as long at -O3.
 target_compile_options(rhoflow_program PRIVATE $<$<CONFIG:Release>:-O1>)
+
+if(RHOFLOW_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 if(RHOFLOW_TESTS)
   add_subdirectory(tests EXCLUDE_FROM_ALL)

@@ -42,6 +42,7 @@ void add_run_options(CLI::App* app, RunArguments* arguments);
 void add_run_commands(CommandLine& line);
 void add_theory_commands(CommandLine& line);
 void add_study_commands(CommandLine& line);
+void add_plot_command(CommandLine& line);
 void add_listing_commands(CommandLine& line);
 
 }  // namespace rhoflow::cli

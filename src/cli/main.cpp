@@ -20,6 +20,7 @@ int dispatch(int count, char** words) {
   add_run_commands(line);
   add_theory_commands(line);
   add_study_commands(line);
+  add_plot_command(line);
   add_listing_commands(line);
   try {
     line.parse(count, words);

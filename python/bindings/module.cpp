@@ -1,0 +1,73 @@
+// Errors, run files, and what every call shares.
+#include "bindings.hpp"
+#include "cli/examples.hpp"
+#include "rhoflow/errors.hpp"
+#include "rhoflow/run_file.hpp"
+#include "store/skeleton.hpp"
+#include "store/thread_safety.hpp"
+#include "store/writer_lock.hpp"
+#include "support/parallel.hpp"
+
+namespace rhoflow::python {
+namespace {
+
+void bind_errors(nb::module_& module) {
+  const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
+  const nb::exception<StorageError> storage_error(module, "StorageError", PyExc_OSError);
+  nb::register_exception_translator([](const std::exception_ptr& error, void* /*payload*/) {
+    try {
+      std::rethrow_exception(error);
+    } catch (const Cancelled&) {
+      PyErr_SetNone(PyExc_KeyboardInterrupt);
+    }
+  });
+}
+
+void bind_config(nb::module_& module) {
+  const nb::class_<Config> config(module, "Config");
+  module.def("load_config", load_config);
+  module.def("make_config", [](const std::vector<std::string>& keys) { return parse_config("", keys); });
+  module.def("examples", [] {
+    nb::dict texts;
+    for (const cli::Example& example : cli::examples) texts[nb::cast(example.name)] = example.text;
+    return texts;
+  });
+}
+
+void bind_control(nb::module_& module) {
+  nb::enum_<Existing>(module, "Existing")
+      .value("refuse", Existing::refuse)
+      .value("replace", Existing::replace)
+      .value("resume", Existing::resume);
+  nb::class_<Progress>(module, "Progress")
+      .def_ro("time", &Progress::time)
+      .def_ro("loss", &Progress::loss)
+      .def_ro("steps", &Progress::steps)
+      .def_ro("frames", &Progress::frames)
+      .def_ro("planned_frames", &Progress::planned_frames);
+  nb::class_<Control>(module, "Control")
+      .def(nb::init<>())
+      .def("stop", [](Control& control) { control.stop = true; })
+      .def("progress", &Control::progress);
+  module.def("set_threads", set_threads);
+  module.def("store_is_thread_safe", store_is_thread_safe);
+  module.def("is_being_written", WriterLock::is_held);
+  module.def("holds_limit", [](const std::filesystem::path& path) { return OutputFile(path).has("/limit"); });
+  module.def("check_run",
+             [](const std::filesystem::path& path) { static_cast<void>(RunFile(path).particles(0)); });
+}
+
+}  // namespace
+}  // namespace rhoflow::python
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nanobind sets the signature
+  using namespace rhoflow::python;
+  rhoflow::skip_hdf5_cleanup();
+  module.attr("version") = RHOFLOW_VERSION;
+  bind_errors(module);
+  bind_config(module);
+  bind_control(module);
+  bind_runs(module);
+  bind_studies(module);
+  bind_theory(module);
+}

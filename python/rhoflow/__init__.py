@@ -1,0 +1,23 @@
+"""The mean-field flow of two-layer ReLU networks.
+
+>>> run = rhoflow.run({"particles.count": 200}, inputs=X, targets=y, output="a.h5")
+>>> run.diagnostics["loss"], run.predict(X), run.verify(), run.plot()
+"""
+
+from ._config import example, examples
+from ._core import InputError, StorageError
+from ._core import version as __version__
+from ._job import Note, StoppedShort
+from ._limit import Estimate, Limit
+from ._records import Check, Frame, Particles, Score, Verification
+from ._run import Run
+from ._simulate import limit, open, resume, run, sweep
+from ._sweep import Sweep
+
+__all__ = [
+    "Check", "Estimate", "Frame", "InputError", "Limit", "Note", "Particles", "Run", "Score", "StoppedShort",
+    "StorageError", "Sweep", "Verification", "__version__", "example", "examples", "limit", "open", "resume",
+    "run", "sweep",
+]  # fmt: skip
+
+InputError.__module__ = StorageError.__module__ = __name__

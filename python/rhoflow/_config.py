@@ -1,0 +1,70 @@
+"""Dictionaries of keys, spelt as the library's overrides. The library checks every name and value."""
+
+import difflib
+import json
+import numbers
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._records import PathLike
+
+Keys = Mapping[str, Any]
+ConfigLike = PathLike | Keys | None
+
+
+def flattened(keys: Keys, prefix: str = "") -> dict[str, Any]:
+    """{"a": {"b": 1}} is {"a.b": 1}. A key whose value is None is not set."""
+    flat: dict[str, Any] = {}
+    for name, value in keys.items():
+        key = f"{prefix}{name}"
+        entries = flattened(value, f"{key}.") if isinstance(value, Mapping) else {key: value}
+        for twice in entries.keys() & flat.keys():
+            raise _core.InputError(f"{twice} is given twice")
+        flat |= entries
+    return {key: value for key, value in flat.items() if value is not None}
+
+
+def spelt(key: str, value: object) -> str:
+    """A value as TOML."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    if isinstance(value, bool | str):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, numbers.Real):
+        return repr(int(value) if isinstance(value, numbers.Integral) else float(value))
+    if isinstance(value, list | tuple | range):
+        return f"[{', '.join(spelt(key, item) for item in value)}]"
+    raise _core.InputError(f"{key} takes a number, text, a path or a list, not a {type(value).__name__}")
+
+
+def make_config(config: ConfigLike, overrides: Keys) -> _core.Config:
+    def settings(keys: Keys) -> list[str]:
+        return [f"{key}={spelt(key, value)}" for key, value in keys.items()]
+
+    if isinstance(config, str | os.PathLike):
+        return _core.load_config(Path(config), settings(overrides))
+    if config is not None and not isinstance(config, Mapping):
+        raise TypeError(f"config is a path or a dictionary, not a {type(config).__name__}")
+    return _core.make_config(settings({**flattened(config or {}), **overrides}))
+
+
+def examples() -> dict[str, str]:
+    """The name and description of each built-in run file."""
+    return {name: text.partition("\n")[0].removeprefix("# ") for name, text in _core.examples().items()}
+
+
+def example(name: str) -> dict[str, Any]:
+    """The keys of a built-in run file, for `run`, `limit` or `sweep`."""
+    texts = _core.examples()
+    if name not in texts:
+        nearest = difflib.get_close_matches(name, texts, n=1, cutoff=0)[0]
+        raise _core.InputError(f'no example is named "{name}"; did you mean {nearest}?')
+    return tomllib.loads(texts[name])

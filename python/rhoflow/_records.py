@@ -1,0 +1,86 @@
+"""Plain values that calls take and return."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+PathLike = str | os.PathLike[str]
+
+
+class Particles(NamedTuple):
+    """The network f(x) = Σ mass · outer · σ(x · inner), with one row of `inner` for each particle."""
+
+    inner: Array
+    outer: Array
+    mass: Array
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What a callback sees of a stored frame. The arrays are its own."""
+
+    index: int
+    time: float
+    loss: float
+    steps: int
+    inner: Array
+    outer: Array
+    mass: Array
+
+
+class Check(NamedTuple):
+    """One statement of the theory, measured on a run. It passes if value ≤ threshold."""
+
+    name: str
+    status: Literal["pass", "fail", "skipped"]
+    value: float
+    threshold: float
+    reason: str
+    note: str
+
+
+@dataclass(frozen=True, repr=False)
+class Verification:
+    """True if no check failed. `verification["balance"]` is one check."""
+
+    checks: list[Check]
+    max_potential: float
+    is_global_minimum: bool | None
+    conclusion: str
+
+    @property
+    def passed(self) -> bool:
+        return all(check.status != "fail" for check in self.checks)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __iter__(self) -> Iterator[Check]:
+        return iter(self.checks)
+
+    def __getitem__(self, name: str) -> Check:
+        return {check.name: check for check in self.checks}[name]
+
+    def __repr__(self) -> str:
+        lines = []
+        for check in self.checks:
+            figures = (
+                "" if np.isnan(check.threshold) else f"{check.value:.2g} against {check.threshold:.2g}  "
+            )
+            lines.append(f"{check.name:<13}{check.status:<9}{figures}{check.reason}".rstrip())
+        return "\n".join([*lines, self.conclusion]).rstrip()
+
+
+class Score(NamedTuple):
+    """How one predictor does. A loss is half the mean square error; `reason` says why one is NaN."""
+
+    predictor: str
+    train_loss: float
+    test_loss: float
+    rank: int | None
+    reason: str

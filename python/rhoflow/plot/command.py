@@ -1,0 +1,88 @@
+"""`rhoflow plot`"""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import matplotlib
+from matplotlib import pyplot
+
+import rhoflow
+
+from . import animation, page
+
+BAD_INPUT, STOPPED_SHORT = 2, 3
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise rhoflow.InputError(f"{message}; see --help")
+
+
+def _parse(words: Sequence[str] | None) -> argparse.Namespace:
+    parser = _Parser("rhoflow plot", description="Draws a run, a limit or a sweep.")
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="the output of run or limit, or the folder of a sweep")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        help="a .png, .pdf or .svg picture, or a .gif, .html or .mp4 animation (default: FILE, as .png)",
+    )
+    add("--panel", action="append", metavar="NAME", help="draw only this panel; may be repeated")
+    add("--list", action="store_true", help="list the panels that FILE has the data for")
+    add("--time", type=float, help="draw a run up to the frame nearest to this time")
+    add("--dpi", type=float, default=110, help="dots per inch (default: 110)")
+    add("--fps", type=int, default=10, help="an animation's frames per second (default: 10)")
+    add("--show", action="store_true", help="open a window, and write a file only if -o names one")
+    arguments = parser.parse_args(words)
+    if not 10 <= arguments.dpi <= 1200:
+        parser.error(f"--dpi must be from 10 to 1200, not {arguments.dpi:g}")
+    return arguments
+
+
+def _plot(arguments: argparse.Namespace) -> None:
+    source = rhoflow.open(arguments.file)
+    if arguments.list:
+        print(*page.panels(source), sep="\n")
+        return
+    named = arguments.file / "summary" if arguments.file.is_dir() else arguments.file
+    output = arguments.output or named.with_suffix(".png")
+    if output.exists() and output.samefile(arguments.file):
+        raise rhoflow.InputError(f"{output}: it is the run itself; choose another output")
+    formats = page.FORMATS + animation.FORMATS
+    if output.suffix.lower() not in formats:
+        raise rhoflow.InputError(
+            f"{output}: the extension chooses the format, and must be one of {' '.join(formats)}"
+        )
+    if not arguments.show:
+        matplotlib.use("agg")
+    elif pyplot.get_backend().lower() == "agg":
+        raise rhoflow.InputError("--show needs a display, and Tk or Qt for Python; write a file with -o")
+
+    if output.suffix.lower() in animation.FORMATS:
+        if arguments.panel or arguments.time is not None or arguments.show:
+            raise rhoflow.InputError(f"{output}: an animation takes no --panel, --time or --show")
+        animation.animate(source, output, fps=arguments.fps, dpi=arguments.dpi)
+        print(output)
+        return
+    figure = page.draw(source, arguments.panel, time=arguments.time)
+    if arguments.output or not arguments.show:
+        page.save(figure, output, arguments.dpi)
+        print(output)
+    if arguments.show:
+        pyplot.show()
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    try:
+        _plot(_parse(words))
+    except (rhoflow.InputError, OSError) as error:
+        print(f"rhoflow: {error}", file=sys.stderr)
+        return BAD_INPUT if isinstance(error, rhoflow.InputError) else STOPPED_SHORT
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return 0

@@ -1,0 +1,135 @@
+"""The fitted function in the user's units: a curve or a map with its knots, or else f against y."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize
+
+from .._output import Output
+from .._records import Array
+from .._run import Run
+from .particles import MOST_DOTS, chosen
+from .style import GREEN, GREY, MINUS, PLUS, SIGNED, add_colour_bar, finish
+
+MOST_KNOT_LINES = 40
+
+
+def user_inputs(output: Output, inputs: Array) -> Array:
+    scale = output["data/scale"]
+    return np.asarray(inputs[:, : len(scale)] * scale + output["data/shift"])
+
+
+def user_targets(output: Output, targets: Array) -> Array:
+    return np.asarray(targets * output["data/target_scale"] + output["data/target_shift"])
+
+
+def rows(output: Output) -> tuple[Array, Array]:
+    """Some of the training rows. A population has none."""
+    if "data/inputs" not in output:
+        return np.empty((0, len(output["data/columns"]))), np.empty(0)
+    shown = chosen(len(output["data/targets"]), MOST_DOTS)
+    return user_inputs(output, output["data/inputs"][shown]), user_targets(
+        output, output["data/targets"][shown]
+    )
+
+
+def names(output: Output) -> list[str]:
+    """The inputs', then the target's. A dollar sign would start a formula."""
+    columns = [f"x{name}" if name.isdigit() else name for name in output["data/columns"]]
+    return [name.replace("$", r"\$") for name in [*columns, output["data/target"]]]
+
+
+def _span(values: Array, count: int) -> Array:
+    low, high = (values.min(), values.max()) if len(values) else (-3, 3)
+    margin = 0.08 * (high - low) or max(1, abs(high))
+    return np.linspace(low - margin, high + margin, count)
+
+
+def _knots(run: Run, frame: int) -> tuple[Array, Array, Array]:
+    """The plane normal·x + offset = 0 of some particles, and the size and sign of f's bend across it."""
+    shown = chosen(len(run.mass), MOST_DOTS)
+    inner, scale = run.inner[frame, shown], run["data/scale"]
+    normals = inner[:, : len(scale)] / scale
+    offsets = inner[:, len(scale) :].sum(axis=1) - normals @ run["data/shift"]
+    bends = run.mass[shown] * run.outer[frame, shown] * np.linalg.norm(normals, axis=1)
+    largest = np.abs(bends).max()
+    seen = np.abs(bends) > 1e-3 * largest
+    return normals[seen], offsets[seen], bends[seen] / largest
+
+
+def _curve(run: Run, ax: Axes, frame: int) -> None:
+    inputs, targets = rows(run)
+    grid = _span(inputs[:, 0], 400)
+    normals, offsets, bends = _knots(run, frame)
+    knots = -offsets / normals[:, 0]
+    inside = (knots > grid[0]) & (knots < grid[-1])
+    knots, bends = knots[inside], bends[inside]
+    grid = np.union1d(grid, knots)
+    values = run.predict(grid, time=run.time[frame])
+    if len(targets):
+        ax.scatter(inputs[:, 0], targets, 10, GREY, lw=0, alpha=0.6, label="data")
+    ax.plot(grid, values, color="black", lw=1.2, label="f")
+    for members, colour, marker, label in [
+        (bends > 0, PLUS, "o", "knots of ρ₊"),
+        (bends < 0, MINUS, "s", "knots of ρ₋"),
+    ]:
+        x, sizes = knots[members], 4 + 40 * np.abs(bends[members])
+        ax.scatter(x, np.interp(x, grid, values), sizes, colour, marker=marker, lw=0, label=label, zorder=3)
+    finish(ax, "Fitted function", *names(run))
+
+
+def _map(run: Run, ax: Axes, frame: int) -> None:
+    inputs, targets = rows(run)
+    side = 100 if len(run.mass) <= 100_000 else 40
+    x, y = _span(inputs[:, 0], side), _span(inputs[:, 1], side)
+    values = run.predict(np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2), time=run.time[frame])
+    centre = float(run["data/target_shift"])
+    reach = np.abs(np.concatenate([values, targets]) - centre).max() or 1
+    norm = Normalize(centre - reach, centre + reach)
+    mesh = ax.pcolormesh(
+        x, y, values.reshape(side, side), cmap=SIGNED, norm=norm, shading="gouraud", rasterized=True
+    )
+    add_colour_bar(ax, mesh, names(run)[-1])
+    normals, offsets, bends = _knots(run, frame)
+    middle, length = np.array([x.mean(), y.mean()]), np.hypot(np.ptp(x), np.ptp(y))
+    lines = []
+    strongest = np.argsort(-np.abs(bends))[:MOST_KNOT_LINES]
+    for normal, offset in zip(normals[strongest], offsets[strongest], strict=True):
+        size = np.hypot(*normal)
+        foot = middle - normal / size * (normal @ middle + offset) / size
+        along = np.array([-normal[1], normal[0]]) / size * length
+        lines.append([foot - along, foot + along])
+    ax.add_collection(
+        LineCollection(lines, colors="black", lw=0.4, alpha=0.3, label="strongest knots"), autolim=False
+    )
+    if len(targets):
+        size = float(np.clip(2000 / len(targets), 4, 22))
+        ax.scatter(
+            inputs[:, 0],
+            inputs[:, 1],
+            size,
+            targets,
+            cmap=SIGNED,
+            norm=norm,
+            edgecolors="black",
+            lw=0.4,
+            zorder=3,
+        )
+    ax.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
+    finish(ax, "Fitted function", *names(run)[:2])
+
+
+def function(run: Run, ax: Axes, frame: int) -> None:
+    (_curve if len(run["data/columns"]) == 1 else _map)(run, ax, frame)
+
+
+def fit(run: Run, ax: Axes, frame: int) -> None:
+    for prefix, colour, marker, label in [("test_", GREEN, "x", "test"), ("", "black", "o", "training")]:
+        if f"data/{prefix}targets" not in run:
+            continue
+        shown = chosen(len(run[f"data/{prefix}targets"]), 1000)
+        fitted = run.predict(user_inputs(run, run[f"data/{prefix}inputs"][shown]), time=run.time[frame])
+        targets = user_targets(run, run[f"data/{prefix}targets"][shown])
+        ax.scatter(targets, fitted, 9, colour, marker=marker, lw=0.6, alpha=0.6, label=label)
+    ax.axline((targets[0], targets[0]), slope=1, color=GREY, lw=0.7, zorder=0)
+    finish(ax, "Fit", names(run)[-1], "f")
