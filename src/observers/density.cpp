@@ -32,7 +32,7 @@ class DensityObserver : public Observer {
     layout.refer("/density/plane", {"plane_axis", "component"}, "The projection P of Θ on a plane",
                  numbers_of(plane_));
     layout.hold("/density/angle", {"angle"}, "The angle of PΘ, in radians",
-                Vector::LinSpaced(angles, 0, spacing * (angles - 1)));
+                Vector::LinSpaced(angles, -std::numbers::pi, std::numbers::pi - spacing));
     layout.reserve("/density/plus", {"time", "angle"}, "Σ μ |PΘ|² per radian, over the particles with θ ≥ 0");
     layout.reserve("/density/minus", {"time", "angle"}, "The same for θ < 0");
     declare_latest(layout);
@@ -47,7 +47,7 @@ class DensityObserver : public Observer {
       const double weight = particles.mass()[j] * (x * x + y * y) / spacing;
       if (!std::isfinite(weight)) continue;
       // Sharing a particle between two angles keeps the density continuous in Θ, so rounding cannot move it.
-      const double place = std::atan2(y, x) / spacing + angles;
+      const double place = (std::atan2(y, x) + std::numbers::pi) / spacing;
       const auto below = static_cast<Index>(place);
       const double share = place - static_cast<double>(below);
       Vector& density = particles.outer()[j] < 0 ? minus : plus;

@@ -85,7 +85,10 @@ def test_the_density_has_the_particles_weight_and_mean_direction(finished):
     assert np.linalg.norm(plane @ finished.teacher.inner[:2].T, axis=0) == pytest.approx([1, 1])
     places = finished.inner @ plane.T @ [1, 1j]
     for name, members in [("plus", finished.outer > 0), ("minus", finished.outer < 0)]:
-        shares, weights = finished[f"density/{name}"] * angles[1], members * finished.mass * np.abs(places)
+        shares, weights = (
+            finished[f"density/{name}"] * (angles[1] - angles[0]),
+            members * finished.mass * np.abs(places),
+        )
         assert shares.sum(axis=1) == pytest.approx((weights * np.abs(places)).sum(axis=1))
         assert shares @ np.exp(1j * angles) == pytest.approx((weights * places).sum(axis=1), abs=1e-3)
 

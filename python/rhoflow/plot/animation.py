@@ -40,7 +40,7 @@ def animate(run: Run, output: PathLike, *, fps: int = 10, dpi: float = 90) -> No
     with staged(Path(output), FORMATS) as path:
         figure, (left, right) = new_page(2)
         pyplot.close(figure)
-        figure.set_size_inches(8.6, 4.2)
+        figure.set_size_inches(9.6, 4.2)
         loss(run, right, frames[-1])
         cursor = right.axvline(run.time[-1], color=GREY, lw=0.8)
         with writer.saving(figure, path, dpi):
@@ -49,7 +49,7 @@ def animate(run: Run, output: PathLike, *, fps: int = 10, dpi: float = 90) -> No
                 view.draw(left, frame, reach)
                 left.set_aspect("equal", adjustable="box")
                 left.set(xlim=(-1.1 * reach, 1.1 * reach), ylim=(-1.1 * reach, 1.1 * reach))
-                left.legend(loc="upper right", fontsize="small")
+                left.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small", frameon=False)
                 cursor.set_xdata([run.time[frame]])
                 writer.grab_frame()
                 # Laid out once, the page does not jitter.

@@ -67,7 +67,8 @@ def _curve(run: Run, ax: Axes, frame: int) -> None:
     grid = np.union1d(grid, knots)
     values = run.predict(grid, time=run.time[frame])
     if len(targets):
-        ax.scatter(inputs[:, 0], targets, 10, GREY, lw=0, alpha=0.6, label="data")
+        size = float(np.clip(2000 / len(targets), 4, 45))
+        ax.scatter(inputs[:, 0], targets, size, "none", edgecolors=GREY, lw=0.7, label="data")
     ax.plot(grid, values, color="black", lw=1.2, label="f")
     for members, colour, marker, label in [
         (bends > 0, PLUS, "o", "knots of ρ₊"),

@@ -21,6 +21,13 @@ PANEL_INCHES = (4.3, 3.3)
 FORMATS = (".png", ".pdf", ".svg")
 
 
+class _Page(Figure):
+    def _repr_html_(self) -> None:
+        """A notebook shows a cell's value and then its open figures, which would be this one twice."""
+        if "inline" in pyplot.get_backend():
+            pyplot.close(self)
+
+
 def _contents(source: Drawable, time: float | None) -> tuple[dict[str, run_panels.Panel], list[str], str]:
     """Every panel, those of the overview, and its heading."""
     if isinstance(source, Run):
@@ -43,7 +50,7 @@ def new_page(count: int, columns: int | None = None) -> tuple[Figure, list[Axes]
     columns = columns or (2 if count == 4 else min(count, 3))
     rows = -(-count // columns)
     size = (PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows + 0.3) if count > 1 else (6, 4.8)
-    figure = pyplot.figure(figsize=size, layout="constrained")
+    figure = pyplot.figure(figsize=size, layout="constrained", FigureClass=_Page)
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
@@ -72,9 +79,6 @@ def draw(
         found[name](each)
     if panel is None:
         figure.suptitle(heading, parse_math=False)
-    if "inline" in pyplot.get_backend():
-        # A notebook shows a cell's open figures and also its value, which would be this one twice.
-        pyplot.close(figure)
     return figure
 
 

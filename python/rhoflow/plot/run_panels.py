@@ -22,6 +22,8 @@ MOST_POINTS = 512
 def loss(run: Run, ax: Axes, frame: int) -> None:
     found = {name: values[: frame + 1] for name, values in run.diagnostics.items()}
     series = {"training": found["loss"], "test": found["test_loss"]}
+    if "data/targets" not in run:
+        series = {"population": found["loss"]}
     if not np.array_equal(found["objective"], found["loss"]):
         series["with weight decay"] = found["objective"]
     draw_series(ax, run.time[: frame + 1], series)

@@ -78,7 +78,7 @@ def colour_by_time(ax: Axes, times: Array) -> Callable[[float], Any]:
 
 
 def draw_spectra(ax: Axes, times: Array, spectra: Array, name: str, errors: Array | None = None) -> None:
-    """A curve for each time. Eigenvalues that are only rounding are left out."""
+    """A curve for each time, and a band for the last. Eigenvalues that are only rounding are left out."""
     spectra = positive(np.where(spectra > 1e-14 * spectra[:, :1], spectra, np.nan))
     ranks = np.arange(1, spectra.shape[1] + 1)
     if has_any(spectra):
@@ -90,7 +90,7 @@ def draw_spectra(ax: Axes, times: Array, spectra: Array, name: str, errors: Arra
             style: dict[str, Any] = {"ls": "--", "zorder": 3} if time == 0 else {}
             label = f"t = {time:.4g}" if time == 0 or len(times) < 3 else None
             ax.plot(ranks, values, color=colour(time), lw=1, marker=marker, label=label, **style)
-            if errors is not None:
+            if errors is not None and frame == len(times) - 1:
                 draw_band(ax, ranks, values, errors[frame], colour(time))
     else:
         say(ax, f"{name} = 0")

@@ -64,9 +64,12 @@ def final(column: str, title: str, sweep: Sweep, ax: Axes) -> None:
         places = np.array([f"{place:g}" for place in places])
     if places.dtype == float and places.min() > 0 and places.max() >= 8 * places.min():
         ax.set_xscale("log")
+        marks = np.unique(places)[spread(len(set(places)), 6)]
+        ax.set_xticks(marks, [f"{mark:g}" for mark in marks])
+        ax.set_xticks([], minor=True)
     if not has_any(values):
         say(ax, "no run has a value")
-    elif np.nanmin(values) > 0:
+    elif 0 < 10 * np.nanmin(values) < np.nanmax(values):
         ax.set_yscale("log")
     is_complete = np.isin(sweep.table["status"], ["finished", "stationary"])
     groups = _groups(sweep, others)
