@@ -9,29 +9,22 @@
 namespace rhoflow {
 namespace {
 
-// Times closer than this share of a step are the same time, rounded differently.
-constexpr double slack = 1e-6;
-constexpr double diverged = 1e30;
-
 class Euler : public ExplicitSolver {
  public:
   Euler(const Problem& problem, const SolverSettings& settings, const Particles& particles, const Tally& from)
       : ExplicitSolver(problem, particles, from),
         step_(settings.step),
-        largest_loss_(diverged * std::max(tally_.loss, std::pow(problem.scales().target, 2))) {}
+        largest_loss_(diverged_loss(problem, tally_.loss)) {}
 
   bool attempt(double limit) override {
     begin_attempt();
-    double end = (std::floor(tally_.time / step_ + slack) + 1) * step_;
-    if (end > limit - slack * step_) end = limit;
-    const double size = std::abs(end - tally_.time - step_) < slack * step_ ? step_ : end - tally_.time;
+    double end = (std::floor(tally_.time / step_ + step_slack) + 1) * step_;
+    if (end > limit - step_slack * step_) end = limit;
+    const double size = std::abs(end - tally_.time - step_) < step_slack * step_ ? step_ : end - tally_.time;
     trial_ = particles_.weights() + size * velocity_;
     evaluate(trial_, trial_velocity_);
     if (!(trial_loss_ <= largest_loss_) || !std::isfinite(trial_velocity_.squaredNorm())) {
-      throw SolverFailure(fmt::format(
-          "euler diverged at t = {:.6g}, where the loss is {:.3g}; lower solver.step from {:g}, or use "
-          "solver.method = \"auto\"",
-          tally_.time, tally_.loss, step_));
+      throw SolverFailure(divergence("euler", tally_, step_) + ", or use solver.method = \"auto\"");
     }
     accept(size, end);
     return true;
@@ -43,6 +36,15 @@ class Euler : public ExplicitSolver {
 };
 
 }  // namespace
+
+double diverged_loss(const Problem& problem, double first_loss) {
+  return 1e30 * std::max(first_loss, std::pow(problem.scales().target, 2));
+}
+
+std::string divergence(const std::string& method, const Tally& tally, double step) {
+  return fmt::format("{} diverged at t = {:.6g}, where the loss is {:.3g}; lower solver.step from {:g}",
+                     method, tally.time, tally.loss, step);
+}
 
 std::unique_ptr<Solver> make_euler(const Problem& problem, const SolverSettings& settings,
                                    const Particles& particles, const Tally& from) {

@@ -25,7 +25,7 @@ class ExplicitSolver : public Solver {
   ExplicitSolver(const Problem& problem, Particles particles, const Tally& from)
       : particles_(std::move(particles)), tally_(from), flow_(problem.flow), field_(make_field(problem)) {
     tally_.loss = field_->velocity(particles_, flow_, velocity_);
-    tally_.speed = std::sqrt(second_moment(particles_.with(velocity_)));
+    tally_.speed = flow_.speed(particles_.with(velocity_));
   }
 
   void evaluate(const Vector& weights, Vector& velocity) {
@@ -44,7 +44,7 @@ class ExplicitSolver : public Solver {
     tally_.accept(size, end);
     tally_.evaluations += trial_evaluations_;
     tally_.loss = trial_loss_;
-    tally_.speed = std::sqrt(second_moment(particles_.with(velocity_)));
+    tally_.speed = flow_.speed(particles_.with(velocity_));
   }
 
   Particles particles_;

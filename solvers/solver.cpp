@@ -3,10 +3,13 @@
 #include "rhoflow/errors.hpp"
 #include "solvers/characteristics/characteristics.hpp"
 #include "solvers/euler.hpp"
+#include "solvers/exponential.hpp"
+#include "solvers/rescaled.hpp"
 #include "solvers/rkc.hpp"
 #include "solvers/runge_kutta.hpp"
 #include "solvers/span.hpp"
 #include "solvers/switching.hpp"
+#include "solvers/training/training.hpp"
 
 namespace rhoflow {
 
@@ -28,6 +31,7 @@ void Tally::exchange(Archive& archive) {
 std::unique_ptr<Solver> make_solver(const Problem& problem, const SolverSettings& settings,
                                     const Particles& particles, const Tally& from) {
   if (settings.method == "characteristics") {
+    if (has_rates(problem.flow)) return make_rescaled(problem, settings, particles, from);
     if (span_is_smaller(problem)) return make_in_span(problem, settings, particles, from);
     return make_characteristics(problem, settings, particles, from);
   }
@@ -35,6 +39,10 @@ std::unique_ptr<Solver> make_solver(const Problem& problem, const SolverSettings
   if (settings.method == "bosh3") return make_bosh3(problem, settings, particles, from);
   if (settings.method == "rkc") return make_rkc(problem, settings, particles, from);
   if (settings.method == "dopri5+rkc") return make_switching(problem, settings, particles, from);
+  if (settings.method == "exponential") return make_exponential(problem, particles, from);
+  if (settings.method == "sgd" || settings.method == "adam" || problem.flow.temperature > 0) {
+    return make_training(problem, settings, particles, from);
+  }
   if (settings.method == "euler") return make_euler(problem, settings, particles, from);
   if (settings.method == "spectral") {
     throw InputError(

@@ -17,11 +17,21 @@ class SolverFailure : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// What the methods of discrete training need beyond a step.
+struct Training {
+  Index seed = 0;
+  Index batch = 0;  ///< 0 for the whole sample, or the population itself.
+  std::string sampling{};
+  Config::Data data{};                       ///< How fresh rows are generated.
+  double beta1 = 0, beta2 = 0, epsilon = 0;  ///< Adam's.
+};
+
 struct SolverSettings {
   std::string method;  ///< Not "auto".
   double tolerance = 0;
   double step = 0;                  ///< Of a fixed-step method.
   double stationary_tolerance = 0;  ///< 0 unless the run goes to stationarity.
+  Training training{};
 };
 
 /// The last accepted state, and the work so far.

@@ -1,18 +1,19 @@
 #include "solvers/span.hpp"
 
 #include "measure/size.hpp"
+#include "solvers/transformed.hpp"
 #include "support/dense.hpp"
 
 namespace rhoflow {
 namespace {
 
-class InSpan : public Solver {
+class InSpan : public TransformedSolver {
  public:
   InSpan(const Problem& problem, const SolverSettings& settings, const Particles& particles,
          const Tally& from)
-      : basis_(dense::orthonormal_rows(problem.train->inputs)),
-        rest_(problem.start.inner()),
-        lifted_(particles) {
+      : TransformedSolver(particles),
+        basis_(dense::orthonormal_rows(problem.train->inputs)),
+        rest_(problem.start.inner()) {
     // Twice, or a rest that is mere rounding would not be orthogonal to the span.
     for (int pass = 0; pass < 2; ++pass) {
       dense::add_product(dense::row_products(rest_, basis_), basis_, rest_, -1);
@@ -30,24 +31,6 @@ class InSpan : public Solver {
     solver_ = make_solver(reduced_, settings, reduce(particles), from);
   }
 
-  bool attempt(double limit) override {
-    const bool accepted = solver_->attempt(limit);
-    is_lifted_ = is_lifted_ && !accepted;
-    return accepted;
-  }
-
-  const Particles& particles() override {
-    if (!is_lifted_) lift(solver_->particles());
-    return lifted_;
-  }
-
-  const Tally& tally() const override { return solver_->tally(); }
-
-  void exchange(Archive& archive) override {
-    solver_->exchange(archive);
-    if (archive.restoring()) is_lifted_ = false;
-  }
-
  private:
   Particles reduce(const Particles& particles) const {
     Matrix inner(particles.count(), basis_.rows() + 1);
@@ -56,19 +39,14 @@ class InSpan : public Solver {
     return {inner, particles.outer(), particles.mass()};
   }
 
-  void lift(const Particles& reduced) {
-    lifted_.inner() = reduced.inner().col(basis_.rows()).asDiagonal() * rest_;
-    dense::add_product(reduced.inner().leftCols(basis_.rows()), basis_, lifted_.inner());
-    lifted_.outer() = reduced.outer();
-    is_lifted_ = true;
+  void lift(const Particles& reduced, Particles& lifted) const override {
+    lifted.inner() = reduced.inner().col(basis_.rows()).asDiagonal() * rest_;
+    dense::add_product(reduced.inner().leftCols(basis_.rows()), basis_, lifted.inner());
+    lifted.outer() = reduced.outer();
   }
 
   Matrix basis_;
   Matrix rest_;  ///< Each particle's unit direction outside the span.
-  Problem reduced_;
-  std::unique_ptr<Solver> solver_;
-  Particles lifted_;
-  bool is_lifted_ = true;
 };
 
 }  // namespace

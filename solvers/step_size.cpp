@@ -15,7 +15,10 @@ constexpr double least_share_of_clock = 1e-15;
 
 double fastest_rate(const Problem& problem, ParticleView particles) {
   const Scales scales = problem.scales();
-  return scales.rate() + scales.input * scales.input * second_moment(particles) + problem.flow.weight_decay;
+  const Flow& flow = problem.flow;
+  const double plain = scales.target * scales.input + scales.input * scales.input * second_moment(particles) +
+                       flow.weight_decay;
+  return (flow.trains_both() ? std::max(flow.inner_rate, flow.outer_rate) : flow.pace()) * plain;
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ struct Config {
     Index seed{};
     std::filesystem::path file, target_file, test_file, test_target_file;
     std::string target;
-    std::vector<std::string> ignore;
+    std::vector<std::string> ignore, classes;
     std::optional<Index> rows;
     std::optional<double> input_scale, test_fraction;
     bool standardize{};
@@ -40,18 +40,23 @@ struct Config {
     Index count{};
     std::filesystem::path file;
     std::vector<double> hermite;
+    std::string kind, activation;
+    double bias{};
   } teacher;
 
   struct Start {
     Index count{};
-    std::string init;
-    double scale{};
+    std::string init, scaling, outer;
+    double scale{}, output_scale{};
+    std::optional<double> outer_scale;
+    bool paired{};
     std::filesystem::path file;
   } particles;
 
   struct Dynamics {
-    double weight_decay{};
-    std::string train;
+    double weight_decay{}, inner_rate{}, outer_rate{};
+    std::string train, loss, activation;
+    double blob_width{}, temperature{}, path_penalty{};
   } flow;
 
   struct Stepping {
@@ -60,6 +65,9 @@ struct Config {
     double tolerance{};
     double until{};  ///< Infinite for "stationary".
     double stationary_tolerance{}, max_seconds{};
+    std::optional<Index> batch;
+    std::string sampling;
+    double beta1{}, beta2{}, epsilon{};
   } solver;
 
   struct Output {
@@ -68,6 +76,7 @@ struct Config {
     Index kernel_points{}, kernel_frames{};
     std::filesystem::path points_file;
     double max_gigabytes{}, checkpoint_seconds{};
+    bool linearised{};
   } output;
 
   struct Limit {
@@ -81,6 +90,8 @@ struct Config {
 
   bool is_population() const;
   bool until_stationary() const;
+  /// Whether the method, or the one that "auto" must choose, steps by `solver.step`.
+  bool has_fixed_step() const;
 };
 
 /// Reads a run file, then applies `key=value` overrides. Opens none of the files that it names.

@@ -8,13 +8,13 @@
 
 namespace rhoflow {
 
-/// The expectations that drive the flow, with r = y − f and the gate 1{x·Θ > 0}. Results do not depend on
-/// the number of threads. A field keeps scratch space, so it serves one caller at a time.
+/// The expectations that drive the flow, with the residual r, which for the squared loss is y − f. Results do
+/// not depend on the number of threads. A field keeps scratch space, so it serves one caller at a time.
 class Field {
  public:
   virtual ~Field() = default;
 
-  /// Writes g_j = E[r 1{x·Θ_j > 0} x] to row j of `out`, and returns the loss L = ½ E r².
+  /// Writes g_j = E[r σ′(x·Θ_j) x] to row j of `out`, and returns the loss L. ReLU has σ′(0) = 0.
   virtual double gradients(ParticleView particles, MatrixSpan out) = 0;
 
   /// ∇Φ at each row of `directions`.
@@ -24,13 +24,13 @@ class Field {
   virtual Matrix interaction(const Matrix& a, const Matrix& b) = 0;
 
   /// Φ(Θ) = E[r σ(x·Θ)] at each row of `directions`.
-  Vector potential(ParticleView particles, const Matrix& directions);
+  virtual Vector potential(ParticleView particles, const Matrix& directions);
 
   /// V(Θ) = E[y σ(x·Θ)] at each row of `directions`.
-  Vector target_potential(const Matrix& directions);
+  virtual Vector target_potential(const Matrix& directions);
 
   /// Writes the flow's velocity to `out`, laid out as Particles::weights(), and returns L.
-  double velocity(ParticleView particles, const Flow& flow, Vector& out);
+  virtual double velocity(ParticleView particles, const Flow& flow, Vector& out);
 };
 
 /// The field of a problem, which must outlive it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rhoflow/activation.hpp"
 #include "rhoflow/arrays.hpp"
 
 namespace rhoflow {
@@ -48,7 +49,9 @@ class Particles {
   Index dim_ = 0;
 };
 
-/// f at each row of `inputs`.
+/// f at each row of `inputs`, with ReLU.
 Vector network(ParticleView particles, const Matrix& inputs);
+/// The same with any activation, such as a problem's `flow.activation`.
+Vector network(ParticleView particles, const Matrix& inputs, const Activation& activation);
 
 }  // namespace rhoflow

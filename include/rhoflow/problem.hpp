@@ -30,32 +30,57 @@ struct Encoding {
   Vector shift, scale;
   double target_shift = 0, target_scale = 1;
   bool bias = false;
+  /// With the logistic loss, the labels that became −1 and +1.
+  std::vector<std::string> classes{};
 
   Matrix encode_inputs(const Matrix& inputs) const;
   Vector encode_targets(const Vector& targets) const;
   Vector decode_targets(const Vector& targets) const;
 };
 
-/// dΘ/dt = θ g − κΘ and dθ/dt = g·Θ − κθ, for the layers that are trained.
+/// The loss ℓ of one row. Its residual is r = −∂ℓ/∂f.
+enum class Loss {
+  squared,   ///< ½ (y − f)²
+  logistic,  ///< log(1 + e^(−yf)), for y = ±1
+};
+
+/// dΘ/dt = a (θ g − κΘ) and dθ/dt = b (Φ(Θ) − κθ), for the layers that are trained: see docs/flows.md.
 struct Flow {
   double weight_decay = 0;
   bool trains_inner = true;
   bool trains_outer = true;
+  double inner_rate = 1;  ///< a; 1 for a frozen layer.
+  double outer_rate = 1;  ///< b
+  Loss loss = Loss::squared;
+  Activation activation{};
+  double temperature = 0;
+  double path_penalty = 0;  ///< The coefficient of the path norm in J.
+
+  bool operator==(const Flow&) const = default;
 
   bool trains_both() const { return trains_inner && trains_outer; }
-  /// J − L: (κ/2) Σ μ (θ² + |Θ|²) over the trained layers.
+  /// The rate of the slower trained layer.
+  double pace() const;
+  /// The rate at which every trained weight decays, unless the layers differ in that.
+  std::optional<double> common_decay() const;
+  /// J − L: (κ/2) Σ μ (θ² + |Θ|²) over the trained layers, and the path penalty.
   double penalty(ParticleView particles) const;
+  /// √(Σ μ (|dΘ/dt|²/a + (dθ/dt)²/b)), whose square is −dJ/dt.
+  double speed(ParticleView velocity) const;
 };
 
 Flow make_flow(const Config& config);
+/// The reverse: sets the `[flow]` keys.
+void describe_flow(const Flow& flow, Config& config);
 
 /// The units in which a problem's thresholds are set.
 struct Scales {
   double target = 1;  ///< Y = rms y
   double input = 1;   ///< rms |x|
+  double pace = 1;    ///< Flow::pace()
 
-  double rate() const { return target * input; }  ///< ω
-  double speed() const;                           ///< Y √ω
+  double rate() const { return target * input * pace; }  ///< ω
+  double speed() const;                                  ///< Y √ω
 };
 
 /// Everything that determines a flow and what is measured on it.
@@ -67,11 +92,13 @@ struct Problem {
   std::optional<Particles> teacher;
   /// Empty for a ReLU teacher. Otherwise a degree k for each neuron, which is then μ θ He_k(x·Θ), |Θ| = 1.
   std::vector<Index> hermite_degrees;
+  Activation teacher_activation{};
   double noise = 0;
   Encoding encoding;
   Particles start;
   Flow flow;
-  Matrix points;  ///< Where the kernels are evaluated.
+  Matrix points;                    ///< Where the kernels are evaluated.
+  bool records_linearised = false;  ///< Whether the flow with the first kernel is recorded beside it.
 
   Index dim() const { return start.dim(); }
   Scales scales() const;

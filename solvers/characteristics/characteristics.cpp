@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "field/loss.hpp"
 #include "measure/size.hpp"
 #include "solvers/characteristics/predictor.hpp"
 #include "solvers/characteristics/residual_step.hpp"
@@ -45,7 +46,7 @@ class Characteristics : public Solver {
         particles_(particles),
         swarm_(sweeper_.swarm_of(particles)),
         tally_(from) {
-    tally_.loss = swarm_.loss();
+    tally_.loss = swarm_.loss;
     tally_.speed = 0;
     debt_ = no_debt();
     drop_anchor(first_rank);
@@ -74,13 +75,15 @@ class Characteristics : public Solver {
     archive("anchor_rank", anchor_.rank);
     archive("anchor_step", anchor_.step);
     archive("wasted_sweeps", anchor_.wasted_sweeps);
-    if (archive.restoring()) is_measured_ = false;
+    if (!archive.restoring()) return;
+    swarm_.loss = tally_.loss;
+    is_measured_ = false;
   }
 
  private:
   ParticleView view(const Vector& weights) const { return problem_.start.with(weights); }
   double objective(const Swarm& swarm) const {
-    return swarm.loss() + problem_.flow.penalty(view(swarm.weights));
+    return swarm.loss + problem_.flow.penalty(view(swarm.weights));
   }
 
   void drop_anchor(Index rank) {
@@ -90,6 +93,9 @@ class Characteristics : public Solver {
     is_measured_ = false;
   }
 
+  bool is_logistic() const { return problem_.flow.loss == Loss::logistic; }
+  double residual_scale() const;
+  double gross_function() const;
   Accuracy accuracy(double step) const;
   Debt no_debt() const { return {Vector::Zero(swarm_.residual.size()), swarm_.residual}; }
   using Halves = std::array<ResidualStep::Result, 2>;
@@ -117,6 +123,22 @@ class Characteristics : public Solver {
   Tally tally_;
 };
 
+// A bound on the terms that cancel in f. Beside a tiny frozen layer the other grows huge, and its square
+// would be no guide.
+double Characteristics::gross_function() const {
+  const ParticleView particles = view(swarm_.weights);
+  if (problem_.flow.trains_both()) return second_moment(particles) * scales_.input;
+  return 2 *
+         particles.mass().dot(particles.inner().rowwise().norm().cwiseProduct(particles.outer().cwiseAbs())) *
+         scales_.input;
+}
+
+// At large margins the logistic residual is tiny, and a share of it is an error of that size in f.
+double Characteristics::residual_scale() const {
+  return is_logistic() ? std::max(root_mean_square(swarm_.residual), 1e-140)
+                       : norm_.function_scale(tally_.loss);
+}
+
 Accuracy Characteristics::accuracy(double step) const {
   const double size = std::sqrt(second_moment(view(swarm_.weights)));
   // Much more than a step's allowed error would show in its estimate, and hold the steps back.
@@ -126,8 +148,8 @@ Accuracy Characteristics::accuracy(double step) const {
   const double share = remembered * std::min(0.3 * tolerance_, 1.5 * allowed_error(step));
   // An error in f shows in the speed through the stiffest mode, whose rate is at most (size × input)².
   const double for_speed = 0.3 * std::max(tally_.speed, least_speed_) / (size * scales_.input);
-  const double scale = norm_.function_scale(tally_.loss);
-  const double rounding = 1e-15 * std::max(scale, size * size * scales_.input);
+  const double scale = residual_scale();
+  const double rounding = 1e-15 * std::max(scale, gross_function() * (is_logistic() ? scale : 1));
   return {std::max(share * size, 1e-300), std::max(std::min(share * scale, for_speed), rounding)};
 }
 
@@ -143,8 +165,7 @@ double Characteristics::error_of_halves(const Debt& owed, const Halves& halves, 
   const double particle_scale = std::sqrt(second_moment(view(end_.weights)) + 1e-300);
   const auto size_of = [&](const Vector& correction, const Vector& in_function) {
     const double of_mean = 2 * residual_step_.displacement(correction, size) / particle_scale;
-    return std::max(std::hypot(of_paths, of_mean),
-                    root_mean_square(in_function) / norm_.function_scale(tally_.loss));
+    return std::max(std::hypot(of_paths, of_mean), root_mean_square(in_function) / residual_scale());
   };
   // Errors in stiff modes are gone a step later, so only the rest can add up.
   const Vector in_function = apart - defect.function_error;
@@ -167,7 +188,7 @@ double Characteristics::allowed_error(double size) const {
 // Up to rounding, and to the jump of a particle that is put exactly on the plane that it lies on.
 bool Characteristics::descends() const {
   const double before = objective(swarm_);
-  const double size_of_f = std::max(scales_.target, second_moment(view(swarm_.weights)) * scales_.input);
+  const double size_of_f = std::max(scales_.target, gross_function());
   const double slack =
       1e-15 * (before + size_of_f * std::sqrt(2 * before)) + std::pow(on_plane * size_of_f, 2);
   return objective(end_) <= before + slack;
@@ -193,7 +214,7 @@ bool Characteristics::attempt(double limit) {
   const double half = step.size / 2;
   if (!is_measured_) response_.measure(view(anchor_.weights), anchor_.residual, anchor_.rank);
   is_measured_ = true;
-  response_.set_step(half);
+  is_logistic() ? response_.set_step(half, logistic_curvature(swarm_.residual)) : response_.set_step(half);
 
   // A sliver of a step could pay the debt only with a violent residual, so there it is written off.
   const Debt owed = step.size > tally_.step / 100 ? debt_ : no_debt();
@@ -217,7 +238,7 @@ bool Characteristics::attempt(double limit) {
   tally_.evaluations += sweeps + (converged ? 1 : 0);
   if (accepted) {
     tally_.accept(step.size, step.end);
-    tally_.loss = end_.loss();
+    tally_.loss = end_.loss;
     middle_.weights -= end_.weights;
     tally_.speed = std::sqrt(second_moment(view(middle_.weights))) / half;
     std::swap(swarm_, end_);

@@ -53,9 +53,7 @@ Defect ResidualStep::defect(const Vector& start, const Vector& mean, const Vecto
 }
 
 double ResidualStep::displacement(const Vector& correction, double size) const {
-  const double energy = std::max(0.0, correction.dot(response_.apply(correction))) +
-                        response_.missed() / 2 * correction.squaredNorm();
-  return std::sqrt(size * energy / static_cast<double>(correction.size()));
+  return std::sqrt(size * response_.energy(correction) / static_cast<double>(correction.size()));
 }
 
 ResidualStep::Result ResidualStep::take(const Swarm& from, const Debt& owed, Vector guess, double size,

@@ -8,7 +8,7 @@ namespace rhoflow {
 /// How far a mean residual is from solving its step's equation.
 struct Defect {
   Vector correction;      ///< The quasi-Newton update of the mean.
-  Vector function_error;  ///< What that would add to f.
+  Vector function_error;  ///< What that would take from the residual: for the squared loss, add to f.
 };
 
 /// When the iteration has converged.

@@ -115,6 +115,13 @@ void Response::measure(ParticleView particles, const Vector& residual, Index wan
   cost_in_sweeps_ = 1 + per_particle / (blas_advantage * survey_.cost());
 }
 
+void Response::set_step(double step, const Vector& curvature) {
+  // Z only steers, and a row that has no curvature left must not be divided by it.
+  root_curvature_ = curvature.cwiseMax(std::max(1e-8 * curvature.maxCoeff(), 1e-200)).cwiseSqrt();
+  step_ = 0;
+  set_step(step);
+}
+
 void Response::set_step(double step) {
   // A dear factorisation serves all the steps on one rung of a ladder.
   const double factoring = product(rank(), rank(), problem_.train->size()) * (is_full() ? 1.0 / 6 : 1);
@@ -128,6 +135,8 @@ void Response::set_step(double step) {
   if (problem_.flow.weight_decay > 0) response_ += (step - damped) * radial_;
   missed_ = 0;
   if (is_full()) {
+    if (root_curvature_.size() > 0)
+      response_ = root_curvature_.asDiagonal() * response_ * root_curvature_.asDiagonal();
     factor_ = factor_with_ridge(stage_weight * response_, 1);
   } else {
     factor_low_rank();
@@ -139,19 +148,36 @@ void Response::factor_low_rank() {
   const Matrix among = response_(Eigen::all, landmarks_);
   const Matrix root = factor_with_ridge(among, 1e-13 * among.trace());
   dense::solve_lower(root, response_);
+  if (root_curvature_.size() > 0) response_ *= root_curvature_.asDiagonal();
   factor_ = factor_with_ridge(stage_weight * dense::row_products(response_, response_), 1);
   // The last pivots are what the other landmarks leave unexplained of a typical row. That remainder is
   // spread over about as many eigenvalues again.
   const double unexplained = root.diagonal().tail((rank() + 3) / 4).cwiseAbs2().mean();
   missed_ = 4 * unexplained * static_cast<double>(response_.cols()) / static_cast<double>(rank());
+  if (root_curvature_.size() > 0) missed_ *= root_curvature_.cwiseAbs2().mean();
 }
 
 Vector Response::apply(const Vector& vector) const {
+  if (root_curvature_.size() == 0) return apply_symmetric(vector);
+  return root_curvature_.cwiseProduct(apply_symmetric(vector.cwiseQuotient(root_curvature_)));
+}
+
+double Response::energy(const Vector& vector) const {
+  const Vector scaled = root_curvature_.size() == 0 ? vector : Vector(vector.cwiseQuotient(root_curvature_));
+  return std::max(0.0, scaled.dot(apply_symmetric(scaled))) + missed_ / 2 * scaled.squaredNorm();
+}
+
+Vector Response::solve(Vector vector) const {
+  if (root_curvature_.size() == 0) return solve_symmetric(std::move(vector));
+  return root_curvature_.cwiseProduct(solve_symmetric(vector.cwiseQuotient(root_curvature_)));
+}
+
+Vector Response::apply_symmetric(const Vector& vector) const {
   const Vector image = dense::times(response_, vector);
   return is_full() ? image : dense::transposed_times(response_, image);
 }
 
-Vector Response::solve(Vector vector) const {
+Vector Response::solve_symmetric(Vector vector) const {
   if (is_full()) {
     dense::solve_cholesky(factor_, vector);
     return vector;

@@ -13,6 +13,9 @@ inline constexpr double stage_weight = 0.29289321881345248;
 /// How f answers to the mean residual over a step h: δf ≈ Z δr̄, with Z = hK/n. It only steers the iteration,
 /// so it may be out of date, and of low rank: with fewer landmark rows than rows it is Nyström's
 /// approximation from the landmarks' columns, and no n×n matrix is formed.
+///
+/// The residual answers to f through the loss's curvature D, a diagonal matrix that is I for the squared
+/// loss. With any other Z is D hK/n, and what is factored is its symmetric form √D (hK/n) √D.
 class Response {
  public:
   Response(const Problem& problem, const Planes& planes, Survey& survey)
@@ -28,11 +31,15 @@ class Response {
 
   /// Prepares Z for a step of about this size.
   void set_step(double step);
+  /// The same with a curvature for each row.
+  void set_step(double step, const Vector& curvature);
   /// An estimate of the largest eigenvalue of Z that the landmarks miss.
   double missed() const { return missed_; }
 
   /// Z v
   Vector apply(const Vector& vector) const;
+  /// v · (hK/n) v, with an allowance for what the landmarks miss.
+  double energy(const Vector& vector) const;
   /// (I + cZ)⁻¹ v
   Vector solve(Vector vector) const;
 
@@ -43,6 +50,8 @@ class Response {
   void add_particles(ParticleView particles, Index first, Index count, const FrozenResidual& residual,
                      double negligible, VectorSpan sums);
   void factor_low_rank();
+  Vector apply_symmetric(const Vector& vector) const;
+  Vector solve_symmetric(Vector vector) const;
 
   const Problem& problem_;
   const Planes& planes_;
@@ -53,8 +62,9 @@ class Response {
   double cost_in_sweeps_ = 0;
 
   double step_ = 0, missed_ = 0;
-  Matrix response_;  ///< Z, or at low rank F with Z = FᵀF.
-  Matrix factor_;    ///< Cholesky's, of I + cZ or of I + cFFᵀ.
+  Vector root_curvature_;  ///< √D; empty for I.
+  Matrix response_;        ///< Z, or at low rank F with Z = FᵀF.
+  Matrix factor_;          ///< Cholesky's, of I + cZ or of I + cFFᵀ.
 };
 
 }  // namespace rhoflow

@@ -3,14 +3,21 @@
 #include <atomic>
 #include <cmath>
 
+#include "field/loss.hpp"
 #include "measure/size.hpp"
 #include "solvers/characteristics/path.hpp"
 
 namespace rhoflow {
 
+void Sweeper::measure(Swarm& swarm) const {
+  Misfit misfit = misfit_of(problem_.flow, *problem_.train, problem_.start.with(swarm.weights));
+  swarm.loss = misfit.mean();
+  swarm.residual = std::move(misfit.residual);
+}
+
 Swarm Sweeper::swarm_of(const Particles& particles) const {
-  Swarm swarm{particles.weights(), Vector(particles.count()),
-              problem_.train->targets - network(particles, problem_.train->inputs)};
+  Swarm swarm{particles.weights(), Vector(particles.count())};
+  measure(swarm);
   for (Index j = 0; j < particles.count(); ++j)
     swarm.excess[j] = excess(inner_norm(particles, j), particles.outer()[j]);
   return swarm;
@@ -60,8 +67,8 @@ bool Sweeper::sweep(const Swarm& from, const Vector& mean_residual, double time,
     if (!lost.load(std::memory_order_relaxed) && !move(visit, from, residual, time, to)) lost = true;
   });
   if (lost) return false;
-  to.residual = problem_.train->targets - network(problem_.start.with(to.weights), problem_.train->inputs);
-  return std::isfinite(to.loss());
+  measure(to);
+  return std::isfinite(to.loss);
 }
 
 }  // namespace rhoflow

@@ -9,9 +9,8 @@ namespace rhoflow {
 struct Swarm {
   Vector weights;
   Vector excess;  ///< Lengths::excess of each.
-  Vector residual;
-
-  double loss() const { return residual.squaredNorm() / (2 * static_cast<double>(residual.size())); }
+  Vector residual{};
+  double loss = 0;
 };
 
 /// Moves every particle, independently, in one frozen residual.
@@ -26,6 +25,7 @@ class Sweeper {
   bool sweep(const Swarm& from, const Vector& mean_residual, double time, Swarm& to);
 
  private:
+  void measure(Swarm& swarm) const;
   bool move(const Survey::Visit& visit, const Swarm& from, const FrozenResidual& residual, double time,
             Swarm& to) const;
 

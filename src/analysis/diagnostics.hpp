@@ -22,13 +22,25 @@ struct Unrest {
 
 Unrest measure_unrest(const Particles& particles, const Motion& motion, const Flow& flow);
 
-/// The worst departure of a living particle from δ(t) = δ(0) e^(−2κt), over its own θ² + |Θ|².
+/// Why the flow has no balance law, or null if it has one: with the rates a and b, δ = θ²/b − |Θ|²/a then
+/// fades as e^(−2aκt). That both layers are trained is the caller's to check.
+const char* obstacle_to_balance(const Flow& flow);
+
+/// |Θ|/√a and |θ|/√b: the lengths that the balance law compares.
+struct RatedLengths {
+  RatedLengths(const Flow& flow, const Particles& particles, Index j);
+
+  double inner, outer;
+};
+
+/// The worst departure of a living particle from the balance law, over its own θ²/b + |Θ|²/a; NaN without a
+/// law.
 double imbalance(const Problem& problem, const Particles& particles, double time);
 
 /// The mean number of planes that a living particle lies on.
 double mean_kinks(const Particles& particles, const Motion& motion);
 
-/// Half the mean square error on the test set. The population's loss is its own test loss; otherwise,
+/// L on the test set. The population's loss is its own test loss; otherwise,
 /// without a test set, NaN.
 double test_loss(const Problem& problem, const Particles& particles, const Motion& motion);
 

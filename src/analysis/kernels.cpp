@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "field/activation.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
 
@@ -14,11 +15,11 @@ Points::Points(const Matrix& points, const Planes* planes) : points_(points) {
   }
 }
 
-Points::Features Points::features(const Particles& particles, const Motion& motion, Index first,
-                                  Index count) const {
-  Features features{dense::row_products(particles.inner().middleRows(first, count), points_), {}};
-  features.gates = (features.activations.array() > 0).cast<double>();
-  features.activations = features.activations.cwiseMax(0);
+Points::Features Points::features(const Particles& particles, const Motion& motion,
+                                  const Activation& activation, Index first, Index count) const {
+  Features features{Matrix(count, points_.rows()), Matrix(count, points_.rows())};
+  activate(activation, particles.inner().middleRows(first, count), points_, features.activations,
+           features.gates);
   for (Index j = 0; j < count && !motion.kinks.empty(); ++j) {
     for (const Kink& kink : motion.kinks[first + j]) {
       for (auto [on, end] = by_plane_.equal_range(kink.plane); on != end; ++on) {
@@ -39,7 +40,7 @@ Kernels measure_kernels(const Points& points, const Particles& particles, const 
     const auto sum = [&](Index part) { return MatrixSpan(sums.data() + part * size, side, side); };
     for_each_block({count, 256}, 0, [&](Index offset, Index length) {
       const Index from = first + offset;
-      auto [activations, gates] = points.features(particles, motion, from, length);
+      auto [activations, gates] = points.features(particles, motion, flow.activation, from, length);
       const Eigen::ArrayXd root_mass = particles.mass().segment(from, length).cwiseSqrt();
       gates.array().colwise() *= root_mass * particles.outer().segment(from, length).array();
       dense::add_gram(gates, sum(0));
@@ -64,8 +65,8 @@ Kernels measure_kernels(const Points& points, const Particles& particles, const 
   dense::add_gram(points.matrix().transpose(), kernels.inner);
   dense::mirror(kernels.inner);
   kernels.inner.array() *= sum(0).array();
-  if (flow.trains_inner) kernels.tangent += kernels.inner;
-  if (flow.trains_outer) kernels.tangent += kernels.outer;
+  if (flow.trains_inner) kernels.tangent += flow.inner_rate * kernels.inner;
+  if (flow.trains_outer) kernels.tangent += flow.outer_rate * kernels.outer;
   return kernels;
 }
 

@@ -9,7 +9,7 @@ namespace rhoflow {
 /// The kernels of docs/model.md on a set of points, with no factor 1/n.
 struct Kernels {
   Matrix rkhs;     ///< H
-  Matrix tangent;  ///< K: the sum of the trained layers' parts
+  Matrix tangent;  ///< K: the sum of the trained layers' parts, each times its rate
   Matrix inner;    ///< K_inner
   Matrix outer;    ///< K_outer
 };
@@ -23,11 +23,13 @@ class Points {
   const Matrix& matrix() const { return points_; }
   Index count() const { return points_.rows(); }
 
-  /// σ(x·Θ_j) and α_j(x): a row for each of `count` particles from `first` on, and a column for each point.
+  /// σ(x·Θ_j) and its slope α_j(x): a row for each of `count` particles from `first` on, and a column for
+  /// each point.
   struct Features {
     Matrix activations, gates;
   };
-  Features features(const Particles& particles, const Motion& motion, Index first, Index count) const;
+  Features features(const Particles& particles, const Motion& motion, const Activation& activation,
+                    Index first, Index count) const;
 
  private:
   struct OnPlane {

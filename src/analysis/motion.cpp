@@ -1,5 +1,6 @@
 #include "analysis/motion.hpp"
 
+#include "field/loss.hpp"
 #include "measure/size.hpp"
 
 namespace rhoflow {
@@ -14,7 +15,7 @@ Kink kink_of(const Contact& contact) {
 }  // namespace
 
 MotionMeter::MotionMeter(const Problem& problem) : problem_(problem), field_(make_field(problem)) {
-  if (!problem.train) return;
+  if (!problem.train || !problem.flow.activation.is_relu()) return;
   planes_ = std::make_unique<Planes>(problem.train->inputs);
   survey_ = std::make_unique<Survey>(*planes_);
 }
@@ -24,16 +25,26 @@ Motion MotionMeter::measure(const Particles& particles) {
   motion.gradients.setZero(particles.count(), particles.dim());
   motion.radial.setZero(particles.count());
   motion.tangent.setZero(particles.count());
+  const Flow& flow = problem_.flow;
+  if (problem_.train) {
+    motion.function = network(particles, problem_.train->inputs, flow.activation);
+    Misfit misfit = misfit_of(flow.loss, problem_.train->targets, motion.function);
+    motion.loss = misfit.mean();
+    motion.residual = std::move(misfit.residual);
+  }
   planes_ ? measure_on_sample(particles, motion) : measure_smooth(particles, motion);
+  if (flow.activation.is_relu()) {
+    motion.potentials = motion.radial;
+    for (Index j = 0; j < particles.count(); ++j) motion.potentials[j] *= inner_norm(particles, j);
+  } else {
+    motion.potentials = field_->potential(particles, particles.inner());
+  }
   return motion;
 }
 
 void MotionMeter::measure_on_sample(const Particles& particles, Motion& motion) {
-  motion.function = network(particles, problem_.train->inputs);
-  const Vector residual = problem_.train->targets - motion.function;
-  motion.loss = residual.squaredNorm() / (2 * static_cast<double>(residual.size()));
   motion.kinks.resize(particles.count());
-  survey_->visit_all(particles, FrozenResidual(*planes_, residual), [&](const Survey::Visit& visit) {
+  survey_->visit_all(particles, FrozenResidual(*planes_, motion.residual), [&](const Survey::Visit& visit) {
     if (visit.inner_length == 0) return;
     const Index j = visit.particle;
     const double sign = particles.outer()[j] < 0 ? -1 : 1;

@@ -19,9 +19,11 @@ struct Kink {
 struct Motion {
   double loss = 0;
   Vector function;                       ///< f on the training rows; empty for the population.
+  Vector residual;                       ///< r on them.
   Matrix gradients;                      ///< g_j
+  Vector potentials;                     ///< Φ(Θ_j)
   Vector radial, tangent;                ///< g_j along Θ_j, and the length of the rest.
-  std::vector<std::vector<Kink>> kinks;  ///< Of each particle; empty for the population.
+  std::vector<std::vector<Kink>> kinks;  ///< Of each particle; empty where the field is smooth.
 };
 
 class MotionMeter {
@@ -32,7 +34,7 @@ class MotionMeter {
   Motion measure(const Particles& particles);
 
   Field& field() { return *field_; }
-  /// Null for the population.
+  /// Null where the field is smooth: for the population, and for activations other than ReLU.
   const Planes* planes() const { return planes_.get(); }
 
  private:

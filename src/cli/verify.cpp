@@ -38,6 +38,7 @@ void print_table(const Verification& result) {
     if (!check.note.empty()) verdict += " (" + check.note + ")";
     fmt::print(row, check.name, cell(check.value, 2), cell(check.threshold, 2), verdict);
   }
+  if (std::isnan(result.peak.value)) return fmt::print("\n{}\n", result.conclusion);
   fmt::print("\nAt t = {:g} the largest |Φ| on the unit sphere is {}{:.7g}.\n{}\n", result.time,
              result.peak.is_exact ? "" : "at least ", result.peak.value, result.conclusion);
 }

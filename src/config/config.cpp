@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "config/flow_rules.hpp"
 #include "config/option.hpp"
 #include "support/limits.hpp"
 
@@ -34,28 +35,32 @@ void check_population(const Config& config) {
   };
   require(config.data.inputs == "gaussian", "data.inputs", "\"gaussian\"");
   require(config.data.labels == "teacher", "data.labels", "\"teacher\"");
-  require(!config.data.bias.value_or(false), "data.bias", "false");
+  require(config.flow.loss == "squared", "flow.loss", "\"squared\"");
+  require(config.flow.activation == "relu", "flow.activation", "\"relu\"");
+  require(config.teacher.activation == "relu", "teacher.activation", "\"relu\"");
+
   require(!config.data.standardize, "data.standardize", "false");
   require(config.data.input_scale.value_or(1) == 1, "data.input_scale", "1");
 }
 
 void check_solver(const Config& config) {
   const std::string& method = config.solver.method;
-  if (method == "euler" && !config.solver.step) {
-    refuse(config, "solver.method", "solver.method = \"euler\" needs solver.step");
+  const bool is_smooth = config.is_population() || config.flow.activation != "relu";
+  if (config.has_fixed_step() && !config.solver.step) {
+    refuse(config, "solver.method", fmt::format("solver.method = \"{}\" needs solver.step", method));
   }
   if (method == "characteristics" && config.is_population()) {
     refuse(config, "solver.method",
            "solver.method = \"characteristics\" needs a finite sample; the population has no kinks, so use "
            "\"auto\"");
   }
-  if ((method == "rkc" || method == "spectral") && !config.is_population()) {
+  if ((method == "rkc" && !is_smooth) || (method == "spectral" && !config.is_population())) {
     refuse(config, "solver.method",
            fmt::format("solver.method = \"{}\" needs the smooth field of data.samples = inf; a finite sample "
                        "has kinks, so use \"auto\"",
                        method));
   }
-  if (config.until_stationary() && !config.is_population() && method != "auto" &&
+  if (config.until_stationary() && !is_smooth && method != "auto" && method != "exponential" &&
       method != "characteristics") {
     refuse(config, "solver.method",
            fmt::format("solver.until = \"stationary\" on a finite sample needs solver.method = "
@@ -93,6 +98,11 @@ bool Config::until_stationary() const {
   return std::isinf(solver.until);
 }
 
+bool Config::has_fixed_step() const {
+  if (solver.method == "auto") return flow.temperature > 0 || flow.path_penalty > 0;
+  return solver.method == "euler" || solver.method == "sgd" || solver.method == "adam";
+}
+
 void check(const Config& config) {
   // Members may have been set in code, which no parser has seen.
   Config copy = config;
@@ -101,6 +111,7 @@ void check(const Config& config) {
   }
   check_exclusions(config);
   if (config.is_population()) check_population(config);
+  check_flow_rules(config);
   check_solver(config);
   check_times(config);
 }

@@ -154,6 +154,7 @@ std::optional<Value> Option::value(const Config& config) const {
 
 std::string Option::rule() const {
   using Text = std::string;
+  if (!takes.empty()) return Text(takes);
   return std::visit(
       Overloaded{[&](auto*) { return describe(range); }, [](bool*) -> Text { return "true or false"; },
                  [](std::optional<bool>*) -> Text { return "true or false"; },

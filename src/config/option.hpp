@@ -40,6 +40,8 @@ struct Option {
   std::string_view otherwise = "none";
   Range range{};
   std::vector<std::string_view> choices{};
+  /// What it accepts, in words, where its type would mislead.
+  std::string_view takes{};
   /// Keys that may not be given with this one.
   std::vector<std::string_view> excludes{};
   /// Why the key has no effect in a run, or nullptr if it has one.

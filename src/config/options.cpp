@@ -1,6 +1,7 @@
 // Every key of the run file, in the order of the reference page.
 #include <cmath>
 
+#include "config/flow_rules.hpp"
 #include "config/option.hpp"
 #include "data/hermite.hpp"
 #include "support/limits.hpp"
@@ -19,6 +20,9 @@ constexpr Range whole(Index least, Index most, std::string_view infinity = {}) {
 
 constexpr Range positive{.above_least = true};
 constexpr Range positive_or_infinite{.above_least = true, .infinity = "inf"};
+constexpr Range moderate{.least = 1e-12, .most = 1e12};
+constexpr Range moderate_or_zero{.most = 1e12};
+constexpr Range below_one{.most = 0.999999};
 constexpr Range any_seed = whole(0, 9'000'000'000'000'000'000);
 
 const char* needs_file(const Config& config) {
@@ -58,11 +62,34 @@ const char* needs_any_table(const Config& config) {
   return reads_table ? nullptr : "there is no data.file";
 }
 
+const char* needs_generated_teacher(const Config& config) {
+  return config.teacher.file.empty() ? needs_teacher(config) : "it has a file";
+}
+
+const char* needs_drawn_start(const Config& config) {
+  return config.particles.init == "teacher" ? "the particles are drawn from the teacher"
+                                            : needs_generated_start(config);
+}
+
+const char* needs_batches(const Config& config) {
+  const std::string& method = config.solver.method;
+  return method == "sgd" || method == "adam" ? nullptr : "only sgd and adam take batches";
+}
+
+const char* needs_adam(const Config& config) {
+  return config.solver.method == "adam" ? nullptr : "the method is not adam";
+}
+
+const char* needs_chance(const Config& config) {
+  return config.flow.temperature > 0 || needs_batches(config) == nullptr ? nullptr
+                                                                         : needs_generated_start(config);
+}
+
 #define KEY(name) .key = #name, .slot = [](Config& config) -> Slot { return &config.name; }
 
 std::vector<Option> general_options() {
-  return {{KEY(seed), .preset = Index{0}, .range = any_seed, .idle = needs_generated_start,
-           .help = "Seeds the particles."}};
+  return {{KEY(seed), .preset = Index{0}, .range = any_seed, .idle = needs_chance,
+           .help = "Seeds the particles, their batches and their thermal noise."}};
 }
 
 std::vector<Option> data_file_options() {
@@ -77,6 +104,11 @@ std::vector<Option> data_file_options() {
       {KEY(data.target_file), .idle = needs_file,
        .help = "One column of targets kept apart, as MNIST's are."},
       {KEY(data.ignore), .idle = needs_any_table, .help = "Columns to leave out. They may hold text."},
+      {KEY(data.classes), .otherwise = "the two labels, in ascending order",
+       .takes = "a list of two names or whole numbers",
+       .idle =
+           [](const Config& c) { return c.flow.loss == "logistic" ? nullptr : "the loss is not logistic"; },
+       .help = "The labels that become −1 and +1. Rows with other labels are left out."},
       {KEY(data.rows), .otherwise = "all", .range = whole(1, max_rows), .idle = needs_file,
        .help = "Use a seeded subset of this many rows, in the file's order."},
       {KEY(data.input_scale), .otherwise = "1/255 for byte images, else 1", .range = positive,
@@ -106,9 +138,9 @@ std::vector<Option> data_file_options() {
 
 std::vector<Option> generated_data_options() {
   return {
-      {KEY(data.inputs), .preset = "gaussian"s, .choices = {"gaussian", "sphere", "cube"},
+      {KEY(data.inputs), .preset = "gaussian"s, .choices = {"gaussian", "sphere", "cube", "zero"},
        .idle = needs_generated,
-       .help = "Generated inputs: N(0, I), the unit sphere, or uniform on [−1, 1]ᵈ."},
+       .help = "Generated inputs: N(0, I), the unit sphere, uniform on [−1, 1]ᵈ, or all 0."},
       {KEY(data.dim), .otherwise = "that of `teacher.file`, else 5", .range = whole(1, max_dimension),
        .idle = needs_generated, .help = "Their dimension."},
       {KEY(data.samples), .preset = 50.0, .range = whole(1, max_rows, "inf"), .idle = needs_generated,
@@ -125,8 +157,15 @@ std::vector<Option> generated_data_options() {
            },
        .help = "Fresh test rows for generated data."},
       {KEY(teacher.count), .preset = Index{4}, .range = whole(1, max_particles),
-       .idle = [](const Config& c) { return c.teacher.file.empty() ? needs_teacher(c) : "it has a file"; },
-       .help = "Neurons with random unit directions, and outer weights +1 and −1 in turn."},
+       .idle = needs_generated_teacher, .help = "Its neurons."},
+      {KEY(teacher.kind), .preset = "random"s, .choices = {"random", "axes", "radial"},
+       .idle = needs_generated_teacher,
+       .help = "Unit directions, at random or along the axes, with outer weights +1 and −1 in turn; or the "
+               "mean of evenly spread neurons, which tends to a multiple of ‖x‖."},
+      {KEY(teacher.bias), .preset = 0.0, .range = moderate_or_zero, .idle = needs_generated_teacher,
+       .help = "The standard deviation of their Gaussian biases. Needs `data.bias`."},
+      {KEY(teacher.activation), .preset = "relu"s, .choices = {"relu", "tanh", "erf", "softplus"},
+       .idle = needs_teacher, .help = "The teacher's σ, whatever the particles' is."},
       {KEY(teacher.file), .excludes = {"teacher.count"}, .idle = needs_teacher,
        .help = "A particle file, whose masses default to 1."},
       {KEY(teacher.hermite), .otherwise = "none: ReLU", .range = whole(0, max_hermite_degree),
@@ -136,34 +175,90 @@ std::vector<Option> generated_data_options() {
   };
 }
 
-std::vector<Option> flow_options() {
+std::vector<Option> start_options() {
   return {
       {KEY(particles.count), .preset = Index{500}, .range = whole(1, max_particles), .idle = needs_one_width,
-       .help = "The width m. Particles start balanced, in ρ₊ and ρ₋ in turn."},
-      {KEY(particles.init), .preset = "gaussian"s, .choices = {"gaussian", "sphere", "quadrature"},
+       .help = "The width m."},
+      {KEY(particles.init), .preset = "gaussian"s, .choices = {"gaussian", "sphere", "quadrature", "teacher"},
        .idle = needs_generated_start,
-       .help = "Θ is Gaussian, uniform on a sphere, or [evenly spread](limits.md#quadrature-starts) on it."},
+       .help = "Θ is Gaussian, uniform on a sphere, [evenly spread](limits.md#quadrature-starts) on it, or "
+               "[drawn from the teacher](flows.md#starts-and-scalings)."},
       {KEY(particles.scale), .preset = 1.0, .range = {.least = 1e-100, .most = 1e50},
-       .idle = needs_generated_start, .help = "The root mean square of ‖Θ‖."},
-      {KEY(particles.file), .excludes = {"particles.count", "particles.init", "particles.scale"},
+       .idle = needs_drawn_start, .help = "The root mean square of ‖Θ‖."},
+      {KEY(particles.scaling), .preset = "mean-field"s, .choices = {"mean-field", "conventional"},
+       .idle = needs_generated_start, .help = "Each mass is 1/m, or 1."},
+      {KEY(particles.outer), .otherwise = "balanced; gaussian in the conventional scaling",
+       .choices = {"balanced", "sign", "gaussian"}, .idle = needs_generated_start,
+       .help = "θ is ±‖Θ‖ in turn, ±β in turn, or N(0, β²)."},
+      {KEY(particles.outer_scale), .otherwise = "1; 1/√m in the conventional scaling",
+       .range = {.most = 1e50},
+       .idle =
+           [](const Config& c) {
+             return starts_balanced(c) ? "the start is balanced" : needs_generated_start(c);
+           },
+       .help = "β."},
+      {KEY(particles.paired), .preset = false, .idle = needs_generated_start,
+       .help = "Each second particle is the one before with θ negated, so that f starts at 0."},
+      {KEY(particles.output_scale), .preset = 1.0, .range = moderate,
+       .help = "Multiplies every mass, and so f. A large one makes the flow lazy."},
+      {KEY(particles.file),
+       .excludes = {"particles.count", "particles.init", "particles.scale", "particles.scaling",
+                    "particles.outer", "particles.outer_scale", "particles.paired"},
        .help = "A particle file, whose masses default to 1/rows."},
+  };
+}
+
+std::vector<Option> flow_options() {
+  return {
       {KEY(flow.weight_decay), .preset = 0.0, .help = "κ."},
       {KEY(flow.train), .preset = "both"s, .choices = {"both", "inner", "outer"},
        .help = "The layers that move. A frozen layer does not count in the penalty."},
+      {KEY(flow.inner_rate), .preset = 1.0, .range = moderate,
+       .idle = [](const Config& c) { return c.flow.train == "outer" ? "that layer is frozen" : nullptr; },
+       .help = "Multiplies the velocity of Θ, weight decay included."},
+      {KEY(flow.outer_rate), .preset = 1.0, .range = moderate,
+       .idle = [](const Config& c) { return c.flow.train == "inner" ? "that layer is frozen" : nullptr; },
+       .help = "The same for θ."},
+      {KEY(flow.loss), .preset = "squared"s, .choices = {"squared", "logistic"},
+       .help = "½ (y − f)², or log(1 + exp(−y f)) for two classes."},
+      {KEY(flow.activation), .preset = "relu"s, .choices = {"relu", "tanh", "erf", "softplus", "blob"},
+       .help = "σ. `blob` is ReLU averaged over a Gaussian blob around each Θ."},
+      {KEY(flow.blob_width), .preset = 0.1, .range = moderate,
+       .idle =
+           [](const Config& c) {
+             return c.flow.activation == "blob" ? nullptr : "the activation is not blob";
+           },
+       .help = "The blob's standard deviation ε in each component."},
+      {KEY(flow.temperature), .preset = 0.0, .range = moderate_or_zero,
+       .help = "T of mean-field Langevin dynamics. Needs `solver.step`."},
+      {KEY(flow.path_penalty), .preset = 0.0, .range = moderate_or_zero,
+       .help = "Adds this multiple of the path norm to J. Needs `solver.step`."},
   };
 }
 
 std::vector<Option> solver_options() {
   return {
       {KEY(solver.method), .preset = "auto"s,
-       .choices = {"auto", "characteristics", "dopri5", "bosh3", "rkc", "euler", "spectral"},
+       .choices = {"auto", "characteristics", "dopri5", "bosh3", "rkc", "exponential", "euler", "sgd", "adam",
+                   "spectral"},
        .help = "See [Choosing a solver](solvers.md)."},
       {KEY(solver.step), .range = positive,
-       .idle =
-           [](const Config& c) { return c.solver.method == "euler" ? nullptr : "the method is adaptive"; },
-       .help = "The step of `euler`, which needs one."},
+       .idle = [](const Config& c) { return c.has_fixed_step() ? nullptr : "the method is adaptive"; },
+       .help = "The step of `euler`, `sgd` and `adam`, which need one."},
+      {KEY(solver.batch), .otherwise = "32; for `adam`, no batches", .range = whole(1, max_rows),
+       .idle = needs_batches, .help = "The rows in each step's batch."},
+      {KEY(solver.sampling), .otherwise = "shuffle; fresh for the population",
+       .choices = {"shuffle", "replacement", "fresh"}, .idle = needs_batches,
+       .help = "Batches pass through the rows in a new order each time, are drawn from them independently, "
+               "or are newly generated."},
+      {KEY(solver.beta1), .preset = 0.9, .range = below_one, .idle = needs_adam,
+       .help = "How much of its mean gradient `adam` keeps in a step."},
+      {KEY(solver.beta2), .preset = 0.999, .range = below_one, .idle = needs_adam,
+       .help = "The same for its mean square."},
+      {KEY(solver.epsilon), .preset = 1e-8, .range = positive, .idle = needs_adam,
+       .help = "Added to the root of that."},
       {KEY(solver.tolerance), .preset = 1e-5, .range = {.least = 1e-14, .most = 0.1},
-       .idle = [](const Config& c) { return c.solver.method == "euler" ? "the step is fixed" : nullptr; },
+       .idle = [](const Config& c) { return c.has_fixed_step() ? "the step is fixed" : nullptr; },
        .help = "The relative error that an adaptive method aims at."},
       {KEY(solver.until), .preset = 100.0, .range = {.infinity = "stationary"}, .help = "When the run ends."},
       {KEY(solver.stationary_tolerance), .preset = 1e-7, .range = {.least = 1e-14, .most = 0.1},
@@ -193,6 +288,9 @@ std::vector<Option> output_options() {
       {KEY(output.kernel_frames), .preset = Index{5}, .range = whole(0, max_frames),
        .help = "Frames that hold the kernel matrices, the first and last among them. Spectra are in every "
                "frame."},
+      {KEY(output.linearised), .preset = false,
+       .help = "Also record the [linearised flow](flows.md#the-linearised-baseline), which keeps the first "
+               "kernel."},
       {KEY(output.max_gigabytes), .preset = 1.0, .range = positive_or_infinite,
        .help = "The largest file. Defaulted frames are thinned to fit."},
       {KEY(output.checkpoint_seconds), .preset = 60.0, .range = {.infinity = "inf"},
@@ -224,8 +322,9 @@ std::vector<Option> limit_options() {
 const std::vector<Option>& options() {
   static const std::vector<Option> all = [] {
     std::vector<Option> joined;
-    for (const auto& part : {general_options(), data_file_options(), generated_data_options(), flow_options(),
-                             solver_options(), output_options(), limit_options()}) {
+    for (const auto& part :
+         {general_options(), data_file_options(), generated_data_options(), start_options(), flow_options(),
+          solver_options(), output_options(), limit_options()}) {
       joined.insert(joined.end(), part.begin(), part.end());
     }
     return joined;

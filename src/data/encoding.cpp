@@ -47,13 +47,16 @@ Encoding fit_encoding(const Source& source, const Config::Data& data) {
                     .target = source.target,
                     .shift = Vector::Zero(width),
                     .scale = Vector::Ones(width),
-                    .bias = *data.bias};
+                    .bias = *data.bias,
+                    .classes = source.classes};
   if (data.standardize) {
     for (Index k = 0; k < width; ++k) {
       const Spread column = spread_of(source.train->inputs.col(k));
       encoding.shift[k] = column.mean;
       encoding.scale[k] = column.deviation;
     }
+  }
+  if (data.standardize && source.classes.empty()) {
     const Spread target = spread_of(source.train->targets);
     encoding.target_shift = target.mean;
     encoding.target_scale = target.deviation;

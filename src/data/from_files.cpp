@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "config/option.hpp"
+#include "data/classes.hpp"
 #include "data/table/table.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/random.hpp"
@@ -99,16 +100,15 @@ Sample numbered(Matrix inputs, Vector targets) {
   return {std::move(inputs), std::move(targets), Vector::LinSpaced(count, 0, static_cast<double>(count - 1))};
 }
 
-Sample subset(const Sample& sample, const std::vector<Index>& rows) {
-  return {sample.inputs(rows, Eigen::all), sample.targets(rows), sample.rows(rows)};
-}
-
 }  // namespace
 
 Source read_source(const Config& config) {
   const Config::Data& data = config.data;
-  Table table = read_table(data.file, table_options(data));
+  TableOptions options = table_options(data);
+  if (config.flow.loss == "logistic" && data.target_file.empty()) options.label_column = data.target;
+  Table table = read_table(data.file, options);
   Source source;
+  source.labels = table.labels;
   Vector targets;
   if (data.target_file.empty()) {
     const Index column = target_column(table, config, data.file, "data.target_file");
@@ -157,6 +157,10 @@ Sample read_test_file(const Config& config, const Source& source) {
   const Config::Data& data = config.data;
   TableOptions options = table_options(data);
   options.ignored_must_exist = false;
+  if (!source.classes.empty() && data.test_target_file.empty()) {
+    options.label_column =
+        data.target.empty() && !are_positions(source.columns) ? source.target : data.target;
+  }
   Table table = read_table(data.test_file, options);
   Vector targets;
   if (!data.test_target_file.empty()) {
@@ -167,7 +171,10 @@ Sample read_test_file(const Config& config, const Source& source) {
   } else {
     targets = take_column(table, target_column(table, config, data.test_file, "data.test_target_file"));
   }
-  return numbered(match_columns(std::move(table), source.columns, data.test_file), std::move(targets));
+  const std::vector<std::string> labels = table.labels;
+  Sample test = numbered(match_columns(std::move(table), source.columns, data.test_file), std::move(targets));
+  if (!source.classes.empty()) classify(test, labels, source.classes, config);
+  return test;
 }
 
 Matrix read_inputs(const fs::path& file, const std::vector<std::string>& columns) {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "config/option.hpp"
 #include "data/hermite.hpp"
 #include "support/parallel.hpp"
 
@@ -17,29 +18,23 @@ Vector teach(const Problem& problem, const Matrix& inputs) {
     with_bias << inputs, Vector::Ones(inputs.rows());
     return teach(problem, with_bias);
   }
-  return problem.hermite_degrees.empty() ? network(teacher, inputs) : HermiteTarget(problem).values(inputs);
+  return problem.hermite_degrees.empty() ? network(teacher, inputs, problem.teacher_activation)
+                                         : HermiteTarget(problem).values(inputs);
 }
 
-Sample generate_sample(const Config::Data& data, const Problem& problem, Index count, Purpose inputs,
-                       Purpose labels) {
-  Sample sample{generate_inputs(data, count, inputs), Vector(count),
-                Vector::LinSpaced(count, 0, static_cast<double>(count - 1))};
-  if (problem.teacher) sample.targets = teach(problem, sample.inputs);
-  for (Index i = 0; i < count; ++i) {
-    Random random(data.seed, labels, i);
-    if (!problem.teacher) sample.targets[i] = random.uniform() < 0.5 ? -1 : 1;
-    if (data.noise > 0) sample.targets[i] += data.noise * random.normal();
-  }
-  return sample;
-}
+// The random numbers of one set of rows.
+struct Stream {
+  Index seed;
+  Purpose inputs, labels;
+  Index round = 0;
+};
 
-}  // namespace
-
-Matrix generate_inputs(const Config::Data& data, Index count, Purpose purpose) {
-  Matrix inputs(count, *data.dim);
+Matrix draw_inputs(const Config::Data& data, Index count, const Stream& stream) {
+  Matrix inputs = Matrix::Zero(count, *data.dim);
+  if (data.inputs == "zero") return inputs;
   for_each_block({count, 1024}, product(inputs.size(), 100), [&](Index first, Index length) {
     for (Index i = first; i < first + length; ++i) {
-      Random random(data.seed, purpose, i);
+      Random random(stream.seed, stream.inputs, i, stream.round);
       if (data.inputs == "cube") {
         for (double& component : inputs.row(i)) component = 2 * random.uniform() - 1;
       } else {
@@ -49,6 +44,29 @@ Matrix generate_inputs(const Config::Data& data, Index count, Purpose purpose) {
     }
   });
   return inputs;
+}
+
+Sample generate_sample(const Config::Data& data, const Problem& problem, Index count, const Stream& stream) {
+  Sample sample{draw_inputs(data, count, stream), Vector(count),
+                Vector::LinSpaced(count, 0, static_cast<double>(count - 1))};
+  if (problem.teacher) sample.targets = teach(problem, sample.inputs);
+  for (Index i = 0; i < count; ++i) {
+    Random random(stream.seed, stream.labels, i, stream.round);
+    if (!problem.teacher) sample.targets[i] = random.uniform() < 0.5 ? -1 : 1;
+    if (data.noise > 0) sample.targets[i] += data.noise * random.normal();
+    if (problem.flow.loss == Loss::logistic) sample.targets[i] = sample.targets[i] > 0 ? 1 : -1;
+  }
+  return sample;
+}
+
+}  // namespace
+
+Matrix generate_inputs(const Config::Data& data, Index count, Purpose purpose) {
+  return draw_inputs(data, count, {data.seed, purpose, purpose});
+}
+
+Sample generate_batch(const Config::Data& data, const Problem& problem, Index count, Index seed, Index step) {
+  return generate_sample(data, problem, count, {seed, Purpose::fresh_inputs, Purpose::fresh_labels, step});
 }
 
 Index fresh_test_rows(const Config& config) {
@@ -64,9 +82,16 @@ Source generate_source(const Config& config, const Problem& problem) {
   for (Index k = 1; k <= *data.dim; ++k) source.columns.push_back(fmt::format("x{}", k));
 
   if (config.is_population()) return source;
-  source.train = generate_sample(data, problem, std::llround(data.samples), Purpose::inputs, Purpose::labels);
+  if (problem.flow.loss == Loss::logistic) {
+    if (!data.classes.empty())
+      refuse(config, "data.classes", "data.classes needs data.file: generated labels are -1 and 1");
+    source.classes = {"-1", "1"};
+  }
+  source.train = generate_sample(data, problem, std::llround(data.samples),
+                                 {data.seed, Purpose::inputs, Purpose::labels});
   if (const Index count = fresh_test_rows(config); count > 0) {
-    source.test = generate_sample(data, problem, count, Purpose::test_inputs, Purpose::test_labels);
+    source.test =
+        generate_sample(data, problem, count, {data.seed, Purpose::test_inputs, Purpose::test_labels});
   }
   return source;
 }

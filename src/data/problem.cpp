@@ -6,11 +6,13 @@
 #include <cmath>
 
 #include "config/option.hpp"
+#include "data/classes.hpp"
 #include "data/encoding.hpp"
 #include "data/footprint.hpp"
 #include "data/from_files.hpp"
 #include "data/generated.hpp"
 #include "data/hermite.hpp"
+#include "field/activation.hpp"
 #include "measure/particle_file.hpp"
 #include "measure/start.hpp"
 #include "rhoflow/errors.hpp"
@@ -30,7 +32,7 @@ std::optional<Particles> make_teacher(Config& config) {
     if (data.labels == "random") return std::nullopt;
     require_memory(product(config.teacher.count, *data.dim + 2, 5, sizeof(double)), "the teacher",
                    "lower teacher.count");
-    return generate_teacher(config.teacher.count, *data.dim, data.seed);
+    return generate_teacher(config.teacher, *data.dim, data.seed);
   }
   Particles teacher = read_particles(config.teacher.file, DefaultMass::one);
   const bool bias = data.bias.value_or(false);
@@ -51,7 +53,7 @@ Particles with_bias_column(const Particles& particles, Index dim) {
 
 void settle_bias(Config& config, const Source& source, const std::optional<Particles>& start) {
   const Index inputs = std::ssize(source.columns);
-  const bool suits_start = start && start->dim() == inputs + 1 && !config.is_population();
+  const bool suits_start = start && start->dim() == inputs + 1;
   const bool bias = config.data.bias.value_or(start ? suits_start : source.is_table);
   if (start && start->dim() != inputs + (bias ? 1 : 0)) {
     refuse(config, "particles.file",
@@ -72,11 +74,22 @@ Matrix make_points(const Config& config, const Problem& problem) {
     }
     return problem.encoding.encode_inputs(points);
   }
-  if (!problem.train) return generate_inputs(config.data, output.kernel_points, Purpose::kernel_points);
+  if (!problem.train) {
+    return problem.encoding.encode_inputs(
+        generate_inputs(config.data, output.kernel_points, Purpose::kernel_points));
+  }
   const Index rows = problem.train->size();
   return problem.train->inputs(
       random_subset(rows, std::min(rows, output.kernel_points), config.data.seed, Purpose::kernel_points),
       Eigen::all);
+}
+
+Particles make_start(Config& config, const Problem& problem, Index dim) {
+  settle_outer_weights(config);
+  if (config.particles.init != "teacher") return generate_start(config, dim);
+  if (!problem.teacher)
+    refuse(config, "particles.init", "particles.init = \"teacher\" needs generated data with a teacher");
+  return draw_from_teacher(*problem.teacher, config.particles.count, config.seed);
 }
 
 // Past these magnitudes the loss or the kernels overflow, or the clock 1/ω does.
@@ -98,6 +111,8 @@ Problem make_problem(Config& config, const Notes& notes) {
   check(config);
   Config::Data& data = config.data;
   Problem problem;
+  problem.flow = make_flow(config);
+  problem.records_linearised = config.output.linearised;
   std::optional<Particles> start;
   if (!config.particles.file.empty())
     start = read_particles(config.particles.file, DefaultMass::one_over_count);
@@ -106,6 +121,7 @@ Problem make_problem(Config& config, const Notes& notes) {
   Source source;
   if (data.file.empty()) {
     problem.teacher = make_teacher(config);
+    problem.teacher_activation = activation_named(config.teacher.activation);
     const Index rows = config.is_population() ? 0 : std::llround(data.samples) + fresh_test_rows(config);
     require_room(config, rows, *data.dim, width);
     if (problem.teacher) problem.hermite_degrees = settle_hermite(config, *problem.teacher);
@@ -113,6 +129,7 @@ Problem make_problem(Config& config, const Notes& notes) {
     problem.noise = data.noise;
   } else {
     source = read_source(config);
+    if (problem.flow.loss == Loss::logistic) classify(source, config, notes);
     select_rows(source, config);
     require_room(config, source.train->size(), std::ssize(source.columns), width);
   }
@@ -133,8 +150,9 @@ Problem make_problem(Config& config, const Notes& notes) {
 
   const Index dim = std::ssize(source.columns) + (*data.bias ? 1 : 0);
   if (problem.teacher) problem.teacher = with_bias_column(*problem.teacher, dim);
-  problem.start = start ? std::move(*start) : generate_start(config, dim);
-  problem.flow = make_flow(config);
+  if (start) start->mass() *= config.particles.output_scale;
+  problem.start = start ? std::move(*start) : make_start(config, problem, dim);
+
   problem.points = make_points(config, problem);
   return problem;
 }

@@ -15,6 +15,14 @@ struct Source {
   std::string target;
   bool is_table = false;  ///< Tables get a bias by default.
   bool is_byte_images = false;
+  /// If the targets were text, they are places in this list, until they are classified.
+  std::vector<std::string> labels{};
+  /// Once they are: the labels that became −1 and +1.
+  std::vector<std::string> classes{};
 };
+
+inline Sample subset(const Sample& sample, const std::vector<Index>& rows) {
+  return {sample.inputs(rows, Eigen::all), sample.targets(rows), sample.rows(rows)};
+}
 
 }  // namespace rhoflow

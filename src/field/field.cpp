@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "field/biased.hpp"
 #include "field/flow.hpp"
 #include "field/hermite_field.hpp"
 #include "field/population.hpp"
@@ -32,7 +33,19 @@ std::unique_ptr<Field> make_field(const Problem& problem) {
   if (dim != problem.dim()) {
     throw InputError(fmt::format("the inputs have dimension {}, and the particles {}", dim, problem.dim()));
   }
-  if (problem.train) return std::make_unique<SampledField>(*problem.train);
+  const Flow& flow = problem.flow;
+  if (flow.loss == Loss::logistic && !(problem.train && (problem.train->targets.array().abs() == 1).all())) {
+    throw InputError("the logistic loss needs training rows whose targets are -1 or +1");
+  }
+  if (problem.train) return make_sampled_field(*problem.train, flow);
+  if (!flow.activation.is_relu() || !problem.teacher_activation.is_relu()) {
+    throw InputError("the population needs ReLU, for the particles and for the teacher");
+  }
+  if (problem.encoding.bias) {
+    if (!problem.hermite_degrees.empty())
+      throw InputError("a population with a Hermite teacher takes no bias");
+    return std::make_unique<BiasedField>(*problem.teacher, problem.noise);
+  }
   if (!problem.hermite_degrees.empty()) return std::make_unique<HermiteField>(problem);
   return make_population_field(*problem.teacher, problem.noise);
 }

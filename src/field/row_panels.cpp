@@ -62,11 +62,15 @@ void RowPanel::sum_gated_rows(ParticleView particles, MatrixView rows, const Vec
   });
 }
 
-Vector network(ParticleView particles, const Matrix& inputs) {
+void require_same_dimension(ParticleView particles, const Matrix& inputs) {
   if (inputs.cols() != particles.dim) {
     throw InputError(
         fmt::format("the inputs have dimension {}, and the particles {}", inputs.cols(), particles.dim));
   }
+}
+
+Vector network(ParticleView particles, const Matrix& inputs) {
+  require_same_dimension(particles, inputs);
   Vector function(inputs.rows());
   RowPanel panel;
   for_each_panel(inputs, [&](Index first, MatrixView rows) {

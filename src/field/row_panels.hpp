@@ -27,10 +27,12 @@ class RowPanel {
   Vector tiles_;
 };
 
+void require_same_dimension(ParticleView particles, const Matrix& inputs);
+
 /// Calls `task(first, rows)` on each panel of `inputs`, in order.
 template <class Task>
-void for_each_panel(const Matrix& inputs, const Task& task) {
-  const Blocks panels{inputs.rows(), simd::panel_rows};
+void for_each_panel(const Matrix& inputs, const Task& task, Index panel_rows = simd::panel_rows) {
+  const Blocks panels{inputs.rows(), panel_rows};
   for (Index panel = 0; panel < panels.count(); ++panel) {
     const Index first = panels.first(panel);
     task(first, MatrixView(inputs.row(first).data(), panels.length(panel), inputs.cols()));

@@ -1,24 +1,27 @@
 #include "field/sampled.hpp"
 
+#include "field/loss.hpp"
+#include "field/smooth.hpp"
 #include "support/dense.hpp"
 
 namespace rhoflow {
 
 double SampledField::gradients(ParticleView particles, MatrixSpan out) {
   const auto size = static_cast<double>(sample_.size());
-  double squares = 0;
+  double total = 0;
   for_each_panel(sample_.inputs, [&](Index first, MatrixView rows) {
-    Vector residual = panel_.outputs(particles, rows);
-    residual = sample_.targets.segment(first, rows.rows()) - residual;
-    squares += residual.squaredNorm();
-    residual /= size;
-    panel_.sum_gated_rows(particles, rows, residual, first > 0, out);
+    Misfit misfit =
+        misfit_of(loss_, sample_.targets.segment(first, rows.rows()), panel_.outputs(particles, rows));
+    total += misfit.total;
+    misfit.residual /= size;
+    panel_.sum_gated_rows(particles, rows, misfit.residual, first > 0, out);
   });
-  return squares / (2 * size);
+  return total / size;
 }
 
 Matrix SampledField::potential_gradient(ParticleView particles, const Matrix& directions) {
-  const Vector weights = (sample_.targets - network(particles, sample_.inputs)) / sample_.size();
+  const Vector weights =
+      misfit_of(loss_, sample_.targets, network(particles, sample_.inputs)).residual / sample_.size();
   Particles probes(directions.rows(), directions.cols());
   probes.inner() = directions;
   Matrix gradient(directions.rows(), directions.cols());
@@ -37,6 +40,15 @@ Matrix SampledField::interaction(const Matrix& a, const Matrix& b) {
                                dense::row_products(rows, b).cwiseMax(0), sum);
   });
   return -sum / sample_.size();
+}
+
+Vector SampledField::target_potential(const Matrix& directions) {
+  return target_per_residual(loss_) * Field::target_potential(directions);
+}
+
+std::unique_ptr<Field> make_sampled_field(const Sample& sample, const Flow& flow) {
+  if (flow.activation.is_relu()) return std::make_unique<SampledField>(sample, flow.loss);
+  return std::make_unique<SmoothField>(sample, flow);
 }
 
 }  // namespace rhoflow

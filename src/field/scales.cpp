@@ -1,14 +1,19 @@
 #include <cmath>
 
 #include "data/hermite.hpp"
+#include "field/biased.hpp"
 #include "field/population.hpp"
 #include "rhoflow/problem.hpp"
 
 namespace rhoflow {
 namespace {
 
+double mean_square(const Problem& problem, const Particles& particles) {
+  return problem.encoding.bias ? biased_mean_square(particles) : gaussian_mean_square(particles);
+}
+
 double teacher_mean_square(const Problem& problem) {
-  return problem.hermite_degrees.empty() ? gaussian_mean_square(*problem.teacher)
+  return problem.hermite_degrees.empty() ? mean_square(problem, *problem.teacher)
                                          : HermiteTarget(problem).mean_square();
 }
 
@@ -20,12 +25,13 @@ double Scales::speed() const {
 
 Scales Problem::scales() const {
   const auto rms = [](const auto& rows) { return rows.norm() / std::sqrt(rows.rows()); };
-  Scales scales;
+  Scales scales{.pace = flow.pace()};
   scales.input = train ? rms(train->inputs) : std::sqrt(dim());
   scales.target = train ? rms(train->targets) : std::sqrt(teacher_mean_square(*this) + noise * noise);
   // A zero target has no units of its own, so it borrows the start's.
   if (scales.target == 0) {
-    scales.target = train ? rms(network(start, train->inputs)) : std::sqrt(gaussian_mean_square(start));
+    scales.target =
+        train ? rms(network(start, train->inputs, flow.activation)) : std::sqrt(mean_square(*this, start));
   }
   if (scales.target == 0) scales.target = 1;
   if (scales.input == 0) scales.input = 1;

@@ -79,8 +79,9 @@ Particles read_particles(const std::filesystem::path& file, DefaultMass default_
   return particles;
 }
 
-void write_particles(std::ostream& out, const Particles& particles, const Encoding& encoding) {
-  const bool has_knots = encoding.columns.size() == 1;
+void write_particles(std::ostream& out, const Particles& particles, const Encoding& encoding,
+                     const Activation& activation) {
+  const bool has_knots = activation.is_relu() && encoding.columns.size() == 1;
   CsvWriter csv(out);
   for (Index k = 1; k <= particles.dim(); ++k) csv.text(fmt::format("inner_{}", k));
   csv.text("outer").text("mass");

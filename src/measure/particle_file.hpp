@@ -14,8 +14,9 @@ enum class DefaultMass { one_over_count, one };
 /// Reads the columns inner_1 ... inner_d, outer and optionally mass. It skips knot and slope_change.
 Particles read_particles(const std::filesystem::path& file, DefaultMass default_mass);
 
-/// Writes those columns, to every digit. With one input f is piecewise linear, and each particle also gets
-/// its knot and the change of f's slope there, left to right, in the user's units.
-void write_particles(std::ostream& out, const Particles& particles, const Encoding& encoding);
+/// Writes those columns, to every digit. With ReLU and one input f is piecewise linear, and each particle
+/// also gets its knot and the change of f's slope there, left to right, in the user's units.
+void write_particles(std::ostream& out, const Particles& particles, const Encoding& encoding,
+                     const Activation& activation = {});
 
 }  // namespace rhoflow

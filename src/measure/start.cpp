@@ -4,9 +4,11 @@
 
 #include <cmath>
 
+#include "config/flow_rules.hpp"
 #include "config/option.hpp"
 #include "measure/quadrature.hpp"
 #include "measure/size.hpp"
+#include "rhoflow/errors.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"
 
@@ -17,11 +19,11 @@ double sign_in_turn(Index j) {
   return j % 2 == 0 ? 1 : -1;
 }
 
-void draw_independently(MatrixSpan inner, Index seed, bool on_sphere) {
+void draw_independently(MatrixSpan inner, Index seed, bool on_sphere, Index copies) {
   const Index dim = inner.cols();
   for_each_block({inner.rows(), 1024}, product(inner.size(), 100), [&](Index first, Index length) {
     for (Index j = first; j < first + length; ++j) {
-      const Vector normal = Random(seed, Purpose::particles, j).normal_vector(dim);
+      const Vector normal = Random(seed, Purpose::particles, j / copies).normal_vector(dim);
       inner.row(j) = normal / (on_sphere ? normal.norm() : std::sqrt(dim));
     }
   });
@@ -38,26 +40,81 @@ void spread_evenly(MatrixSpan inner, const Config& config) {
   for (Index j = 0; j < inner.rows(); ++j) inner.row(j) = directions.row(j / 2);
 }
 
+double outer_scale(const Config::Start& keys) {
+  return keys.outer_scale.value_or(keys.scaling == "conventional" ? 1 / std::sqrt(keys.count) : 1);
+}
+
+double outer_weight(const Config& config, const Particles& start, Index j) {
+  if (starts_balanced(config)) return sign_in_turn(j) * inner_norm(start, j);
+  const Config::Start& keys = config.particles;
+  if (keys.outer == "sign") return sign_in_turn(j) * outer_scale(keys);
+  const double normal = Random(config.seed, Purpose::outer_weights, keys.paired ? j / 2 : j).normal();
+  // Adding 0 turns −0 into 0.
+  return (keys.paired ? sign_in_turn(j) : 1) * outer_scale(keys) * normal + 0.0;
+}
+
+Matrix teacher_directions(const Config::Teacher& keys, Index dim, Index seed) {
+  if (keys.kind == "radial") return quadrature_directions(keys.count, dim, seed);
+  if (keys.kind == "axes") {
+    if (keys.count <= dim) return Matrix::Identity(keys.count, dim);
+    throw InputError(
+        fmt::format("teacher.kind = \"axes\" has only {} axes for teacher.count = {}", dim, keys.count));
+  }
+  Matrix directions(keys.count, dim);
+  for (Index j = 0; j < keys.count; ++j)
+    directions.row(j) = Random(seed, Purpose::teacher, j).unit_vector(dim);
+  return directions;
+}
+
 }  // namespace
+
+void settle_outer_weights(Config& config) {
+  Config::Start& keys = config.particles;
+  if (starts_balanced(config)) return;
+  if (keys.outer.empty()) keys.outer = "gaussian";
+  keys.outer_scale = outer_scale(keys);
+}
 
 Particles generate_start(const Config& config, Index dim) {
   Particles start(config.particles.count, dim);
   if (config.particles.init == "quadrature") {
     spread_evenly(start.inner(), config);
   } else {
-    draw_independently(start.inner(), config.seed, config.particles.init == "sphere");
+    draw_independently(start.inner(), config.seed, config.particles.init == "sphere",
+                       config.particles.paired ? 2 : 1);
   }
   start.inner() *= config.particles.scale;
-  for (Index j = 0; j < start.count(); ++j) start.outer()[j] = sign_in_turn(j) * inner_norm(start, j);
+  for (Index j = 0; j < start.count(); ++j) start.outer()[j] = outer_weight(config, start, j);
+  if (config.particles.scaling == "conventional") start.mass().setOnes();
+  start.mass() *= config.particles.output_scale;
   return start;
 }
 
-Particles generate_teacher(Index count, Index dim, Index seed) {
-  Particles teacher(count, dim);
-  teacher.mass().setOnes();
-  for (Index j = 0; j < count; ++j) {
-    teacher.inner().row(j) = Random(seed, Purpose::teacher, j).unit_vector(dim);
-    teacher.outer()[j] = sign_in_turn(j);
+Particles draw_from_teacher(const Particles& teacher, Index count, Index seed) {
+  std::vector<double> running(teacher.count());
+  double total = 0;
+  for (Index k = 0; k < teacher.count(); ++k) {
+    total += teacher.mass()[k] * std::abs(teacher.outer()[k]) * inner_norm(teacher, k);
+    running[k] = total;
+  }
+  Particles start(count, teacher.dim());
+  for (Index j = 0; j < count && total > 0; ++j) {
+    const Index k = std::ranges::lower_bound(running, total * Random(seed, Purpose::particles, j).uniform()) -
+                    running.begin();
+    start.inner().row(j) = std::sqrt(total) * (teacher.inner().row(k) / inner_norm(teacher, k));
+    start.outer()[j] = std::copysign(inner_norm(start, j), teacher.outer()[k]);
+  }
+  return start;
+}
+
+Particles generate_teacher(const Config::Teacher& keys, Index dim, Index seed) {
+  const bool is_mean = keys.kind == "radial";
+  Particles teacher(keys.count, dim + (keys.bias > 0 ? 1 : 0));
+  teacher.inner().leftCols(dim) = teacher_directions(keys, dim, seed);
+  if (!is_mean) teacher.mass().setOnes();
+  for (Index j = 0; j < keys.count; ++j) {
+    teacher.outer()[j] = is_mean ? 1 : sign_in_turn(j);
+    if (keys.bias > 0) teacher.inner()(j, dim) = keys.bias * Random(seed, Purpose::teacher_bias, j).normal();
   }
   return teacher;
 }

@@ -9,13 +9,14 @@ namespace {
 class DiagnosticsObserver : public Observer {
  public:
   void declare(Layout& layout) const override {
-    layout.reserve("/diagnostics/loss", {"time"}, "L = ½ E (y - f)²");
-    layout.reserve("/diagnostics/objective", {"time"}, "J: the loss plus the penalty of weight decay");
+    layout.reserve("/diagnostics/loss", {"time"}, "L = ½ E (y - f)², or E log(1 + exp(-y f)) if logistic");
+    layout.reserve("/diagnostics/objective", {"time"}, "J: the loss plus the penalties");
     layout.reserve("/diagnostics/test_loss", {"time"}, "L on the test set; NaN without one");
-    layout.reserve("/diagnostics/speed", {"time"}, "√(Σ μ |velocity|²), with sliding gates");
+    layout.reserve("/diagnostics/speed", {"time"}, "√(Σ μ |velocity|² / rate), with sliding gates");
     layout.reserve("/diagnostics/growth", {"time"}, "The largest d/dt log |(θ, Θ)| of a living particle");
     layout.reserve("/diagnostics/turning", {"time"}, "The largest |d/dt (Θ/|Θ|)| of a living particle");
-    layout.reserve("/diagnostics/imbalance", {"time"}, "The worst relative departure from the balance law");
+    layout.reserve("/diagnostics/imbalance", {"time"},
+                   "The worst relative departure from the balance law; NaN for a flow that has none");
     layout.reserve("/diagnostics/kinks", {"time"},
                    "The mean number of planes x·Θ = 0 that a living particle lies on");
   }

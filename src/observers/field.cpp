@@ -33,7 +33,8 @@ class FieldObserver : public Observer {
     layout.refer("/field/directions", {"direction", "component"}, "Fixed unit directions e",
                  numbers_of(directions_));
     layout.refer("/field/V", {"direction"}, "V(e) = E[y σ(x·e)]", numbers_of(target_));
-    layout.reserve("/field/potential", {"time", "direction"}, "Φ(e) = E[(y - f) σ(x·e)]");
+    layout.reserve("/field/potential", {"time", "direction"},
+                   "Φ(e) = E[r σ(x·e)], where r = y - f for the squared loss");
   }
 
   void record(Snapshot& snapshot, Sink& sink) override {

@@ -44,7 +44,8 @@ std::unique_ptr<Observer> observe_spectra(Instruments& instruments) {
 void declare_kernel_matrices(Layout& layout) {
   const std::vector<std::string> axes{"kernel_frame", "point", "other_point"};
   layout.reserve("/kernels/H", axes, "The RKHS kernel Σ μ |Θ|² σ(x·Θ) σ(x'·Θ)");
-  layout.reserve("/kernels/K", axes, "The gradient-descent kernel: the sum of the trained layers' parts");
+  layout.reserve("/kernels/K", axes,
+                 "The gradient-descent kernel: the sum of the trained layers' parts, each times its rate");
   layout.reserve("/kernels/K_inner", axes, "Σ μ θ² α(x) α(x') x·x', with sliding gates α");
   layout.reserve("/kernels/K_outer", axes, "Σ μ σ(x·Θ) σ(x'·Θ)");
 }

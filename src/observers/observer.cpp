@@ -12,6 +12,9 @@ Observers make_observers(Instruments& instruments) {
                            observe_peak, observe_representation, observe_density, observe_checksum}) {
     observers.push_back(make(instruments));
   }
+  const Problem& problem = instruments.problem;
+  if (problem.flow.loss == Loss::logistic) observers.push_back(observe_classification(instruments));
+  if (problem.records_linearised) observers.push_back(observe_linearised(instruments));
   return observers;
 }
 

@@ -52,6 +52,8 @@ std::unique_ptr<Observer> observe_peak(Instruments& instruments);
 std::unique_ptr<Observer> observe_representation(Instruments& instruments);
 std::unique_ptr<Observer> observe_density(Instruments& instruments);
 std::unique_ptr<Observer> observe_checksum(Instruments& instruments);
+std::unique_ptr<Observer> observe_classification(Instruments& instruments);
+std::unique_ptr<Observer> observe_linearised(Instruments& instruments);
 
 /// The one record that is the same to the bit on every processor.
 inline constexpr const char* checksum_dataset = "/integrity/checksum";

@@ -1,6 +1,7 @@
 // /representation
 #include "theory/representation.hpp"
 
+#include "field/flow.hpp"
 #include "observers/observer.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
@@ -46,8 +47,7 @@ class RepresentationObserver : public Observer {
     put("weight_minus", (particles.outer().array() < 0).select(weights, 0).sum());
     const Vector paths = particles.inner().rowwise().lpNorm<1>().cwiseProduct(particles.outer().cwiseAbs());
     put("barron_norm", particles.mass().dot(paths));
-    put("path_norm",
-        std::sqrt(particles.mass().sum()) * paths.cwiseProduct(particles.mass().cwiseSqrt()).stableNorm());
+    put("path_norm", path_norm(particles));
 
     const Matrix& kernel = snapshot.kernels().tangent;
     const Matrix& first = first_kernel(snapshot);

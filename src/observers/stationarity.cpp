@@ -31,7 +31,8 @@ class StationarityObserver : public Observer {
   explicit StationarityObserver(Instruments& instruments)
       : spectra_(observe_spectra(instruments)),
         target_size_(instruments.problem.scales().target),
-        projects_(can_afford_projection(instruments.problem)) {}
+        projects_(instruments.problem.flow.loss == Loss::squared &&
+                  can_afford_projection(instruments.problem)) {}
 
   void declare(Layout& layout) const override {
     spectra_->declare(layout);
@@ -41,7 +42,8 @@ class StationarityObserver : public Observer {
                    "The eigenvalues of H on the kernel points that exceed 1e-10 of the largest");
     layout.reserve("/stationarity/rank_K", {"time"}, "The same for K");
     layout.reserve("/stationarity/projection_gap", {"time"},
-                   "The rms distance from f to the projection of y on the range of H, over rms y; NaN where "
+                   "The rms distance from f to the projection of y on the range of H, over rms y; NaN for "
+                   "the logistic loss, and where "
                    "it would cost more than the kernels do");
   }
 

@@ -1,5 +1,6 @@
 #include "run/entry.hpp"
 
+#include "field/activation.hpp"
 #include "rhoflow/errors.hpp"
 
 namespace rhoflow {
@@ -17,8 +18,10 @@ void describe_in_keys(const Problem& problem, Config& config) {
     throw InputError("data.samples must be inf if, and only if, the problem has no training rows");
   }
   if (config.is_population()) config.data.noise = problem.noise;
-  config.flow.weight_decay = problem.flow.weight_decay;
-  config.flow.train = problem.flow.trains_both() ? "both" : (problem.flow.trains_inner ? "inner" : "outer");
+  if (config.is_population()) config.data.bias = problem.encoding.bias;
+  describe_flow(problem.flow, config);
+  config.teacher.activation = name(problem.teacher_activation);
+  config.output.linearised = problem.records_linearised;
 }
 
 }  // namespace rhoflow

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "run/driver.hpp"
+#include "run/entry.hpp"
 #include "run/same_run.hpp"
 #include "store/checkpoint.hpp"
 #include "store/writer_lock.hpp"
@@ -15,12 +16,6 @@ namespace rhoflow {
 namespace {
 
 namespace fs = std::filesystem;
-
-void refuse_existing(const fs::path& output, Existing existing) {
-  if (std::error_code unreadable; existing != Existing::refuse || !fs::exists(output, unreadable)) return;
-  throw InputError(fmt::format("{}: it exists; replace it with --force, or go on with it with --continue",
-                               output.string()));
-}
 
 // `prepare` can be cancelled, and leaves the file as it was if so.
 template <class Prepare>
@@ -111,14 +106,7 @@ Summary run(Config config, const fs::path& output, Existing existing, const Moni
 
 Summary run(Config config, const Problem& problem, const fs::path& output, Existing existing,
             const Monitor& monitor) {
-  // The file's readers take these from /config.
-  const Flow& flow = problem.flow;
-  config.flow.weight_decay = flow.weight_decay;
-  config.flow.train = flow.trains_both() ? "both" : (flow.trains_inner ? "inner" : "outer");
-  if (config.is_population() == problem.train.has_value()) {
-    throw InputError("data.samples must be inf if, and only if, the problem has no training rows");
-  }
-  if (config.is_population()) config.data.noise = problem.noise;
+  describe_in_keys(problem, config);
   check(config);
   return unless_cancelled(
       [&] { return run_problem(config, &problem, output_target(output), existing, monitor, {}); });

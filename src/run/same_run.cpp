@@ -60,8 +60,9 @@ void require_same_keys(const OutputFile& file, const Config& config, bool compar
     const bool is_path = path_of(option, stored) != nullptr;
     const auto now = option.value(config), then = option.value(stored);
     // A key that is not set now was filled in then, from the data, which is compared below.
-    const bool is_derived =
-        !now && !is_path && option.key != "output.times" && option.key != "teacher.hermite";
+    const bool is_derived = !now && !is_path && option.key != "output.times" &&
+                            option.key != "teacher.hermite" && option.key != "solver.batch" &&
+                            option.key != "solver.sampling";
     if (is_budget || is_derived || (is_path && !compares_paths) || !option.applies(config) || now == then)
       continue;
     throw different_run(

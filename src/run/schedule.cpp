@@ -37,7 +37,7 @@ std::vector<double> frame_times(const Config& config, double rate, Index most) {
                 ? until_stationary(first, most)
                 : log_spaced(first, end, config.output.frames.value_or(default_frames) - 2);
     // On whole steps, frames leave a fixed-step method's path as it would be without them.
-    if (config.solver.method == "euler") {
+    if (config.has_fixed_step()) {
       const double step = *config.solver.step;
       for (double& time : times) time = std::round(time / step) * step;
       std::erase_if(times, [&](double time) { return time > end - step / 1000; });

@@ -19,9 +19,9 @@ namespace fs = std::filesystem;
 
 void write_csv(const RunFile& file, Index frame, const fs::path& path) {
   const Particles particles = file.particles(frame);
-  const Encoding encoding = file.problem().encoding;
+  const Problem problem = file.problem();
   std::ofstream out(path, std::ios::binary);
-  write_particles(out, particles, encoding);
+  write_particles(out, particles, problem.encoding, problem.flow.activation);
   out.close();
   if (!out) throw write_error(path, errno);
 }

@@ -23,6 +23,9 @@ void declare_encoding(Layout& layout, const Encoding& encoding) {
   layout.refer("/data/scale", {"column"}, "Then divides it", numbers_of(encoding.scale));
   layout.refer("/data/target_shift", {}, "Subtracted from the target", {&encoding.target_shift, 1});
   layout.refer("/data/target_scale", {}, "Then divides it", {&encoding.target_scale, 1});
+  if (encoding.classes.empty()) return;
+  layout.set_axis("class", std::ssize(encoding.classes));
+  layout.hold_text("/data/classes", {"class"}, "The labels that became -1 and +1", encoding.classes);
 }
 
 void declare_teacher(Layout& layout, const Particles& teacher, const std::vector<Index>& degrees) {

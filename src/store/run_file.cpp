@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "data/hermite.hpp"
+#include "field/activation.hpp"
 #include "rhoflow/errors.hpp"
 
 namespace rhoflow {
@@ -39,6 +40,8 @@ Problem RunFile::problem() const {
   problem.start = particles(0);
   problem.flow = make_flow(keys);
   problem.noise = keys.data.noise;
+  problem.teacher_activation = activation_named(keys.teacher.activation);
+  problem.records_linearised = keys.output.linearised;
 
   const auto rows_of = [&](const std::string& dataset) {
     Matrix rows = matrix(dataset);
@@ -80,6 +83,7 @@ Problem RunFile::problem() const {
                       .target_shift = numbers("/data/target_shift", 1)[0],
                       .target_scale = numbers("/data/target_scale", 1)[0],
                       .bias = width < problem.dim()};
+  if (has("/data/classes")) problem.encoding.classes = texts("/data/classes");
   return problem;
 }
 

@@ -92,6 +92,18 @@ Spectrum spectrum(Matrix symmetric) {
   return {values.reverse(), symmetric.colwise().reverse()};
 }
 
+// LAPACK sees the transposes, so the two sides swap.
+Singular singular(Matrix a) {
+  const Index rank = std::min(a.rows(), a.cols());
+  Singular parts{Matrix::Zero(a.rows(), rank), Vector(rank), Matrix::Zero(rank, a.cols())};
+  if (!a.allFinite() || LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'S', narrow(a.cols()), narrow(a.rows()), a.data(),
+                                       stride(a), parts.values.data(), parts.right.data(),
+                                       stride(parts.right), parts.left.data(), stride(parts.left)) != 0) {
+    parts.values.setConstant(std::numeric_limits<double>::quiet_NaN());
+  }
+  return parts;
+}
+
 Matrix orthonormal_rows(Matrix wide) {
   const int count = narrow(wide.rows()), length = narrow(wide.cols());
   Vector reflectors(count);

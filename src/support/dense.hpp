@@ -38,6 +38,14 @@ struct Spectrum {
 };
 Spectrum spectrum(Matrix symmetric);
 
+/// The thin decomposition a = left · diag(values) · right, descending; the values are NaN if it fails.
+struct Singular {
+  Matrix left;
+  Vector values;
+  Matrix right;
+};
+Singular singular(Matrix a);
+
 /// As many orthonormal rows as `wide` has, whose span contains its rows.
 Matrix orthonormal_rows(Matrix wide);
 

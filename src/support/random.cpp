@@ -9,13 +9,14 @@
 
 namespace rhoflow {
 
-Random::Random(Index seed, Purpose purpose, Index item)
+Random::Random(Index seed, Purpose purpose, Index item, Index round)
     : key_{static_cast<std::uint64_t>(seed), static_cast<std::uint64_t>(purpose)},
-      item_(static_cast<std::uint64_t>(item)) {}
+      item_(static_cast<std::uint64_t>(item)),
+      round_(static_cast<std::uint64_t>(round)) {}
 
 std::uint64_t Random::bits() {
   if (drawn_ % batch_.size() == 0) {
-    const auto words = r123::Philox4x64()({{item_, drawn_, 0, 0}}, {{key_[0], key_[1]}});
+    const auto words = r123::Philox4x64()({{item_, drawn_, round_, 0}}, {{key_[0], key_[1]}});
     std::copy(words.begin(), words.end(), batch_.begin());
   }
   return batch_[drawn_++ % batch_.size()];
@@ -41,14 +42,19 @@ Vector Random::unit_vector(Index dim) {
   return normal_vector(dim).normalized();
 }
 
-std::vector<Index> random_subset(Index total, Index count, Index seed, Purpose purpose) {
+std::vector<Index> random_order(Index total, Index count, Random random) {
   std::vector<Index> order(total);
   std::iota(order.begin(), order.end(), 0);
-  Random random(seed, purpose);
+
   for (Index k = 0; k < count; ++k) {
     std::swap(order[k], order[k + static_cast<Index>(random.bits() % static_cast<std::uint64_t>(total - k))]);
   }
   order.resize(count);
+  return order;
+}
+
+std::vector<Index> random_subset(Index total, Index count, Index seed, Purpose purpose) {
+  std::vector<Index> order = random_order(total, count, Random(seed, purpose));
   std::ranges::sort(order);
   return order;
 }

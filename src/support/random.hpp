@@ -23,12 +23,18 @@ enum class Purpose : std::uint64_t {
   directions,
   replicates,
   power_iteration,
+  outer_weights,
+  teacher_bias,
+  batches,
+  fresh_inputs,
+  fresh_labels,
+  thermal_noise,
 };
 
-/// The counter-based random numbers of one item, which depend on nothing but (seed, purpose, item).
+/// The counter-based random numbers of one item, which depend on nothing but (seed, purpose, item, round).
 class Random {
  public:
-  Random(Index seed, Purpose purpose, Index item = 0);
+  Random(Index seed, Purpose purpose, Index item = 0, Index round = 0);
 
   std::uint64_t bits();
   /// In (0, 1).
@@ -39,10 +45,13 @@ class Random {
 
  private:
   std::array<std::uint64_t, 2> key_;
-  std::uint64_t item_;
+  std::uint64_t item_, round_;
   std::uint64_t drawn_ = 0;
   std::array<std::uint64_t, 4> batch_{};
 };
+
+/// The first `count` of the numbers 0 ... total − 1, in a random order.
+std::vector<Index> random_order(Index total, Index count, Random random);
 
 /// `count` of the numbers 0 ... total − 1, ascending. A larger subset contains a smaller one.
 std::vector<Index> random_subset(Index total, Index count, Index seed, Purpose purpose);

@@ -22,6 +22,7 @@ fs::path stage_file(const AnnealOptions& options, double decay, std::string_view
 
 void check_plan(const Config& config, const AnnealOptions& options) {
   if (options.weight_decays.empty()) throw InputError("--decays needs at least one weight decay");
+  require_squared_loss(make_flow(config), "anneal");
   if (config.is_population() && config.flow.train == "inner") {
     throw InputError("with flow.train = \"inner\" the learned kernel needs a finite data.samples");
   }
@@ -60,7 +61,8 @@ void measure(DecayStage& stage) {
   const Regression regression(last.snapshot, learned_kernel(problem.flow));
   const Matrix unseen = unseen_inputs(problem);
   const Vector ridgeless = evaluate(last.snapshot, regression.fit(0, default_cutoff), unseen);
-  stage.ridgeless_gap = rms(ridgeless - network(last.particles, unseen)) / problem.scales().target;
+  stage.ridgeless_gap =
+      rms(ridgeless - network(last.particles, unseen, problem.flow.activation)) / problem.scales().target;
   stage.rank = regression.rank(default_cutoff);
   stage.loss = last.snapshot.motion().loss;
   stage.test_loss = test_loss(problem, last.particles, last.snapshot.motion());

@@ -35,6 +35,7 @@ Score score(Snapshot& snapshot, Kernel kernel, const char* suffix, double ridge)
 
 Comparison compare_kernels(const RunFile& file, const CompareOptions& options) {
   const Problem problem = file.problem();
+  require_squared_loss(problem.flow, file.path().string() + ": the comparison");
   if (!problem.train || !problem.test) {
     throw InputError(fmt::format("{}: the comparison needs {}", file.path().string(),
                                  problem.train ? "test rows; run it with data.test_fraction or data.test_file"

@@ -22,22 +22,24 @@ std::string mismatch(const RunFile& sampled_file, const Problem& sampled, const 
   if (!sampled.train) return "the first must be a run on a finite sample";
   if (population.train) return "the second must be a population run (data.samples = inf)";
   const Config::Data data = sampled_file.config().data;
+  if (sampled.flow.loss != Loss::squared) return "flow.loss must be \"squared\"";
+  if (!sampled.flow.activation.is_relu()) return "flow.activation must be \"relu\"";
+  if (!sampled.teacher_activation.is_relu()) return "teacher.activation must be \"relu\"";
+  if (sampled.flow.temperature > 0 || sampled.flow.path_penalty > 0)
+    return "flow.temperature and flow.path_penalty must be 0";
+  if (sampled.encoding.bias || population.encoding.bias) return "they must have no bias (data.bias)";
   if (!sampled.teacher || data.inputs != "gaussian")
     return "the sample must be of Gaussian inputs and a teacher";
-  if (sampled.encoding.bias || data.standardize || data.input_scale.value_or(1) != 1) {
-    return "the sample must have no bias, standardisation or input scale, since the population has none";
+  if (data.standardize || data.input_scale.value_or(1) != 1) {
+    return "the sample must have no standardisation or input scale, since the population has none";
   }
   if (!are_same(*sampled.teacher, *population.teacher) ||
       sampled.hermite_degrees != population.hermite_degrees) {
     return "their teachers differ";
   }
   if (!are_same(sampled.start, population.start)) return "their starts differ";
-  const Flow &one = sampled.flow, &other = population.flow;
-  if (one.weight_decay != other.weight_decay || one.trains_inner != other.trains_inner ||
-      one.trains_outer != other.trains_outer) {
-    return "their [flow] keys differ";
-  }
-  return one.trains_outer ? "" : "the outer layer must be trained";
+  if (sampled.flow != population.flow) return "their [flow] keys differ";
+  return sampled.flow.trains_outer ? "" : "the outer layer must be trained";
 }
 
 Particles as_network(const Snapshot& snapshot, const Coefficients& function) {

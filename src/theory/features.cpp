@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "measure/size.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
 
@@ -25,9 +24,11 @@ KernelWeights weights_of(const Snapshot& snapshot, Kernel kernel) {
   const Vector& mass = particles.mass();
   if (kernel == Kernel::rkhs) return {mass.cwiseProduct(particles.inner().rowwise().squaredNorm()), {}};
   KernelWeights weights{Vector::Zero(mass.size()), {}};
-  if (kernel == Kernel::outer || (kernel == Kernel::tangent && flow.trains_outer)) weights.outer = mass;
-  if (kernel == Kernel::inner || (kernel == Kernel::tangent && flow.trains_inner)) {
-    weights.inner = mass.cwiseProduct(particles.outer().cwiseAbs2());
+  const bool is_tangent = kernel == Kernel::tangent;
+  if (kernel == Kernel::outer || (is_tangent && flow.trains_outer))
+    weights.outer = (is_tangent ? flow.outer_rate : 1) * mass;
+  if (kernel == Kernel::inner || (is_tangent && flow.trains_inner)) {
+    weights.inner = (is_tangent ? flow.inner_rate : 1) * mass.cwiseProduct(particles.outer().cwiseAbs2());
   }
   return weights;
 }
@@ -53,7 +54,8 @@ Coefficients correlate(Snapshot& snapshot, const Points& points, const Vector& w
   Coefficients sums{Vector(particles.count()), Matrix::Zero(particles.count(), particles.dim())};
   for_each_block({particles.count(), batch_for(points)}, product(sums.inner.size(), points.count(), 2),
                  [&](Index first, Index count) {
-                   auto [activations, gates] = points.features(particles, motion, first, count);
+                   auto [activations, gates] =
+                       points.features(particles, motion, snapshot.problem().flow.activation, first, count);
                    sums.outer.segment(first, count) = dense::times(activations, weights);
                    gates.array().rowwise() *= weights.transpose().array();
                    dense::add_product(gates, points.matrix(), sums.inner.middleRows(first, count));
@@ -62,11 +64,7 @@ Coefficients correlate(Snapshot& snapshot, const Points& points, const Vector& w
 }
 
 Coefficients residual_correlations(Snapshot& snapshot) {
-  Coefficients correlations{snapshot.motion().radial, snapshot.motion().gradients};
-  for (Index j = 0; j < correlations.outer.size(); ++j) {
-    correlations.outer[j] *= inner_norm(snapshot.particles(), j);
-  }
-  return correlations;
+  return {snapshot.motion().potentials, snapshot.motion().gradients};
 }
 
 Coefficients apply_kernel(const Snapshot& snapshot, Kernel kernel, Coefficients correlations) {
@@ -86,8 +84,10 @@ double quadratic_form(const Snapshot& snapshot, Kernel kernel, const Coefficient
 
 Vector evaluate(Snapshot& snapshot, const Coefficients& function, const Matrix& inputs) {
   const Particles& particles = snapshot.particles();
+  const Activation& activation = snapshot.problem().flow.activation;
   if (function.inner.size() == 0) {
-    return network(Particles(particles.inner(), function.outer, Vector::Ones(particles.count())), inputs);
+    return network(Particles(particles.inner(), function.outer, Vector::Ones(particles.count())), inputs,
+                   activation);
   }
   const Motion& motion = snapshot.motion();
   const Points points(inputs, snapshot.instruments().meter.planes());
@@ -95,7 +95,7 @@ Vector evaluate(Snapshot& snapshot, const Coefficients& function, const Matrix& 
   const auto add_block = [&](Index first, Index count, VectorSpan sum) {
     for_each_block({count, batch}, 0, [&](Index offset, Index length) {
       const Index from = first + offset;
-      const auto [activations, gates] = points.features(particles, motion, from, length);
+      const auto [activations, gates] = points.features(particles, motion, activation, from, length);
       const Matrix slopes = dense::row_products(function.inner.middleRows(from, length), inputs);
       sum += dense::transposed_times(activations, function.outer.segment(from, length));
       sum += gates.cwiseProduct(slopes).colwise().sum();

@@ -18,7 +18,7 @@ constexpr Index ascent_rounds = 32;
 class Landscape {
  public:
   explicit Landscape(Snapshot& snapshot) : snapshot_(snapshot), sample_(snapshot.problem().train) {
-    if (sample_) weights_ = (sample_->targets - snapshot.motion().function) / sample_->size();
+    if (sample_) weights_ = snapshot.motion().residual / sample_->size();
   }
 
   /// Of one direction, in multiplications.
@@ -112,7 +112,7 @@ Matrix best_particles(Snapshot& snapshot, Index count, Peak& peak) {
 // Climbs to a local maximum from each of `starts`, and if `is_thorough` from the solver's own starts too.
 void climb_exactly(Snapshot& snapshot, const Matrix& starts, bool is_thorough, Peak& peak) {
   const Planes& planes = *snapshot.instruments().meter.planes();
-  const Vector residual = snapshot.problem().train->targets - snapshot.motion().function;
+  const Vector& residual = snapshot.motion().residual;
   Walker walker(planes);
   Vector padded = Vector::Zero(planes.width());
   for (const double sign : {1.0, -1.0}) {
@@ -188,6 +188,7 @@ double cost_of_kernels(const Problem& problem) {
 
 Peak find_peak(Snapshot& snapshot, double budget) {
   const Problem& problem = snapshot.problem();
+  if (!problem.flow.activation.is_relu()) return {.value = std::nan(""), .direction = {}};
   const Landscape landscape(snapshot);
   Peak peak{.value = 0, .direction = Vector::Unit(problem.dim(), 0), .is_exact = problem.dim() <= 2};
   if (problem.dim() == 1) {

@@ -59,6 +59,8 @@ Index nearest_frame(const RunFile& file, std::optional<double> time) {
 Prediction predict(const RunFile& file, const Matrix& inputs, const PredictOptions& options) {
   check_options(options);
   const Problem problem = file.problem();
+  if (options.method != "network")
+    require_squared_loss(problem.flow, fmt::format("{}: --method {}", file.path().string(), options.method));
   check_inputs(inputs, problem.encoding);
   const Matrix encoded = problem.encoding.encode_inputs(inputs);
   const double ridge = ridge_of(file, problem.flow, options);
@@ -67,7 +69,7 @@ Prediction predict(const RunFile& file, const Matrix& inputs, const PredictOptio
 
   Prediction prediction{.values = {}, .time = frame.snapshot.time()};
   if (options.method == "network") {
-    prediction.values = network(frame.particles, encoded);
+    prediction.values = network(frame.particles, encoded, problem.flow.activation);
   } else {
     const Kernel kernel = learned_kernel(problem.flow);
     const Regression regression(frame.snapshot, kernel);

@@ -36,6 +36,12 @@ bool points_are_rows(const Problem& problem) {
          problem.points == problem.train->inputs;
 }
 
+void require_squared_loss(const Flow& flow, const std::string& subject) {
+  if (flow.loss == Loss::squared) return;
+  throw InputError(subject +
+                   " does not go with flow.loss = \"logistic\": kernel regression fits the squared loss");
+}
+
 Index Regression::side(const Problem& problem, Kernel kernel) {
   if (uses_features(problem, kernel)) return problem.start.count();
   return problem.train ? problem.train->size() : 0;
@@ -58,8 +64,9 @@ Regression::Regression(Snapshot& snapshot, Kernel kernel) : snapshot_(snapshot),
   const Particles& particles = snapshot.particles();
   feature_scales_ = particles.mass().cwiseSqrt();
   if (kernel == Kernel::rkhs) feature_scales_.array() *= particles.inner().rowwise().norm().array();
-  const Matrix features = feature_scales_.asDiagonal() * particles.inner();
-  spectrum_ = dense::spectrum(-snapshot.instruments().meter.field().interaction(features, features));
+  const Matrix products =
+      -snapshot.instruments().meter.field().interaction(particles.inner(), particles.inner());
+  spectrum_ = dense::spectrum(feature_scales_.asDiagonal() * products * feature_scales_.asDiagonal());
 }
 
 Vector Regression::solve(const Vector& right_side, double ridge, double cutoff) const {
@@ -96,7 +103,7 @@ Coefficients Regression::fit(const Vector& targets, double ridge, double cutoff)
 double Regression::projected_residual(Index modes) const {
   const auto basis = spectrum_.vectors.topRows(modes);
   if (feature_scales_.size() == 0) {
-    const Vector residual = snapshot_.problem().train->targets - snapshot_.motion().function;
+    const Vector& residual = snapshot_.motion().residual;
     return dense::times(basis, residual).norm() / std::sqrt(residual.size());
   }
   const Vector along =
@@ -122,6 +129,7 @@ Matrix unseen_inputs(const Problem& problem) {
     const double mean = column.mean();
     inputs.col(k) = mean + rms(column.array() - mean) * inputs.col(k).array();
   }
+  if (problem.encoding.bias) inputs.rightCols(1).setOnes();
   return inputs;
 }
 

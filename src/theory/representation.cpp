@@ -25,8 +25,9 @@ Vector teacher_values(const Problem& problem, const Matrix& inputs) {
   for (Index k = 0; k < encoding.scale.size(); ++k) {
     raw.col(k) = raw.col(k).array() * encoding.scale[k] + encoding.shift[k];
   }
-  return encoding.encode_targets(problem.hermite_degrees.empty() ? network(*problem.teacher, raw)
-                                                                 : HermiteTarget(problem).values(raw));
+  return encoding.encode_targets(problem.hermite_degrees.empty()
+                                     ? network(*problem.teacher, raw, problem.teacher_activation)
+                                     : HermiteTarget(problem).values(raw));
 }
 
 std::optional<Vector> targets_at_points(const Problem& problem) {

@@ -20,16 +20,35 @@ PROGRAM = Path(os.environ.get("RHOFLOW_PROGRAM", Path(__file__).parents[2] / "bu
 
 # A checkpoint after every step makes most moments fall inside a write.
 COMMON = ["particles.count=24", "output.kernel_points=12", "output.checkpoint_seconds=0"]
+FEW = ["output.frames=8"]
+STEPS = ["solver.step=0.05", "solver.until=2", "output.times=[0.12, 0.13, 1]"]
 RUNS = {
     "characteristics": ["solver.until=30", "solver.tolerance=1e-4", "output.frames=12"],
     "to stationarity": ["solver.until=stationary", "solver.tolerance=1e-3", "flow.weight_decay=0.05"],
-    "doubling frames": ["solver.until=stationary", "flow.train=outer", "particles.scale=1e-5"],
+    "doubling frames": [
+        "solver.until=stationary",
+        "flow.train=outer",
+        "particles.scale=1e-5",
+        "solver.method=characteristics",
+    ],
     "in the span": ["data.samples=10", "data.dim=60", "solver.until=5", "output.frames=8"],
     "with landmarks": ["data.samples=400", "solver.until=300", "solver.tolerance=1e-3", "output.frames=8"],
     "dopri5": ["solver.method=dopri5", "solver.until=2", "solver.tolerance=1e-4", "output.frames=8"],
     "bosh3": ["solver.method=bosh3", "data.samples=inf", "solver.until=20", "output.frames=8"],
     "population": ["data.samples=inf", "solver.until=2000", "output.frames=8"],
     "euler": ["solver.method=euler", "solver.step=0.05", "solver.until=4", "output.frames=8"],
+    "logistic": [
+        "flow.loss=logistic",
+        "flow.outer_rate=2",
+        "solver.until=1e4",
+        "solver.tolerance=1e-3",
+        *FEW,
+    ],
+    "smooth": ["flow.activation=blob", "output.linearised=true", "solver.until=300", *FEW],
+    "exponential": ["flow.train=outer", "solver.until=1e4", *FEW],
+    "sgd": ["solver.method=sgd", "solver.batch=7", *STEPS],
+    "adam": ["solver.method=adam", "solver.sampling=fresh", "flow.path_penalty=0.01", *STEPS],
+    "langevin": ["flow.temperature=0.01", *STEPS],
 }
 SHORTEST = ["solver.until=0.01", "output.frames=3"]
 

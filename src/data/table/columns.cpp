@@ -109,6 +109,17 @@ void require_distinct_names(const Columns& columns, std::size_t line, const Line
   }
 }
 
+void find_labels(Columns& columns, Rows rows, const std::string& wanted) {
+  std::vector<std::size_t> places = positions_of(wanted, columns.names);
+  if (wanted.empty()) {
+    const auto last = std::find(columns.roles.rbegin(), columns.roles.rend(), Role::values);
+    places = {static_cast<std::size_t>(columns.roles.rend() - last - 1)};
+  }
+  if (places.size() != 1) return;
+  const auto has_number = [&](const Record& row) { return is_number(row.cell(places[0])); };
+  if (std::ranges::none_of(rows, has_number)) columns.labels = places[0];
+}
+
 // All are named at once, so that the setting in the message is one that works.
 void require_no_text_columns(const Columns& columns, Rows rows, const TableOptions& options,
                              const LineReader& lines) {
@@ -117,7 +128,7 @@ void require_no_text_columns(const Columns& columns, Rows rows, const TableOptio
   for (const std::string& name : options.ignore) to_ignore.push_back(quote(name));
   std::string finding;
   for (std::size_t column = 0; column < columns.names.size(); ++column) {
-    if (columns.roles[column] != Role::values) continue;
+    if (columns.roles[column] != Role::values || column == columns.labels) continue;
     const auto has_number = [&](const Record& row) { return is_number(row.cell(column)); };
     const auto has_text = [&](const Record& row) { return is_text(row.cell(column)); };
     const auto row = std::ranges::find_if(rows, has_text);
@@ -185,6 +196,7 @@ Columns text_columns(const Sample& sample, const Header& header, const TableOpti
   leave_out_row_labels(columns, names, rows, lines);
   require_some_values(columns, lines.bytes());
   require_distinct_names(columns, header.line, lines);
+  if (options.label_column) find_labels(columns, rows, *options.label_column);
   require_no_text_columns(columns, rows, options, lines);
   return columns;
 }

@@ -23,6 +23,7 @@ struct Columns {
   std::vector<std::string> names;  ///< Positions from 1 where the file gives none.
   std::vector<Role> roles;
   bool named = false;
+  std::optional<std::size_t> labels;  ///< The column of values that holds names, if one does.
 
   /// For a message: `column 3`, or `column 3 ("weight")`.
   std::string describe(std::size_t column) const;

@@ -18,6 +18,8 @@ struct Table {
   bool named = false;        ///< The names come from a header.
   bool images = false;       ///< An array with three or more axes.
   bool byte_valued = false;  ///< An array of unsigned bytes.
+  /// If the label column held text: its distinct cells. The column then holds places in this list.
+  std::vector<std::string> labels;
 
   /// The column of this name, exact or else the only one in any letter case.
   std::optional<Index> find(std::string_view name) const;
@@ -31,6 +33,8 @@ struct TableOptions {
   std::vector<std::string> only;
   /// Whether a name in `ignore` that the file lacks is an error. It is not for a file of new inputs.
   bool ignored_must_exist = true;
+  /// The one column that may hold names in place of numbers: by name or position, or "" for the last.
+  std::optional<std::string> label_column;
   std::optional<std::string> delimiter;  ///< data.delimiter: ",", ";", "|", "tab" or "space"
   std::optional<std::string> decimal;    ///< data.decimal: "." or ","
   std::optional<bool> header;            ///< data.header

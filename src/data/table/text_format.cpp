@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "data/table/cells.hpp"
 #include "data/table/columns.hpp"
@@ -65,8 +66,20 @@ class RowReader {
     if (rows_ == table_.values.rows()) grow();
     double* next = table_.values.row(rows_++).data();
     for (std::size_t column = 0; column < extent_; ++column) {
-      if (columns_.roles[column] == Role::values) *next++ = numbers_.read(row, column);
+      if (columns_.roles[column] != Role::values) continue;
+      *next++ = column == columns_.labels ? place_of_label(row, column) : numbers_.read(row, column);
     }
+  }
+
+  double place_of_label(const Record& row, std::size_t column) {
+    const std::string label(row.cell(column));
+    if (label.empty() || is_placeholder(label)) {
+      lines_.refuse(row.line, fmt::format("has no label in {}; put one there, or delete the row",
+                                          columns_.describe(column)));
+    }
+    const auto [place, is_new] = label_places_.try_emplace(label, table_.labels.size());
+    if (is_new) table_.labels.push_back(label);
+    return static_cast<double>(place->second);
   }
 
   // Eigen grows a row-major matrix by realloc, so the values are never held twice.
@@ -132,6 +145,7 @@ class RowReader {
   char delimiter_;
   NumberReader numbers_;
   Table table_;
+  std::map<std::string, std::size_t> label_places_;
   std::size_t extent_;  ///< The number of columns, less the blank ones at the end.
   Index rows_ = 0;
   std::size_t first_row_end_ = 0;

@@ -7,6 +7,7 @@
 #include <map>
 #include <vector>
 
+#include "analysis/diagnostics.hpp"
 #include "measure/size.hpp"
 
 namespace rhoflow {
@@ -22,6 +23,39 @@ std::string both_layers(const Circumstances& run) {
 
 std::string outer_layer(const Circumstances& run) {
   return run.flow.trains_outer ? "" : "the outer layer is frozen";
+}
+
+std::string balance_law(const Circumstances& run) {
+  const char* obstacle = obstacle_to_balance(run.flow);
+  return obstacle == nullptr ? "" : obstacle;
+}
+
+std::string equal_rates(const Circumstances& run) {
+  return run.flow.inner_rate == run.flow.outer_rate ? "" : "the layers have different rates";
+}
+
+std::string squared_loss(const Circumstances& run) {
+  return run.flow.loss == Loss::squared ? "" : "the loss is logistic";
+}
+
+std::string strongly_convex(const Circumstances& run) {
+  return run.flow.loss == Loss::squared ? "" : "the logistic loss is not strongly convex";
+}
+
+std::string no_path_penalty(const Circumstances& run) {
+  return run.flow.path_penalty == 0 ? "" : "the run has a path penalty";
+}
+
+// f = Σ μ θ σ′(x·Θ) x·Θ is what puts it in the range of K_inner.
+std::string f_in_learned_range(const Circumstances& run) {
+  return run.flow.trains_outer || run.flow.activation.is_relu() ? "" : "the activation is not homogeneous";
+}
+
+std::string can_rest(const Circumstances& run) {
+  if (run.flow.temperature > 0) return "the run has a temperature";
+  if (run.flow.loss == Loss::logistic && run.flow.weight_decay == 0)
+    return "without weight decay the logistic loss may have no minimum";
+  return no_path_penalty(run);
 }
 
 std::string exact_flow(const Circumstances& run) {
@@ -46,15 +80,17 @@ std::string some_decay(const Circumstances& run) {
 
 // A run that claims to be at rest is held to the consequences, whether it is or not.
 std::string at_rest(const Circumstances& run) {
+  if (std::string why = can_rest(run); !why.empty()) return why;
   if (run.claims_rest || run.is_at_rest) return "";
-  if (!run.is_sampled || run.lands_on_kinks) return "the last frame is not stationary";
+  if (!run.has_kinks || run.lands_on_kinks) return "the last frame is not stationary";
   return fmt::format("the last frame is not known to be stationary: {} does not land on kinks", run.method);
 }
 
 }  // namespace
 
-bool is_balanced(const Particles& particles, Index j) {
-  return particles.outer()[j] != 0 && excess(inner_norm(particles, j), particles.outer()[j]) == 0;
+bool is_balanced(const Flow& flow, const Particles& particles, Index j) {
+  const RatedLengths lengths(flow, particles, j);
+  return lengths.outer != 0 && excess(lengths.inner, lengths.outer) == 0;
 }
 
 Circumstances circumstances_of(const RunFile& file, const Problem& problem) {
@@ -64,28 +100,32 @@ Circumstances circumstances_of(const RunFile& file, const Problem& problem) {
                     .method = file.text("/solver/method"),
                     .tolerance = config.solver.tolerance,
                     .stationary_tolerance = config.solver.stationary_tolerance,
-                    .is_sampled = problem.train.has_value()};
-  run.has_fixed_step = run.method == "euler";
+                    .has_kinks = problem.train && problem.flow.activation.is_relu()};
+  run.has_fixed_step = config.has_fixed_step();
   run.keeps_balance = run.lands_on_kinks = run.method == "characteristics";
+  // A frozen Θ meets no kink.
+  run.has_kinks = run.has_kinks && run.method != "exponential";
   // A run in progress may have ended since its frames were counted.
   run.claims_rest = file.status() == Status::stationary && file.shape("/time")[0] == file.frames();
   for (Index j = 0; j < problem.start.count(); ++j) {
-    if (is_living(problem.start, j)) ++(is_balanced(problem.start, j) ? run.balanced : run.unbalanced);
+    if (is_living(problem.start, j))
+      ++(is_balanced(problem.flow, problem.start, j) ? run.balanced : run.unbalanced);
   }
   return run;
 }
 
 std::string unmet_hypothesis(std::string_view check, const Circumstances& run) {
   static const std::map<std::string_view, std::vector<Hypothesis>> hypotheses{
-      {"balance", {both_layers, exact_flow}},
-      {"signs", {both_layers, some_balanced, exact_flow}},
+      {"balance", {both_layers, balance_law, exact_flow}},
+      {"signs", {both_layers, balance_law, some_balanced, exact_flow}},
       {"descent", {exact_flow}},
-      {"dissipation", {no_decay}},
-      {"order", {both_layers, all_balanced, exact_flow}},
+      {"dissipation", {no_decay, no_path_penalty}},
+      {"rate", {strongly_convex, no_decay, no_path_penalty}},
+      {"order", {both_layers, balance_law, equal_rates, all_balanced, exact_flow}},
       {"stationary", {at_rest}},
-      {"projection", {no_decay, outer_layer, at_rest}},
+      {"projection", {squared_loss, no_decay, outer_layer, at_rest}},
       {"residual", {no_decay, at_rest}},
-      {"ridge", {some_decay, at_rest}},
+      {"ridge", {some_decay, f_in_learned_range, at_rest}},
       {"stored", {}}};
   for (const Hypothesis hypothesis : hypotheses.at(check)) {
     if (std::string why = hypothesis(run); !why.empty()) return why;

@@ -16,7 +16,7 @@ struct Circumstances {
   bool has_fixed_step = false;
   bool keeps_balance = false;  ///< The solver does, by construction.
   bool lands_on_kinks = false;
-  bool is_sampled = false;
+  bool has_kinks = false;
   Index balanced = 0, unbalanced = 0;  ///< Particles, at the start.
   bool claims_rest = false;            ///< The run ended as stationary.
   bool is_at_rest = false;             ///< Its last frame is found to be; the caller sets this.
@@ -24,8 +24,8 @@ struct Circumstances {
 
 Circumstances circumstances_of(const RunFile& file, const Problem& problem);
 
-/// Whether particle j has θ = ±|Θ| ≠ 0, to rounding.
-bool is_balanced(const Particles& particles, Index j);
+/// Whether particle j has θ/√b = ±|Θ|/√a ≠ 0, to rounding, where a and b are the rates.
+bool is_balanced(const Flow& flow, const Particles& particles, Index j);
 
 /// The first hypothesis of the named check that the run does not meet, or "".
 std::string unmet_hypothesis(std::string_view check, const Circumstances& run);

@@ -4,6 +4,7 @@
 
 #include "analysis/diagnostics.hpp"
 #include "measure/size.hpp"
+#include "rhoflow/predict.hpp"
 #include "theory/regression.hpp"
 #include "theory/representation.hpp"
 
@@ -27,7 +28,7 @@ Coefficients recompute_correlations(Snapshot& snapshot) {
   MotionMeter& meter = snapshot.instruments().meter;
   if (problem.train) {
     const Points rows(problem.train->inputs, meter.planes());
-    return correlate(snapshot, rows, (problem.train->targets - snapshot.motion().function) / rows.count());
+    return correlate(snapshot, rows, snapshot.motion().residual / rows.count());
   }
   Matrix gradients = meter.field().potential_gradient(particles, particles.inner());
   return {gradients.cwiseProduct(particles.inner()).rowwise().sum(), std::move(gradients)};
@@ -41,20 +42,36 @@ double descent_rate(const Particles& particles, const Flow& flow, const Coeffici
     const double outer = particles.outer()[j], decay = flow.weight_decay, mass = particles.mass()[j];
     const auto inner = particles.inner().row(j);
     if (flow.trains_inner) {
-      rate += mass *
+      rate += flow.inner_rate * mass *
               (outer * own.inner.row(j) - decay * inner).dot(outer * motion.gradients.row(j) - decay * inner);
     }
     if (flow.trains_outer) {
-      rate += mass * (own.outer[j] - decay * outer) * (motion.gradients.row(j).dot(inner) - decay * outer);
+      const double potential =
+          flow.activation.is_relu() ? motion.gradients.row(j).dot(inner) : motion.potentials[j];
+      rate += flow.outer_rate * mass * (own.outer[j] - decay * outer) * (potential - decay * outer);
     }
   }
   return rate;
 }
 
+// The unit in which rates of descent are compared. At rest the speed is a sum of terms that cancel, and is
+// known only to their rounding.
+double unit_of_rates(const Snapshot& snapshot, const Motion& motion, const Scales& scales,
+                     double squared_speed) {
+  const Flow& flow = snapshot.problem().flow;
+  const double residual =
+      flow.loss == Loss::logistic
+          ? rms(motion.residual)
+          : std::max(std::sqrt(2 * motion.loss), 1e-4 * gross_size(snapshot.particles(), scales));
+  const double terms =
+      second_moment(snapshot.particles()) * std::pow(scales.input * residual + flow.weight_decay, 2);
+  return squared_speed + 1e-4 * flow.pace() * terms + least_square;
+}
+
 double dissipation_rate(Snapshot& snapshot, const Coefficients& own) {
   const Problem& problem = snapshot.problem();
   if (!points_are_rows(problem)) return quadratic_form(snapshot, Kernel::tangent, own);
-  const Vector weights = (problem.train->targets - snapshot.motion().function) / problem.train->size();
+  const Vector weights = snapshot.motion().residual / problem.train->size();
   return weights.dot(dense::times(snapshot.kernels().tangent, weights));
 }
 
@@ -65,10 +82,7 @@ RateErrors measure_rate_errors(Snapshot& snapshot, const Motion& motion, const S
   const Flow& flow = snapshot.problem().flow;
   const Coefficients own = recompute_correlations(snapshot);
   const double squared_speed = std::pow(measure_unrest(particles, motion, flow).speed, 2);
-  // At rest the speed is a sum of terms that cancel, and is known only to their rounding.
-  const double residual = std::max(std::sqrt(2 * motion.loss), 1e-4 * gross_size(particles, scales));
-  const double terms = second_moment(particles) * std::pow(scales.input * residual + flow.weight_decay, 2);
-  const double unit = squared_speed + 1e-4 * terms + least_square;
+  const double unit = unit_of_rates(snapshot, motion, scales, squared_speed);
   return {std::abs(descent_rate(particles, flow, own, motion) - squared_speed) / unit,
           std::abs(dissipation_rate(snapshot, own) - squared_speed) / unit};
 }
@@ -76,8 +90,8 @@ RateErrors measure_rate_errors(Snapshot& snapshot, const Motion& motion, const S
 PathChecks::PathChecks(const Problem& problem, const Circumstances& run)
     : problem_(problem),
       run_(run),
-      largest_sizes_(Vector::Constant(problem.start.count(),
-                                      second_moment(problem.start) / problem.start.mass().sum())) {
+      largest_sizes_(Vector::Constant(
+          problem.start.count(), std::pow(run.flow.speed(problem.start), 2) / problem.start.mass().sum())) {
   if (run.keeps_balance && run.flow.trains_both()) {
     balance.note = run.method + " keeps the balance by construction";
     signs.note = "so it keeps the signs too";
@@ -86,9 +100,13 @@ PathChecks::PathChecks(const Problem& problem, const Circumstances& run)
 
 void PathChecks::add(Snapshot& snapshot) {
   const std::string when = fmt::format(" at t = {:g}", snapshot.time());
-  if (run_.flow.trains_both()) check_balance(snapshot);
-  if (run_.flow.trains_both() && run_.unbalanced == 0) check_order(snapshot);
+  const bool has_balance_law = run_.flow.trains_both() && obstacle_to_balance(run_.flow) == nullptr;
+  if (has_balance_law) check_balance(snapshot);
+  if (has_balance_law && run_.unbalanced == 0 && run_.flow.inner_rate == run_.flow.outer_rate)
+    check_order(snapshot);
   check_descent(snapshot);
+  if (run_.flow.path_penalty > 0) return;
+  if (unmet_hypothesis("rate", run_).empty()) check_rate(snapshot);
   const RateErrors errors = measure_rate_errors(snapshot, snapshot.motion(), run_.scales);
   descent.offer(errors.descent, allowed_rate_error, "the gap between -dJ/dt and speed²" + when);
   if (run_.flow.weight_decay == 0) {
@@ -100,7 +118,7 @@ void PathChecks::add(Snapshot& snapshot) {
 double PathChecks::allowed_drift(double time) const {
   constexpr double rounding = 1e-12;
   if (run_.keeps_balance) return rounding;
-  const bool chatters = run_.is_sampled && !run_.lands_on_kinks;
+  const bool chatters = run_.has_kinks && !run_.lands_on_kinks;
   return rounding + run_.tolerance * (error_margin + (chatters ? run_.scales.rate() * time : 0));
 }
 
@@ -108,17 +126,18 @@ double PathChecks::allowed_drift(double time) const {
 // balance, a departure is measured against the largest that the particle has been.
 void PathChecks::check_balance(const Snapshot& snapshot) {
   const Particles &particles = snapshot.particles(), &start = problem_.start;
-  const double fade = std::exp(-run_.flow.weight_decay * snapshot.time());
+  const double fade = std::exp(-run_.flow.common_decay().value() * snapshot.time());
   const double allowed = allowed_drift(snapshot.time());
   double worst = 0, changed = 0;
   Index worst_particle = 0;
   for (Index j = 0; j < particles.count(); ++j) {
     if (!is_living(particles, j)) continue;
-    const double inner = inner_norm(particles, j), outer = std::abs(particles.outer()[j]);
+    const auto [inner, outer] = RatedLengths(run_.flow, particles, j);
+    const RatedLengths first(run_.flow, start, j);
     const double size = std::hypot(inner, outer);
     largest_sizes_[j] = std::max(largest_sizes_[j], size * size);
     const double unit = run_.keeps_balance ? size : std::sqrt(largest_sizes_[j]);
-    const double lawful = excess(inner_norm(start, j), start.outer()[j]) * fade / unit;
+    const double lawful = excess(first.inner, first.outer) * fade / unit;
     const double departure =
         std::abs((outer - inner) / unit * ((outer + inner) / unit) - lawful * std::abs(lawful));
     if (departure > worst) {
@@ -127,7 +146,8 @@ void PathChecks::check_balance(const Snapshot& snapshot) {
     }
     // A particle within the solver's error of 0 has no sign to speak of.
     const bool is_resolved = std::pow(outer / unit, 2) > allowed;
-    if (is_resolved && is_balanced(start, j) && (particles.outer()[j] < 0) != (start.outer()[j] < 0))
+    if (is_resolved && is_balanced(run_.flow, start, j) &&
+        (particles.outer()[j] < 0) != (start.outer()[j] < 0))
       ++changed;
   }
   balance.offer(worst, allowed,
@@ -143,16 +163,45 @@ void PathChecks::check_descent(Snapshot& snapshot) {
   if (earlier_ && snapshot.time() > earlier_->time) {
     earlier_->weights -= particles.weights();
     const double least_fall =
-        second_moment(particles.with(earlier_->weights)) / (snapshot.time() - earlier_->time);
-    const double rounding = 1e-14 * std::pow(gross_size(particles, run_.scales), 2);
+        std::pow(run_.flow.speed(particles.with(earlier_->weights)), 2) / (snapshot.time() - earlier_->time);
+    const bool is_logistic = run_.flow.loss == Loss::logistic;
+    const double gross = gross_size(particles, run_.scales);
+    const double rounding = 1e-14 * gross * (is_logistic ? objective : gross);
     const double shortfall = objective - earlier_->objective + least_fall - rounding;
-    // An error e in f, relative to the larger of y and r, moves J by up to e |r| + e².
+    // An error e in f, relative to the larger of y and r, moves J by up to e |r| + e². The logistic loss
+    // moves by up to e L, however small L is.
     const double allowed = error_margin * run_.tolerance, residual = std::sqrt(2 * earlier_->objective);
     const double function = std::max(run_.scales.target, residual);
-    descent.offer(std::max(shortfall, 0.0) / (function * (residual + allowed * function)), allowed,
+    const double unit =
+        is_logistic ? earlier_->objective + least_square : function * (residual + allowed * function);
+    descent.offer(std::max(shortfall, 0.0) / unit, allowed,
                   fmt::format("the shortfall in the fall of J up to t = {:g}", snapshot.time()));
   }
   earlier_ = {snapshot.time(), objective, particles.weights()};
+}
+
+// Corollary 5.1 for the squared loss, whose convexity is 1, with f* = y: −dL/dt ≥ 2 λ L, where λ is the least
+// eigenvalue of K(X,X)/n.
+void PathChecks::check_rate(Snapshot& snapshot) {
+  if (!points_are_rows(problem_)) {
+    rate.obstacle =
+        problem_.train ? "it needs K on every row; raise output.kernel_points" : "the population has no rows";
+    return;
+  }
+  const Vector eigenvalues = dense::eigenvalues(snapshot.kernels().tangent / problem_.train->size());
+  if (rank_of(eigenvalues, default_cutoff) < eigenvalues.size()) {
+    rate.obstacle = "K is singular on the rows";
+    return;
+  }
+  const Motion& motion = snapshot.motion();
+  const double fall = std::pow(measure_unrest(snapshot.particles(), motion, run_.flow).speed, 2);
+  const double least_fall = 2 * eigenvalues.minCoeff() * motion.loss;
+  rate.offer(std::max(least_fall - fall, 0.0) / unit_of_rates(snapshot, motion, run_.scales, fall),
+             allowed_rate_error,
+             fmt::format("the shortfall of -dL/dt from 2λL at t = {:g}", snapshot.time()));
+  if (least_fall < least_square) return;
+  least_rate_ratio_ = std::min(least_rate_ratio_, fall / least_fall);
+  rate.note = fmt::format("-dL/dt is at least {:.3g} times 2λL", least_rate_ratio_);
 }
 
 void PathChecks::check_order(Snapshot& snapshot) {
@@ -161,15 +210,16 @@ void PathChecks::check_order(Snapshot& snapshot) {
   const double squared_reach = snapshot.particles().inner().rowwise().squaredNorm().maxCoeff();
   // As for the balance, on which the order rests.
   const Particles& particles = snapshot.particles();
-  const double shrinkage =
-      run_.keeps_balance ? 1 : particles.mass().dot(largest_sizes_) / second_moment(particles);
-  const double unit = kernels.tangent.trace() * shrinkage;
+  const double shrinkage = run_.keeps_balance ? 1
+                                              : run_.flow.inner_rate * particles.mass().dot(largest_sizes_) /
+                                                    second_moment(particles);
+  const double unit = kernels.tangent.trace() / run_.flow.inner_rate * shrinkage;
   const auto compare = [&](const Matrix& larger, const Matrix& smaller, const char* statement) {
     const double lowest = dense::eigenvalues((larger - smaller) / unit).minCoeff();
     order.offer(lowest >= 0 ? 0 : -lowest, allowed_drift(snapshot.time()),
                 fmt::format("the breach of {} at t = {:g}", statement, snapshot.time()));
   };
-  compare(kernels.tangent, kernels.inner, "K ⪰ K_inner");
+  compare(kernels.tangent / run_.flow.inner_rate, kernels.inner, "K ⪰ K_inner");
   compare(kernels.inner, kernels.outer, "K_inner ⪰ K_outer");
   compare(kernels.outer, kernels.rkhs / squared_reach, "K_outer ⪰ H/D²");
 }

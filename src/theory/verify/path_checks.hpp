@@ -18,13 +18,14 @@ class PathChecks {
   /// Takes the frames in order.
   void add(Snapshot& snapshot);
 
-  Finding balance, signs, descent, dissipation, order;
+  Finding balance, signs, descent, dissipation, rate, order;
 
  private:
   double allowed_drift(double time) const;
   void check_balance(const Snapshot& snapshot);
   void check_descent(Snapshot& snapshot);
   void check_order(Snapshot& snapshot);
+  void check_rate(Snapshot& snapshot);
 
   struct Earlier {
     double time, objective;
@@ -34,6 +35,7 @@ class PathChecks {
   const Circumstances& run_;
   Vector largest_sizes_;  ///< Of each particle so far, and no less than the typical start.
   std::optional<Earlier> earlier_;
+  double least_rate_ratio_ = HUGE_VAL;
 };
 
 /// How far two expressions for one rate differ, relative to it.

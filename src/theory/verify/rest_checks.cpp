@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/diagnostics.hpp"
+#include "field/activation.hpp"
 #include "rhoflow/predict.hpp"
 #include "theory/regression.hpp"
 
@@ -12,19 +13,26 @@ namespace {
 constexpr Index largest_matrix = 2048;
 constexpr double rounding = 1e-14;
 
-// Over Y, as every value here is.
+// Over Y, as every value here is, and as it would be with both rates 1.
 double allowed_speed(const Circumstances& run) {
-  return 2 * run.stationary_tolerance * std::sqrt(run.scales.rate());
+  return 2 * run.stationary_tolerance * std::sqrt(run.scales.target * run.scales.input);
 }
 
 // A mode of a kernel relaxes at the rate of its eigenvalue, so slower ones count as at rest.
 double slowest_rate(const Circumstances& run) {
-  return run.stationary_tolerance * run.scales.rate();
+  return run.stationary_tolerance * run.scales.target * run.scales.input;
 }
 
 // A bound on the largest eigenvalue of the learned kernel over these inputs: its trace, with every gate open.
 double kernel_bound(const Snapshot& snapshot, const Matrix& inputs) {
   const Particles& particles = snapshot.particles();
+  const Activation& activation = snapshot.problem().flow.activation;
+  if (!activation.is_relu()) {
+    double trace = 0;
+    for (Index j = 0; j < particles.count(); ++j)
+      trace += particles.mass()[j] * activations(activation, particles.inner().row(j), inputs).squaredNorm();
+    return trace / static_cast<double>(inputs.rows());
+  }
   const Vector squares = snapshot.problem().flow.trains_outer
                              ? Vector(particles.inner().rowwise().squaredNorm())
                              : Vector(particles.outer().cwiseAbs2());
@@ -47,7 +55,7 @@ Finding check_stationary(Snapshot& snapshot, const Circumstances& run) {
 
 Finding check_projection(Snapshot& snapshot, const Circumstances& run) {
   Finding finding;
-  if (run.flow.weight_decay > 0) return finding;
+  if (run.flow.weight_decay > 0 || run.flow.loss != Loss::squared) return finding;
   if (const Index side = Regression::side(snapshot.problem(), Kernel::outer); side > largest_matrix) {
     finding.obstacle = fmt::format("it needs a {0} × {0} matrix, and the limit is {1}", side, largest_matrix);
     return finding;
@@ -79,7 +87,7 @@ Finding check_residual(Snapshot& snapshot, const Circumstances& run) {
   const Kernels kernels = measure_kernels(Points(inputs, snapshot.instruments().meter.planes()),
                                           snapshot.particles(), snapshot.motion(), run.flow);
   const Coefficients correlations = residual_correlations(snapshot);
-  // `weight` bounds the kernel by K: k ⪯ weight · K.
+  // `weight` bounds the kernel by K, which holds the rates: k ⪯ weight · K / pace.
   const auto measure = [&](Kernel kernel, double weight, bool must_vanish) {
     const Vector eigenvalues = dense::eigenvalues(matrix_of(kernels, kernel) / inputs.rows());
     if (must_vanish && weight > 0) {
@@ -92,7 +100,7 @@ Finding check_residual(Snapshot& snapshot, const Circumstances& run) {
     return rank_of(eigenvalues, default_cutoff);
   };
   const double squared_reach = snapshot.particles().inner().rowwise().squaredNorm().maxCoeff();
-  const Index tangent = measure(Kernel::tangent, 1, true);
+  const Index tangent = measure(Kernel::tangent, run.flow.pace(), true);
   const Index rkhs = measure(Kernel::rkhs, squared_reach > 1e-140 ? squared_reach : 0, run.flow.trains_outer);
   finding.note = fmt::format("rank K - rank H = {} - {} = {} on {} {}", tangent, rkhs, tangent - rkhs,
                              inputs.rows(), takes_rows ? "rows" : "kernel points");
@@ -103,11 +111,11 @@ Finding check_residual(Snapshot& snapshot, const Circumstances& run) {
 Finding check_ridge(Snapshot& snapshot, const Circumstances& run) {
   Finding finding;
   const double decay = run.flow.weight_decay;
-  if (decay == 0) return finding;
+  if (decay == 0 || !(run.flow.trains_outer || run.flow.activation.is_relu())) return finding;
   const Problem& problem = snapshot.problem();
   const Kernel kernel = learned_kernel(run.flow);
   const Index side = Regression::side(problem, kernel);
-  const bool solves = side > 0 && side <= largest_matrix;
+  const bool solves = run.flow.loss == Loss::squared && side > 0 && side <= largest_matrix;
 
   Coefficients formula;
   if (solves) {
@@ -122,7 +130,8 @@ Finding check_ridge(Snapshot& snapshot, const Circumstances& run) {
   }
   // `gain` is the most that a unit of speed can move the formula from f.
   const auto compare = [&](const Matrix& inputs, double gain, const char* where) {
-    const Vector gap = evaluate(snapshot, formula, inputs) - network(snapshot.particles(), inputs);
+    const Vector gap =
+        evaluate(snapshot, formula, inputs) - network(snapshot.particles(), inputs, run.flow.activation);
     const double value = rms(gap) / run.scales.target;
     finding.offer(value, allowed_speed(run) * gain + rounding * (1 + kernel_bound(snapshot, inputs) / decay),
                   fmt::format("the distance from f to the ridge formula {}", where));

@@ -48,6 +48,7 @@ Particles nudged(Particles particles, Index trial) {
 
 StoredCheck::StoredCheck(const RunFile& file, Instruments& instruments)
     : file_(file), observers_(make_observers(instruments)), kernel_times_(file.values("/kernels/time")) {
+  const Scales scales = instruments.problem.scales();
   Layout layout;
   for (const auto& observer : observers_) observer->declare(layout);
   for (const Layout::Dataset& dataset : layout.datasets()) {
@@ -55,8 +56,7 @@ StoredCheck::StoredCheck(const RunFile& file, Instruments& instruments)
     const VectorView fresh(dataset.values.data(), std::ssize(dataset.values));
     Difference difference = Difference::between(file.values(dataset.path), fresh);
     // Like Φ, it can be all rounding.
-    if (dataset.path == "/field/V")
-      difference.allowed += relative_rounding * instruments.problem.scales().rate();
+    if (dataset.path == "/field/V") difference.allowed += relative_rounding * scales.target * scales.input;
     finding_.offer(difference.share(), 1, "the difference in " + dataset.path);
     compared_.insert(dataset.path);
   }

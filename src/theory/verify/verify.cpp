@@ -16,7 +16,7 @@ namespace rhoflow {
 namespace {
 
 std::vector<std::string> check_names() {
-  return {"balance",    "signs",      "descent",  "dissipation", "order",
+  return {"balance",    "signs",      "descent",  "dissipation", "rate",  "order",
           "stationary", "projection", "residual", "ridge",       "stored"};
 }
 
@@ -50,10 +50,17 @@ Check judge(const std::string& name, const Finding& finding, const Circumstances
 void conclude(Verification& result, const Circumstances& run) {
   const double decay = run.flow.weight_decay;
   // What is left of the motion at rest blurs Φ.
-  const double margin = 100 * run.stationary_tolerance * run.scales.rate();
+  const double margin = 100 * run.stationary_tolerance * run.scales.target * run.scales.input;
   const std::string bound = fmt::format("κ = {:g} by more than {:.2g}", decay, margin);
   if (!run.flow.trains_both()) {
     result.conclusion = "With a layer frozen, this says nothing about the minimum.";
+  } else if (!run.flow.activation.is_relu()) {
+    result.conclusion =
+        "The activation is not homogeneous, so Φ on the unit sphere says nothing about the minimum.";
+  } else if (run.flow.temperature > 0 || run.flow.path_penalty > 0) {
+    result.conclusion = "With a temperature or a path penalty, this says nothing about the minimum.";
+  } else if (run.flow.loss == Loss::logistic && decay == 0) {
+    result.conclusion = "Without weight decay the logistic loss may have no minimum.";
   } else if (result.peak.value > decay + margin) {
     result.is_global_minimum = false;
     result.conclusion = fmt::format(
@@ -101,6 +108,7 @@ Verification verify(const RunFile& file, const std::vector<std::string>& require
                                                 {"signs", path.signs},
                                                 {"descent", path.descent},
                                                 {"dissipation", path.dissipation},
+                                                {"rate", path.rate},
                                                 {"order", path.order},
                                                 {"stationary", check_stationary(last, run)},
                                                 {"projection", check_projection(last, run)},

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include "rhoflow/activation.hpp"
+#include "support/dense.hpp"
+
+namespace rhoflow {
+
+/// By its name in a run file. The width counts only for "blob".
+Activation activation_named(std::string_view name, double blob_width = 0);
+std::string_view name(const Activation& activation);
+
+/// Writes σ(x·Θ) and σ′(x·Θ), with a row for each Θ of `inner` and a column for each x of `inputs`.
+void activate(const Activation& activation, const dense::In& inner, const dense::In& inputs,
+              dense::Out values, dense::Out slopes);
+
+/// The values alone.
+Matrix activations(const Activation& activation, const dense::In& inner, const dense::In& inputs);
+
+}  // namespace rhoflow

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "rhoflow/field.hpp"
+
+namespace rhoflow {
+
+/// σ and σ′ of every particle on a few rows. Like RowPanel, it keeps them only between the field's two
+/// halves.
+class SmoothPanel {
+ public:
+  explicit SmoothPanel(const Activation& activation) : activation_(activation) {}
+
+  /// f on the rows.
+  Vector outputs(ParticleView particles, MatrixView rows);
+  /// Adds Σ_i weights_i σ′ x_i and Σ_i weights_i σ for each particle of the last call to outputs().
+  void correlate(MatrixView rows, const Vector& weights, MatrixSpan gradients, VectorSpan potentials);
+
+ private:
+  Activation activation_;
+  Matrix values_, slopes_;
+};
+
+/// Means over the rows of a sample, which must outlive the field, for a smooth activation. O(nmd) time.
+class SmoothField : public Field {
+ public:
+  SmoothField(const Sample& sample, const Flow& flow)
+      : sample_(sample), flow_(flow), panel_(flow.activation) {}
+
+  double gradients(ParticleView particles, MatrixSpan out) override;
+  Matrix potential_gradient(ParticleView particles, const Matrix& directions) override;
+  Matrix interaction(const Matrix& a, const Matrix& b) override;
+  Vector potential(ParticleView particles, const Matrix& directions) override;
+  Vector target_potential(const Matrix& directions) override;
+  double velocity(ParticleView particles, const Flow& flow, Vector& out) override;
+
+ private:
+  /// Writes g_j and Φ(Θ_j), laid out as the weights are, and returns L.
+  double derivatives(ParticleView particles, Vector& out);
+  /// E[v σ′(x·Θ) x] and E[v σ(x·Θ)] for each Θ of `directions`, in place of its weights.
+  Particles correlations(const Vector& values, const Matrix& directions);
+
+  const Sample& sample_;
+  Flow flow_;
+  SmoothPanel panel_;
+};
+
+}  // namespace rhoflow
