@@ -126,9 +126,11 @@ class Job:
                 worker.start()
             except KeyboardInterrupt as interrupt:
                 self._abandon(interrupt)
-            while worker.is_alive() and not outcome.done():
+            is_working = True
+            while is_working:
                 try:
                     self._serve()
+                    is_working = worker.is_alive() and not outcome.done()
                 except BaseException as error:
                     self._abandon(error)
             self._line.clear()
@@ -141,7 +143,8 @@ class Job:
             request = self._requests.get(timeout=0.1)
             if self._failure is None:
                 request()
-        self._line.show_run(self.control.progress())
+        if self._failure is None:
+            self._line.show_run(self.control.progress())
 
     def _abandon(self, error: BaseException) -> None:
         self.control.stop()

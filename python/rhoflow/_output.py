@@ -3,6 +3,7 @@
 import mmap
 import os
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -75,6 +76,9 @@ class Output:
 
     def __contains__(self, dataset: str) -> bool:
         return dataset.strip("/") in self._datasets
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
 
     def keys(self) -> list[str]:
         """The paths of the datasets."""

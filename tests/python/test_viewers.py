@@ -34,7 +34,7 @@ def test_h5dump_reads_everything(output):
 
 def test_every_dataset_has_a_description_and_a_scale_on_each_axis(output):
     with h5py.File(output.path) as file:
-        for name in output.keys():  # noqa: SIM118
+        for name in output:
             dataset = file[name]
             assert dataset.attrs["description"]
             for axis, length in zip([] if dataset.is_scale else dataset.dims, dataset.shape, strict=False):
