@@ -17,6 +17,10 @@ from ._records import Array, Particles, PathLike
 _LARGEST_EAGER_BYTES = 1 << 18
 
 
+class MissingDataset(KeyError):
+    """Its message names the file."""
+
+
 def _read_all(file: BinaryIO, mapped: mmap.mmap) -> tuple[dict[str, Any], dict[str, str]]:
     """Every dataset, and the name of its first axis. Large ones are mapped into memory rather than read."""
     values: dict[str, Any] = {}
@@ -71,7 +75,7 @@ class Output:
 
     def __getitem__(self, dataset: str) -> Any:
         if dataset not in self:
-            raise KeyError(f"{self.path} has no dataset {dataset}")
+            raise MissingDataset(f"{self.path}: it has no dataset {dataset}")
         return self._datasets[dataset.strip("/")]
 
     def __contains__(self, dataset: str) -> bool:

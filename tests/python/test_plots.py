@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from matplotlib import pyplot
@@ -140,3 +141,15 @@ def test_bad_usage_gets_one_line(finished, capsys, words, message):
     assert main([str(finished.path), *words]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_a_file_that_lacks_a_dataset_gets_one_line(finished, capsys):
+    with h5py.File(shutil.copy(finished.path, "a.h5"), "a") as file:
+        del file["diagnostics/test_loss"]
+    assert main(["a.h5"]) == 2
+    assert capsys.readouterr().err.endswith("a.h5: it has no dataset diagnostics/test_loss\n")
+
+
+def test_a_smooth_activation_has_no_knots(small):
+    ax = rhoflow.run(small | {"data.dim": 1, "flow.activation": "tanh"}).plot("function").axes[0]
+    assert ax.get_legend_handles_labels()[1] == ["data", "f"]

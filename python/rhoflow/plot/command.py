@@ -12,6 +12,7 @@ from matplotlib import pyplot
 
 import rhoflow
 
+from .._output import MissingDataset
 from . import animation, page
 
 BAD_INPUT, STOPPED_SHORT = 2, 3
@@ -83,6 +84,9 @@ def main(words: Sequence[str] | None = None) -> int:
     except (rhoflow.InputError, OSError) as error:
         print(f"rhoflow: {error}", file=sys.stderr)
         return BAD_INPUT if isinstance(error, rhoflow.InputError) else STOPPED_SHORT
+    except MissingDataset as error:
+        print(f"rhoflow: {error.args[0]}", file=sys.stderr)
+        return BAD_INPUT
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     return 0

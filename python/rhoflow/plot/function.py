@@ -53,7 +53,8 @@ def _knots(run: Run, frame: int) -> tuple[Array, Array, Array]:
     offsets = inner[:, len(scale) :].sum(axis=1) - normals @ run["data/shift"]
     bends = run.mass[shown] * run.outer[frame, shown] * np.linalg.norm(normals, axis=1)
     largest = np.abs(bends).max()
-    seen = np.abs(bends) > 1e-3 * largest
+    has_kink = run.config["flow"].get("activation", "relu") == "relu"
+    seen = (np.abs(bends) > 1e-3 * largest) & has_kink
     return normals[seen], offsets[seen], bends[seen] / largest
 
 
@@ -74,6 +75,8 @@ def _curve(run: Run, ax: Axes, frame: int) -> None:
         (bends > 0, PLUS, "o", "knots of ρ₊"),
         (bends < 0, MINUS, "s", "knots of ρ₋"),
     ]:
+        if not members.any():
+            continue
         x, sizes = knots[members], 4 + 40 * np.abs(bends[members])
         ax.scatter(x, np.interp(x, grid, values), sizes, colour, marker=marker, lw=0, label=label, zorder=3)
     finish(ax, "Fitted function", *names(run))
@@ -100,9 +103,8 @@ def _map(run: Run, ax: Axes, frame: int) -> None:
         foot = middle - normal / size * (normal @ middle + offset) / size
         along = np.array([-normal[1], normal[0]]) / size * length
         lines.append([foot - along, foot + along])
-    ax.add_collection(
-        LineCollection(lines, colors="black", lw=0.4, alpha=0.3, label="strongest knots"), autolim=False
-    )
+    label = "strongest knots" if lines else ""
+    ax.add_collection(LineCollection(lines, colors="black", lw=0.4, alpha=0.3, label=label), autolim=False)
     if len(targets):
         size = float(np.clip(2000 / len(targets), 4, 22))
         ax.scatter(

@@ -27,7 +27,7 @@ from .style import (
 
 
 def loss(limit: Limit, ax: Axes) -> None:
-    labels = {"loss": "training", "test_loss": "test", "objective": "with weight decay"}
+    labels = {"loss": "training", "test_loss": "test", "objective": "objective"}
     if not limit.config["flow"]["weight_decay"]:
         del labels["objective"]
     found = {label: limit.estimate(name) for name, label in labels.items() if f"limit/{name}" in limit}

@@ -9,7 +9,7 @@ from .._records import Array
 from .._run import Run
 from .style import MINUS, PLUS, finish, spread
 
-MOST_DOTS, MOST_PATHS, MOST_PATH_FRAMES = 4000, 300, 200
+MOST_DOTS, MOST_PATHS, MOST_PATH_FRAMES, MOST_RAYS = 4000, 300, 200, 32
 
 
 def chosen(count: int, most: int) -> NDArray[np.int64]:
@@ -65,13 +65,14 @@ class View:
         if teacher is None or self.dim == 1:
             return
         # The teacher acts on the user's units, and the particles on the flow's.
-        inner, scale = np.array(teacher.inner), self.run["data/scale"]
+        shown = chosen(len(teacher.outer), MOST_RAYS)
+        inner, scale = teacher.inner[shown], self.run["data/scale"]
         inner[:, len(scale) :] += (inner[:, : len(scale)] @ self.run["data/shift"])[:, None]
         inner[:, : len(scale)] *= scale
         lengths = np.linalg.norm(inner, axis=1, keepdims=True)
         tips = reach * (inner / np.where(lengths > 0, lengths, 1)) @ self.plane.T
         ax.add_collection(LineCollection([[(0, 0), tip] for tip in tips], colors="black", lw=0.7, ls="--"))
-        colours = np.where(teacher.outer >= 0, PLUS, MINUS).tolist()
+        colours = np.where(teacher.outer[shown] >= 0, PLUS, MINUS).tolist()
         ax.scatter(tips[:, 0], tips[:, 1], 130, colours, marker="*", edgecolors="black", lw=0.7, zorder=4)
         ax.scatter([], [], 90, "white", marker="*", edgecolors="black", lw=0.7, label="teacher")
 

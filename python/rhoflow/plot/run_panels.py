@@ -13,27 +13,27 @@ from .._records import Array
 from .._run import KERNELS, Run
 from .function import fit, function
 from .particles import particles
-from .style import SIGNED, add_colour_bar, draw_series, draw_spectra, finish, say
+from .style import SIGNED, add_colour_bar, draw_series, draw_spectra, finish, has_any, say
 
 Panel = Callable[[Axes], None]
 MOST_POINTS = 512
 
 
 def loss(run: Run, ax: Axes, frame: int) -> None:
-    found = {name: values[: frame + 1] for name, values in run.diagnostics.items()}
+    found = {name: run[f"diagnostics/{name}"][: frame + 1] for name in ("loss", "test_loss", "objective")}
     series = {"training": found["loss"], "test": found["test_loss"]}
     if "data/targets" not in run:
         series = {"population": found["loss"]}
     if not np.array_equal(found["objective"], found["loss"]):
-        series["with weight decay"] = found["objective"]
+        series["objective"] = found["objective"]
     draw_series(ax, run.time[: frame + 1], series)
     finish(ax, "Loss", "t")
 
 
 def speed(run: Run, ax: Axes, frame: int) -> None:
-    # With a layer frozen there is no balance law.
-    names = ["speed", "imbalance"] if run.config["flow"]["train"] == "both" else ["speed"]
-    draw_series(ax, run.time[: frame + 1], {name: run.diagnostics[name][: frame + 1] for name in names})
+    has_balance_law = run.config["flow"]["train"] == "both" and has_any(run["diagnostics/imbalance"])
+    names = ["speed", "imbalance"] if has_balance_law else ["speed"]
+    draw_series(ax, run.time[: frame + 1], {name: run[f"diagnostics/{name}"][: frame + 1] for name in names})
     finish(ax, " and ".join(names).capitalize(), "t")
 
 
