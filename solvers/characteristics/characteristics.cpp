@@ -141,13 +141,13 @@ double Characteristics::residual_scale() const {
 
 Accuracy Characteristics::accuracy(double step) const {
   const double size = std::sqrt(second_moment(view(swarm_.weights)));
-  // Much more than a step's allowed error would show in its estimate, and hold the steps back.
-  // Where weight decay forgets an error, paying it back is a second one, and can push a particle over a
-  // ridge.
+  // Where weight decay forgets an error, paying it back is a second one, which can tip a particle off course.
   const double remembered = std::max(0.05, std::exp(-problem_.flow.weight_decay * step));
+  // Much more than a step's allowed error would show in its estimate, and hold the steps back.
   const double share = remembered * std::min(0.3 * tolerance_, 1.5 * allowed_error(step));
-  // An error in f shows in the speed through the stiffest mode, whose rate is at most (size × input)².
-  const double for_speed = 0.3 * std::max(tally_.speed, least_speed_) / (size * scales_.input);
+  // An error in f shows in the speed through the stiffest mode.
+  const double root_rate = std::sqrt(response_.kernel_moment(view(swarm_.weights))) * scales_.input;
+  const double for_speed = 0.3 * std::max(tally_.speed, least_speed_) / root_rate;
   const double scale = residual_scale();
   const double rounding = 1e-15 * std::max(scale, gross_function() * (is_logistic() ? scale : 1));
   return {std::max(share * size, 1e-300), std::max(std::min(share * scale, for_speed), rounding)};
@@ -201,7 +201,8 @@ void Characteristics::review_response(Index sweeps, bool converged) {
   anchor_.wasted_sweeps +=
       static_cast<double>(converged ? std::max<Index>(0, sweeps - usual_sweeps) : 2 * sweeps);
   const bool is_spent = anchor_.wasted_sweeps > response_.cost_in_sweeps();
-  const double growth = second_moment(view(swarm_.weights)) / second_moment(view(anchor_.weights));
+  const double growth =
+      response_.kernel_moment(view(swarm_.weights)) / response_.kernel_moment(view(anchor_.weights));
   if (is_spent && response_.missed() > 2 && anchor_.rank < response_.highest_rank()) {
     drop_anchor(2 * anchor_.rank);
   } else if (tally_.steps > anchor_.step && (is_spent || growth > 4 || growth < 0.25)) {

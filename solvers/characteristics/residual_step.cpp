@@ -68,8 +68,11 @@ ResidualStep::Result ResidualStep::take(const Swarm& from, const Debt& owed, Vec
     const Defect left = defect(owed.residual, guess, to.residual);
     result.mean = guess + left.correction;
     result.debt = {size * left.correction, to.residual - left.function_error};
-    const double shortfall = std::max(displacement(left.correction, size) / accuracy.displacement,
-                                      root_mean_square(left.function_error) / accuracy.function);
+    // The first two trust Z. The third sees an iteration that Z has misled.
+    const double change = root_mean_square(to.residual - owed.residual);
+    const double shortfall = std::max({displacement(left.correction, size) / accuracy.displacement,
+                                       root_mean_square(left.function_error) / accuracy.function,
+                                       root_mean_square(left.correction) / (change / 4 + accuracy.function)});
     result.converged = shortfall <= 1;
     if (result.converged || !(shortfall < 4 * least_shortfall)) break;
     least_shortfall = std::min(least_shortfall, shortfall);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "measure/size.hpp"
 #include "solvers/characteristics/arc.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
@@ -30,6 +29,12 @@ Matrix factor_with_ridge(const Matrix& matrix, double ridge) {
 }
 
 }  // namespace
+
+double Response::kernel_moment(ParticleView particles) const {
+  const Flow& flow = problem_.flow;
+  return (flow.trains_outer ? particles.mass().dot(particles.inner().rowwise().squaredNorm()) : 0) +
+         (flow.trains_inner ? particles.mass().dot(particles.outer().cwiseAbs2()) : 0);
+}
 
 Index Response::highest_rank() const {
   const Index rows = problem_.train->size();
@@ -92,14 +97,15 @@ void Response::measure(ParticleView particles, const Vector& residual, Index wan
   step_ = 0;
 
   const FrozenResidual frozen(planes_, residual);
-  const double negligible = 1e-8 * std::sqrt(second_moment(particles) / static_cast<double>(particles.count));
+  const double negligible = 1e-8 * std::sqrt(kernel_moment(particles) / static_cast<double>(particles.count));
   const Index size = rank() * rows;
   const Blocks blocks = Blocks::at_most(std::clamp<Index>(2'000'000 / size, 2, 16), particles.count, 128);
   survey_.prepare();
-  const Vector sums = sum_over_blocks(blocks, 3 * size + 1, product(particles.count, size + survey_.cost()),
-                                      [&](Index first, Index count, VectorSpan part) {
-                                        add_particles(particles, first, count, frozen, negligible, part);
-                                      });
+  const Vector sums =
+      sum_over_blocks(blocks, 3 * size + 1, product(particles.count, product(size) + survey_.cost()),
+                      [&](Index first, Index count, VectorSpan part) {
+                        add_particles(particles, first, count, frozen, negligible, part);
+                      });
   const auto sum = [&](Index part) { return MatrixView(sums.data() + part * size, rank(), rows); };
   const Matrix products = dense::row_products(inputs(landmarks_, Eigen::all), inputs);
   kernel_ = (sum(0) + sum(1).cwiseProduct(products) - sum(2)) / rows;

@@ -21,6 +21,10 @@ class Response {
   Response(const Problem& problem, const Planes& planes, Survey& survey)
       : problem_(problem), planes_(planes), survey_(survey) {}
 
+  /// Σ μ of the squared weights that K is made of, since a trained layer's gradient is as large as the other
+  /// layer. Times (rms |x|)² it bounds the rate of the stiffest mode.
+  double kernel_moment(ParticleView particles) const;
+
   /// The most landmarks that memory allows.
   Index highest_rank() const;
 

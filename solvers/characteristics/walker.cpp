@@ -42,12 +42,12 @@ void Walker::start(const double* direction, const double* heights, const double*
 }
 
 void Walker::start(const Vector& direction, const Pulls& pulls) {
-  const Vector own = direction;  // It may be direction_ itself.
-  simd::plane_heights(planes_.normals(), own.data(), 1, heights_.data());
+  heading_ = direction;  // A spare copy, since `direction` may be direction_ itself.
+  simd::plane_heights(planes_.normals(), heading_.data(), 1, heights_.data());
   simd::choose_pulls(heights_.data(), pulls.above.data(), pulls.below.data(), heights_.size(), on_plane,
                      chosen_pulls_.data());
   simd::sum_pulls(planes_.normals(), chosen_pulls_.data(), 1, start_force_.data());
-  start(own.data(), heights_.data(), start_force_.data(), pulls);
+  start(heading_.data(), heights_.data(), start_force_.data(), pulls);
 }
 
 bool Walker::settle() {

@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/report.hpp"
+#include "cli/studies.hpp"
 #include "cli/terminal.hpp"
 #include "rhoflow/run_file.hpp"
 #include "store/writer_lock.hpp"
@@ -16,7 +17,7 @@ Json last_values(const RunFile& file, const std::string& group, std::string_view
   if (!file.has(group)) return values;
   for (const std::string& name : file.members(group)) {
     if (!name.starts_with(prefix)) continue;
-    const Vector last = file.slab(group + "/" + name, file.frames() - 1);
+    const Vector last = file.slab(fmt::format("{}/{}", group, name), file.frames() - 1);
     if (last.size() == 1) values[name] = last[0];
   }
   return values;
@@ -59,6 +60,7 @@ void print_group(const std::string& title, const Json& values) {
 }  // namespace
 
 int info_command(const InfoArguments& arguments) {
+  if (OutputFile(arguments.file).has("/limit")) return limit_info_command(arguments);
   const RunFile file(arguments.file);
   const Problem problem = file.problem();
   const Json info = gather(file, problem);

@@ -128,10 +128,10 @@ std::string format_scalar(const Scalar& scalar) {
 
 }  // namespace
 
-void Option::assign(Config& config, const Value& given, const fs::path& folder) const {
+void Option::assign(Config& config, const Value& value, const fs::path& folder) const {
   const Reader reader{*this, folder};
-  if (std::visit([&](auto* member) { return reader(given, member); }, slot(config))) return;
-  refuse(config, key, fmt::format("{} must be {}, not {}", key, rule(), format_value(given)));
+  if (std::visit([&](auto* member) { return reader(value, member); }, slot(config))) return;
+  refuse(config, key, fmt::format("{} must be {}, not {}", key, rule(), format_value(value)));
 }
 
 std::optional<Value> Option::value(const Config& config) const {

@@ -125,7 +125,7 @@ std::vector<Option> data_file_options() {
        .help = "Their targets, if kept apart."},
       {KEY(data.test_fraction), .range = {.most = 1}, .excludes = {"data.test_samples"}, .idle = needs_sample,
        .help = "Hold out this share of the rows. Generated data gets that many fresh rows instead."},
-      {KEY(data.delimiter), .otherwise = "inferred", .choices = {",", ";", "tab", "space"},
+      {KEY(data.delimiter), .otherwise = "inferred", .choices = {",", ";", "|", "tab", "space"},
        .idle = needs_any_table, .help = "What separates the cells of a text file."},
       {KEY(data.decimal), .otherwise = "inferred", .choices = {".", ","}, .idle = needs_any_table,
        .help = "Its decimal mark."},

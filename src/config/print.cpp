@@ -16,6 +16,12 @@ std::string_view name_of(std::string_view key) {
   return key.substr(key.find('.') + 1);
 }
 
+std::string table_cell(std::string_view text) {
+  std::string cell;
+  for (const char letter : text) cell.append(letter == '|' ? 1 : 0, '\\').push_back(letter);
+  return cell;
+}
+
 }  // namespace
 
 std::string to_toml(const Config& config) {
@@ -48,7 +54,7 @@ std::string key_reference() {
         option.preset ? fmt::format("`{}`", format_value(*option.preset)) : std::string(option.otherwise);
     const std::string excluded =
         option.excludes.empty() ? "" : fmt::format(" Excludes `{}`.", fmt::join(option.excludes, "`, `"));
-    text += fmt::format("| `{}` | {} | {} | {}{} |\n", name_of(option.key), preset, option.rule(),
+    text += fmt::format("| `{}` | {} | {} | {}{} |\n", name_of(option.key), preset, table_cell(option.rule()),
                         option.help, excluded);
   }
   return text;

@@ -75,7 +75,9 @@ std::optional<Index> Driver::restore(const RunFile& earlier, double until) {
     double print = 0;
     (*archive)("frames", frames);
     (*archive)("fingerprint", print);
+    // An extension can change what "auto" picks, and one method cannot take up another's state.
     if (frames < 1 || frames > earlier.frames() ||
+        choose_solver(earlier.config(), problem_).method != settings_.method ||
         print != fingerprint(earlier.particles(frames - 1).weights(),
                              fingerprint(earlier.slab("/field/potential", 0)))) {
       return std::nullopt;

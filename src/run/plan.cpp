@@ -80,7 +80,7 @@ Plan plan_run(Config config, const Problem& problem, const Observers& observers,
   return plan;
 }
 
-Plan plan_resumption(Config config, const Problem& problem, const Observers& observers,
+Plan plan_resumption(const Config& config, const Problem& problem, const Observers& observers,
                      const std::vector<double>& kept, double now) {
   Plan plan = lay_out(config, problem, observers);
   plan.times = kept;

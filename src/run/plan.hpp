@@ -21,7 +21,7 @@ struct Plan {
 Plan plan_run(Config config, const Problem& problem, const Observers& observers, const Notes& notes);
 
 /// A run that keeps the frames at `kept`, and goes on as `config` says from the time `now`.
-Plan plan_resumption(Config config, const Problem& problem, const Observers& observers,
+Plan plan_resumption(const Config& config, const Problem& problem, const Observers& observers,
                      const std::vector<double>& kept, double now);
 
 }  // namespace rhoflow

@@ -38,7 +38,7 @@ TEST_CASE("each stepper has its order on a smooth problem") {
        std::map<std::string, double>{{"euler", 1}, {"bosh3", 3}, {"dopri5", 5}}) {
     const double coarse = std::abs(at_fixed_step(problem, method, 32)[0] - exact);
     const double fine = std::abs(at_fixed_step(problem, method, 64)[0] - exact);
-    CHECK_MESSAGE(std::abs(std::log2(coarse / fine) - order) < 0.2, method, ": ", std::log2(coarse / fine));
+    CHECK_LT(std::abs(std::log2(coarse / fine) - order), 0.2);
   }
 }
 

@@ -60,6 +60,35 @@ TEST_CASE("balanced particles keep their signs while they shrink") {
   }
 }
 
+TEST_CASE("an outer layer that outgrows a tiny frozen inner one follows the same flow on a slower clock") {
+  const Problem plain = problem_of({"particles.count=24", "flow.train=outer"});
+  Problem tiny = plain;
+  tiny.start.inner() *= 1e-6;
+  tiny.start.outer() *= 1e6;
+  const Matrix& inputs = plain.train->inputs;
+  CHECK_LT(relative_error(network(solve(tiny, {"characteristics", 1e-5}, 1e15), inputs),
+                          network(solve(plain, {"dopri5", 1e-9}, 1e3), inputs)),
+           1e-4);
+}
+
+TEST_CASE("auto steps over the kinks only where that is safe, and is then as accurate") {
+  const auto choice = [](const Overrides& overrides) {
+    Config config =
+        parse_config("data = {samples = 10000, dim = 3}\nparticles.count = 16\nsolver.until = 10", overrides);
+    Problem problem = make_problem(config);
+    return std::pair(choose_solver(config, problem), problem);
+  };
+  for (const char* key : {"data.samples=9000", "data.labels=random", "solver.until=1000",
+                          "solver.until=stationary", "solver.tolerance=1e-7", "data.dim=30"}) {
+    CHECK_EQ(choice({key}).first.method, "characteristics");
+  }
+  const auto [settings, problem] = choice({});
+  CHECK_EQ(settings.method, "bosh3");
+  CHECK_LT(relative_error(network(solve(problem, settings, 10), problem.train->inputs),
+                          network(solve(problem, {"characteristics", 1e-6}, 10), problem.train->inputs)),
+           2e-5);
+}
+
 TEST_CASE("solving in the span of the rows changes nothing") {
   Draws draws(3);
   const Matrix few = draws.matrix(10, 60) / 8;
