@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,40 @@ Array = NDArray[np.float64]
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
+RANDOM_LABELS = ROOT / "tests/cases/random-labels"
+
+
+def real_problems(folder: Path) -> dict[str, list[str]]:
+    return {
+        "Auto MPG": [f"data.file={folder}/auto-mpg.csv", "data.ignore=name", "data.standardize=true"],
+        "MNIST": [
+            f"data.file={folder}/t10k-images-idx3-ubyte.gz",
+            f"data.target_file={folder}/t10k-labels-idx1-ubyte.gz",
+            "data.rows=200",
+        ],
+    }
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def run_to(output: Path, run_file: Path | str, settings: list[str]) -> Cost:
+    """A whole run of the program."""
+    command = [BUILD / "rhoflow", "run", run_file, "-o", output, "--force", "--quiet"]
+    began = time.perf_counter()
+    process = subprocess.Popen([*command, *(f"--set={setting}" for setting in settings)])
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
+
+
+def write_start(run_file: Path, settings: list[str], output: Path) -> Path:
+    """A run that hardly moves, whose file gives the peers rhoflow's own rows and particles."""
+    run_to(output, run_file, [*settings, "solver.until=1e-6", "output.frames=2"])
+    return output
 
 
 def velocity_seconds(samples: float, dim: int, particles: int, threads: int | None = None) -> float:

@@ -8,9 +8,8 @@ import os
 from pathlib import Path
 
 import numpy as np
-from programs import ROOT, Array, Solution, solve
+from programs import RANDOM_LABELS, Array, Solution, real_problems, solve
 
-RANDOM_LABELS = ROOT / "tests/cases/random-labels"
 PATIENCE = "solver.max_seconds=60"
 
 
@@ -95,14 +94,7 @@ def width() -> None:
 def real(folder: Path) -> None:
     """Auto MPG and 200 MNIST images, with 500 particles, to t = 1000 at tolerance 1e-4."""
     print("| Data | Steps | Error and time |\n|---|---|---|")
-    for name, settings in {
-        "Auto MPG": [f"data.file={folder}/auto-mpg.csv", "data.ignore=name", "data.standardize=true"],
-        "MNIST": [
-            f"data.file={folder}/t10k-images-idx3-ubyte.gz",
-            f"data.target_file={folder}/t10k-labels-idx1-ubyte.gz",
-            "data.rows=200",
-        ],
-    }.items():
+    for name, settings in real_problems(folder).items():
         run = solve(os.devnull, *settings, "solver.until=1000", "solver.tolerance=1e-4", repeats=3)
         assert run is not None
         truth = truth_of(*settings, "solver.until=1000", tolerance=1e-6)

@@ -1,63 +1,49 @@
-"""One evaluation of the velocity, beside NumPy on the same cores. Prints a Markdown table."""
+"""One evaluation of the velocity, beside the peers on the same cores. Prints Markdown tables."""
 
+import subprocess
 import timeit
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
-from programs import Array, velocity_seconds
+from peers import with_numpy
+from peers.flow import Flow, Peer
+from peers.process import PEERS, results_of
+from programs import BUILD, velocity_seconds
 
 PROBLEMS = [(50, 5, 512), (200, 5, 65_536), (2000, 16, 8192), (200, 784, 4096), (np.inf, 5, 4096)]
 
-Velocity = Callable[[], tuple[Array, Array]]
+
+def random_flow(samples: float, dim: int, particles: int) -> Flow:
+    random, rows = np.random.default_rng(0), 4 if np.isinf(samples) else int(samples)
+    start = random.normal(size=(particles, dim)), random.normal(size=particles)
+    return Flow(random.normal(size=(rows, dim)), random.normal(size=rows), start, 0, bool(np.isinf(samples)))
 
 
-def sampled(x: Array, y: Array, inner: Array, outer: Array) -> Velocity:
-    def velocity() -> tuple[Array, Array]:
-        activations = np.maximum(inner @ x.T, 0)
-        residual = (y - outer @ activations / len(outer)) / len(y)
-        gradients = (activations > 0) @ (residual[:, None] * x)
-        return outer[:, None] * gradients, activations @ residual
-
-    return velocity
-
-
-def population(teacher: Array, inner: Array, outer: Array) -> Velocity:
-    def velocity() -> tuple[Array, Array]:
-        sources = np.vstack([teacher, inner])
-        norms = np.linalg.norm(sources, axis=1)
-        units = sources / norms[:, None]
-        weights = norms * np.concatenate([np.ones(len(teacher)), -outer / len(outer)])
-        own = units[len(teacher) :]
-        cosines = np.clip(own @ units.T, -1, 1)
-        sines = np.sqrt(1 - cosines**2) @ weights
-        gradients = (np.arccos(-cosines) @ (weights[:, None] * units) + sines[:, None] * own) / (2 * np.pi)
-        return outer[:, None] * gradients, np.einsum("jk,jk->j", gradients, inner)
-
-    return velocity
+def time_velocities(peer: Peer, problem: tuple[float, int, int]) -> Iterator[float]:
+    flow = random_flow(*problem)
+    expected = with_numpy.velocity_of(flow)(*flow.start)[1]
+    for velocity in peer.velocities(flow):
+        np.testing.assert_allclose(velocity()[1], expected, atol=1e-6 * np.abs(expected).max())
+        calls, _ = timeit.Timer(velocity).autorange()
+        yield min(timeit.repeat(velocity, number=calls, repeat=5)) / calls
 
 
-def numpy_seconds(samples: float, dim: int, particles: int) -> float:
-    random = np.random.default_rng(0)
-    inner, outer = random.normal(size=(particles, dim)), random.normal(size=particles)
-    if np.isinf(samples):
-        velocity = population(random.normal(size=(4, dim)), inner, outer)
-    else:
-        rows = int(samples)
-        velocity = sampled(random.normal(size=(rows, dim)), random.normal(size=rows), inner, outer)
-    calls, _ = timeit.Timer(velocity).autorange()
-    return min(timeit.repeat(velocity, number=calls, repeat=5)) / calls
+def multiplications(samples: float, dim: int, particles: int) -> float:
+    """Of the two matrix products that define the velocity, and for the population of each pair once."""
+    return particles**2 * 1.5 * dim if np.isinf(samples) else samples * particles * (2 * dim + 1)
 
 
 def main() -> None:
-    print(f"| n | d | m | rhoflow, ms | NumPy {np.__version__}, ms | Ratio | Gain over one thread |")
-    print("|---|---|---|---|---|---|---|")
+    peak = float(subprocess.check_output([BUILD / "bench/peak"]))
+    print(f"The peak is {peak / 1e9:.1f} billion fused multiply-adds a second.\n")
+    print(f"| n | d | m | rhoflow, ms | {' | '.join(PEERS)} | Ratio | Share of peak | Gain from threads |")
+    print("|---" * 10 + "|")
     for problem in PROBLEMS:
         ours, alone = velocity_seconds(*problem), velocity_seconds(*problem, threads=1)
-        theirs = numpy_seconds(*problem)
-        sizes = " | ".join(f"{size:,}" for size in problem)
-        print(
-            f"| {sizes} | {ours * 1e3:.3g} | {theirs * 1e3:.3g} | {theirs / ours:.1f} | {alone / ours:.2f} |"
-        )
+        theirs = [min(results_of(name, time_velocities, problem)) for name in PEERS]
+        cells = [f"{size:,}" for size in problem] + [f"{seconds * 1e3:.3g}" for seconds in (ours, *theirs)]
+        cells += [f"{min(theirs) / ours:.1f}×", f"{multiplications(*problem) / ours / peak:.0%}"]
+        print(f"| {' | '.join(cells)} | {alone / ours:.2f}× |", flush=True)
 
 
 if __name__ == "__main__":

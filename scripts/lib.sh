@@ -39,14 +39,15 @@ need_packages() {
     >/dev/null
 }
 
-# Installs Python packages into .venv, and nowhere else.
+# Installs Python packages into $venv, by default .venv, and nowhere else.
 need_python() {
+  local folder=${venv:-.venv}
   need_packages "${python_packages[@]}"
-  [[ -x .venv/bin/pip ]] || python3 -m venv .venv
-  if ! grep -qxF "$*" .venv/installed 2>/dev/null; then
-    echo "Installing into .venv: $*"
-    .venv/bin/pip install --quiet "$@"
-    echo "$*" >>.venv/installed
+  [[ -x $folder/bin/pip ]] || python3 -m venv "$folder"
+  if ! grep -qxF "$*" "$folder/installed" 2>/dev/null; then
+    echo "Installing into $folder: $*"
+    "$folder/bin/pip" install --quiet "$@"
+    echo "$*" >>"$folder/installed"
   fi
 }
 

@@ -1,0 +1,38 @@
+"""Gives each peer a process of its own, so that no other's threads are awake."""
+
+import importlib
+import multiprocessing
+from collections.abc import Callable, Iterator
+from multiprocessing.connection import Connection
+from typing import Any
+
+PEERS = {"JAX": "with_jax", "PyTorch": "with_torch", "NumPy": "with_numpy"}
+
+
+def _serve(
+    pipe: Connection, name: str, work: Callable[..., Iterator[Any]], arguments: tuple[Any, ...]
+) -> None:
+    for result in work(importlib.import_module(f"peers.{PEERS[name]}"), *arguments):
+        pipe.send(result)
+
+
+def results_of(
+    name: str, work: Callable[..., Iterator[Any]], *arguments: Any, patience: float | None = None
+) -> Iterator[Any]:
+    """What `work(peer, *arguments)` yields. After the first, one that takes over `patience` seconds ends it."""
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe(duplex=False)
+    process = context.Process(target=_serve, args=(theirs, name, work, arguments))
+    process.start()
+    theirs.close()
+    try:
+        yield ours.recv()
+        while ours.poll(patience):
+            yield ours.recv()
+    except EOFError:
+        process.join()
+        if process.exitcode != 0:
+            raise RuntimeError(f"{name} failed") from None
+    finally:
+        process.kill()
+        process.join()

@@ -1,0 +1,97 @@
+"""JAX and Diffrax: each solve is one compiled loop."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import diffrax
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from .flow import Flow, Integrator, Weights
+
+jax.config.update("jax_enable_x64", True)
+
+
+def sampled_gradients(x: Any, y: Any, inner: Any, outer: Any, rows: int) -> Any:
+    def of_rows(x_part: Any, y_part: Any) -> Any:
+        heights = inner @ x_part.T
+        residual = (y_part - outer @ jnp.maximum(heights, 0) / len(outer)) / len(y)
+        return (heights > 0).astype(x.dtype) @ (residual[:, None] * x_part)
+
+    if len(y) <= rows or len(y) % rows:
+        return of_rows(x, y)
+    parts = x.reshape(-1, rows, x.shape[1]), y.reshape(-1, rows)
+    return jax.lax.scan(lambda total, part: (total + of_rows(*part), None), jnp.zeros_like(inner), parts)[0]
+
+
+def population_gradients(x: Any, y: Any, inner: Any, outer: Any, rows: int) -> Any:
+    del rows
+    sources = jnp.vstack([x, inner])
+    norms = jnp.linalg.norm(sources, axis=1)
+    units = sources / norms[:, None]
+    weights = norms * jnp.concatenate([y, -outer / len(outer)]) / (2 * np.pi)
+    own = units[len(y) :]
+    cosines = jnp.clip(-own @ units.T, -1, 1)
+    return (
+        jnp.arccos(cosines) @ (weights[:, None] * units) + (jnp.sqrt(1 - cosines**2) @ weights)[:, None] * own
+    )
+
+
+def velocity_of(flow: Flow, rows: int = 200) -> Callable[[Any], Any]:
+    """Long samples are scanned `rows` at a time, which keeps the activations in the cache."""
+    gradients = population_gradients if flow.is_population else sampled_gradients
+
+    def velocity(weights: Any) -> Any:
+        inner, outer = weights
+        pull = gradients(jnp.asarray(flow.x), jnp.asarray(flow.y), inner, outer, rows)
+        return outer[:, None] * pull - flow.decay * inner, (pull * inner).sum(axis=1) - flow.decay * outer
+
+    return velocity
+
+
+def velocities(flow: Flow) -> list[Callable[[], Weights]]:
+    start = jax.device_put(flow.start)
+    return [
+        lambda v=jax.jit(velocity_of(flow, rows)): jax.block_until_ready(v(start))  # type: ignore[misc]
+        for rows in (25, 200, len(flow.y))
+    ]
+
+
+def compiled(integrate: Callable[..., Any]) -> Integrator:
+    jitted = jax.jit(integrate)
+    return lambda start, duration, setting: jax.device_get(jitted(start, float(duration), float(setting)))
+
+
+def descent(flow: Flow) -> Integrator:
+    velocity = velocity_of(flow)
+
+    def integrate(start: Any, duration: Any, step: Any) -> Any:
+        def update(_: Any, weights: Any) -> Any:
+            return jax.tree.map(lambda part, change: part + step * change, weights, velocity(weights))
+
+        return jax.lax.fori_loop(0, jnp.round(duration / step).astype(int), update, start)
+
+    return compiled(integrate)
+
+
+def adaptive(flow: Flow) -> dict[str, Integrator]:
+    velocity = velocity_of(flow)
+
+    def integrate(pair: Any, start: Any, duration: Any, tolerance: Any) -> Any:
+        solution = diffrax.diffeqsolve(
+            diffrax.ODETerm(lambda _t, weights, _args: velocity(weights)),
+            pair,
+            t0=0.0,
+            t1=duration,
+            dt0=None,
+            y0=start,
+            stepsize_controller=diffrax.PIDController(rtol=tolerance, atol=tolerance),
+            adjoint=diffrax.ForwardMode(),
+            max_steps=None,
+        )
+        return jax.tree.map(lambda part: part[-1], solution.ys)
+
+    pairs = diffrax.Heun(), diffrax.Bosh3(), diffrax.Tsit5()
+    return {type(pair).__name__: compiled(partial(integrate, pair)) for pair in pairs}

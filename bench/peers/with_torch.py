@@ -1,0 +1,92 @@
+"""PyTorch and torchdiffeq: gradients by hand rather than by autograd, and torch.compile where it gains."""
+
+import timeit
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torchdiffeq import odeint
+
+from .flow import Flow, Integrator, Weights
+
+torch.set_grad_enabled(False)
+
+CACHED_NUMBERS = 1 << 20
+
+
+def of_rows(x: Any, y: Any, inner: Any, outer: Any) -> Any:
+    values = torch.relu_(inner @ x.T)
+    residual = y - outer @ values / len(outer)
+    return values.sign_() @ (residual[:, None] * x)
+
+
+def of_population(x: Any, y: Any, inner: Any, outer: Any) -> Any:
+    sources = torch.vstack([x, inner])
+    norms = torch.linalg.norm(sources, dim=1)
+    units = sources / norms[:, None]
+    weights = norms * torch.cat([y, -outer / len(outer)]) / (2 * np.pi)
+    own = units[len(y) :]
+    cosines = (-own @ units.T).clamp_(-1, 1)
+    sines = (1 - cosines * cosines).sqrt_() @ weights
+    return cosines.acos_() @ (weights[:, None] * units) + sines[:, None] * own
+
+
+def variants(flow: Flow) -> list[Callable[[Any, Any], Any]]:
+    kernel = of_population if flow.is_population else of_rows
+    rows = (
+        len(flow.y) if flow.is_population else max(32, flow.x.shape[1], CACHED_NUMBERS // len(flow.start[1]))
+    )
+    parts = list(zip(torch.tensor(flow.x).split(rows), torch.tensor(flow.y).split(rows), strict=True))
+    share = 1 if flow.is_population else 1 / len(flow.y)
+
+    def velocity(gradients: Callable[..., Any], inner: Any, outer: Any) -> Any:
+        pull = gradients(*parts[0], inner, outer)
+        for part in parts[1:]:
+            pull += gradients(*part, inner, outer)
+        rise = (pull * inner).sum(dim=1).mul_(share)
+        pull *= share * outer[:, None]
+        return (pull - flow.decay * inner, rise - flow.decay * outer) if flow.decay else (pull, rise)
+
+    return [partial(velocity, gradients) for gradients in (kernel, torch.compile(kernel, dynamic=False))]
+
+
+def velocities(flow: Flow) -> list[Callable[[], Weights]]:
+    return [partial(velocity, *map(torch.tensor, flow.start)) for velocity in variants(flow)]
+
+
+def fastest_velocity(flow: Flow) -> Callable[[Any, Any], Any]:
+    start = tuple(map(torch.tensor, flow.start))
+    return min(variants(flow), key=lambda velocity: min(timeit.repeat(lambda: velocity(*start), number=1)))
+
+
+def descent(flow: Flow) -> Integrator:
+    velocity = fastest_velocity(flow)
+
+    def integrate(start: Weights, duration: float, step: float) -> Weights:
+        inner, outer = map(torch.tensor, start)
+        for _ in range(round(duration / step)):
+            pull, rise = velocity(inner, outer)
+            inner.add_(pull, alpha=step)
+            outer.add_(rise, alpha=step)
+        return inner.numpy(), outer.numpy()
+
+    return integrate
+
+
+def adaptive(flow: Flow) -> dict[str, Integrator]:
+    velocity = fastest_velocity(flow)
+
+    def integrate(method: str, start: Weights, duration: float, tolerance: float) -> Weights:
+        inner, outer = odeint(
+            lambda _, weights: velocity(*weights),
+            tuple(map(torch.tensor, start)),
+            torch.tensor([0, duration], dtype=torch.float64),
+            rtol=tolerance,
+            atol=tolerance,
+            method=method,
+        )
+        return inner[-1].numpy(), outer[-1].numpy()
+
+    return {method: partial(integrate, method) for method in ("bosh3", "dopri5")}
