@@ -4,6 +4,7 @@ project(rhoflow VERSION 0.1.0 LANGUAGES C CXX
 
 option(RHOFLOW_TESTS "Build the tests and benchmarks, as targets outside 'all'" ${PROJECT_IS_TOP_LEVEL})
 option(RHOFLOW_PYTHON "Build the Python package, with the nanobind of Python_EXECUTABLE" OFF)
+option(RHOFLOW_MPI "Let the program share its work among MPI ranks" OFF)
 option(RHOFLOW_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -33,13 +34,22 @@ target_precompile_headers(rhoflow PRIVATE ${rhoflow_common_headers})
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/*_kernels.cpp solvers/*_kernels.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
-file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-add_executable(rhoflow_program ${program_sources} ${rhoflow_embedded_examples})
-set_target_properties(rhoflow_program PROPERTIES OUTPUT_NAME rhoflow)
-target_link_libraries(rhoflow_program PRIVATE rhoflow rhoflow_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_precompile_headers(rhoflow_program PRIVATE ${rhoflow_common_headers})
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_library(rhoflow_commands OBJECT ${command_sources} ${rhoflow_embedded_examples})
+target_link_libraries(rhoflow_commands PUBLIC rhoflow rhoflow_internals
+                                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_precompile_headers(rhoflow_commands PRIVATE ${rhoflow_common_headers})
 # Nothing here is hot, and CLI11 and the JSON library take several times as long at -O3.
-target_compile_options(rhoflow_program PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(rhoflow_commands PRIVATE $<$<CONFIG:Release>:-O1>)
+
+add_executable(rhoflow_program src/cli/transport/$<IF:$<BOOL:${RHOFLOW_MPI}>,mpi,none>.cpp)
+set_target_properties(rhoflow_program PROPERTIES OUTPUT_NAME rhoflow)
+target_link_libraries(rhoflow_program PRIVATE rhoflow_commands)
+if(RHOFLOW_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3 REQUIRED COMPONENTS CXX)
+  target_link_libraries(rhoflow_program PRIVATE MPI::MPI_CXX)
+endif()
 
 if(RHOFLOW_PYTHON)
   add_subdirectory(python)

@@ -10,7 +10,7 @@ namespace rhoflow {
 
 ErrorNorm::ErrorNorm(const Problem& problem)
     : scales_(problem.scales()),
-      total_mass_(problem.start.mass().sum()),
+      total_mass_(total_mass(problem.start)),
       start_moment_(second_moment(problem.start)) {}
 
 double ErrorNorm::function_scale(double loss) const {
@@ -32,8 +32,9 @@ double ErrorNorm::operator()(ParticleView particles, const Vector& error, double
       sums[1] += particles.mass()[j] * std::sqrt(outer * inner_error + inner * outer_error);
     }
   };
-  const Vector sums =
+  Vector sums =
       sum_over_blocks(Blocks::at_most(64, particles.count, 2048), 2, product(error.size(), 10), add_block);
+  ranks_of(particles).add_up(sums);
   if (!sums.allFinite()) return HUGE_VAL;
   const double typical_input = scales_.input / std::sqrt(particles.dim);
   return std::max(std::sqrt(sums[0] / total_mass_), sums[1] * typical_input / function_scale(loss));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "measure/shard.hpp"
 #include "solvers/explicit_solver.hpp"
 
 namespace rhoflow {
@@ -23,7 +24,8 @@ class Euler : public ExplicitSolver {
     const double size = std::abs(end - tally_.time - step_) < step_slack * step_ ? step_ : end - tally_.time;
     trial_ = particles_.weights() + size * velocity_;
     evaluate(trial_, trial_velocity_);
-    if (!(trial_loss_ <= largest_loss_) || !std::isfinite(trial_velocity_.squaredNorm())) {
+    if (!(trial_loss_ <= largest_loss_) ||
+        !std::isfinite(ranks_of(particles_).sum(trial_velocity_.squaredNorm()))) {
       throw SolverFailure(divergence("euler", tally_, step_) + ", or use solver.method = \"auto\"");
     }
     accept(size, end);

@@ -17,8 +17,8 @@ class ExplicitSolver : public Solver {
 
   void exchange(Archive& archive) override {
     tally_.exchange(archive);
-    archive("weights", particles_.weights());
-    archive("velocity", velocity_);
+    archive.of_particles("weights", particles_.weights());
+    archive.of_particles("velocity", velocity_);
   }
 
  protected:

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "field/activation.hpp"
+#include "rhoflow/errors.hpp"
 #include "solvers/characteristics/arc.hpp"
 #include "solvers/explicit_solver.hpp"
 #include "support/limits.hpp"
@@ -77,7 +78,7 @@ class Exponential : public ExplicitSolver {
 
   void exchange(Archive& archive) override {
     ExplicitSolver::exchange(archive);
-    archive("origin", origin_);
+    archive.of_particles("origin", origin_);
     archive("origin_time", origin_time_);
   }
 
@@ -106,13 +107,16 @@ class Exponential : public ExplicitSolver {
 
 bool exponential_is_cheap(const Problem& problem) {
   const Flow& flow = problem.flow;
-  if (flow.trains_inner || flow.loss != Loss::squared) return false;
+  if (flow.trains_inner || flow.loss != Loss::squared || problem.start.shard().ranks != nullptr) return false;
   const Index count = problem.start.count(), other = other_side(problem);
   return product(count, other) <= 1e7 && product(count, other, std::min(count, other)) <= 1.1e9;
 }
 
 std::unique_ptr<Solver> make_exponential(const Problem& problem, const Particles& particles,
                                          const Tally& from) {
+  if (particles.shard().ranks != nullptr) {
+    throw InputError(R"(solver.method = "exponential" needs all the particles on one rank; use "auto")");
+  }
   constexpr double matrices_held = 8;
   require_memory(product(particles.count(), other_side(problem), matrices_held, sizeof(double)),
                  fmt::format("solver.method = \"exponential\" on a {} × {} matrix", particles.count(),

@@ -26,7 +26,8 @@ class Rescaled : public TransformedSolver {
 
  private:
   Particles reduce(const Particles& particles) const {
-    return {particles.inner() / inner_unit_, particles.outer() / outer_unit_, particles.mass()};
+    return {particles.inner() / inner_unit_, particles.outer() / outer_unit_, particles.mass(),
+            particles.shard()};
   }
 
   void lift(const Particles& reduced, Particles& lifted) const override {

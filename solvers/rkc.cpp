@@ -17,7 +17,8 @@ class Rkc : public AdaptiveSolver {
  public:
   Rkc(const Problem& problem, const SolverSettings& settings, const Particles& particles, const Tally& from)
       : AdaptiveSolver(problem, settings, particles, from),
-        stiffest_(Random(0, Purpose::power_iteration).normal_vector(velocity_.size())) {}
+        stiffest_(
+            Random(0, Purpose::power_iteration, particles.shard().first).normal_vector(velocity_.size())) {}
 
   bool attempt(double limit) override {
     begin_attempt();
@@ -48,7 +49,7 @@ class Rkc : public AdaptiveSolver {
   void exchange(Archive& archive) override {
     AdaptiveSolver::exchange(archive);
     archive("stiffness", stiffness_);
-    archive("stiffest", stiffest_);
+    archive.of_particles("stiffest", stiffest_);
     archive("steps_to_estimate", steps_to_estimate_);
   }
 

@@ -1,21 +1,15 @@
 #pragma once
 
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
 #include "rhoflow/config.hpp"
 #include "rhoflow/problem.hpp"
 #include "support/archive.hpp"
+#include "support/failure.hpp"
 
 namespace rhoflow {
-
-/// The solver cannot go on. The message has the numbers and a remedy; the last accepted state stands.
-class SolverFailure : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 /// What the methods of discrete training need beyond a step.
 struct Training {

@@ -36,7 +36,7 @@ class InSpan : public TransformedSolver {
     Matrix inner(particles.count(), basis_.rows() + 1);
     dense::row_products(particles.inner(), basis_, inner.leftCols(basis_.rows()));
     inner.rightCols(1) = particles.inner().cwiseProduct(rest_).rowwise().sum();
-    return {inner, particles.outer(), particles.mass()};
+    return {inner, particles.outer(), particles.mass(), particles.shard()};
   }
 
   void lift(const Particles& reduced, Particles& lifted) const override {

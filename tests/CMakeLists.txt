@@ -9,3 +9,6 @@ target_compile_options(rhoflow_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(rhoflow_tests PRIVATE rhoflow rhoflow_internals doctest::doctest)
 target_precompile_headers(rhoflow_tests PRIVATE ${rhoflow_common_headers} <doctest/doctest.h>)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
+add_executable(rhoflow_without_mpi ${PROJECT_SOURCE_DIR}/src/cli/transport/none.cpp)
+target_link_libraries(rhoflow_without_mpi PRIVATE rhoflow_commands)

@@ -14,12 +14,21 @@ class Program:
 
     path = Path(os.environ.get("RHOFLOW_PROGRAM", ROOT / "build/rhoflow")).resolve()
 
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, launcher=()):
+        self.folder, self.launcher = folder, launcher
+
+    def on(self, ranks):
+        """The same, under mpirun on this machine alone."""
+        settings = {"pml": "ob1", "btl": "self,vader", "oob_tcp_if_include": "lo", "mpi_yield_when_idle": "1"}
+        settings["odls_base_sigkill_timeout"] = "0"
+        options = [word for setting in settings.items() for word in ("--mca", *setting)]
+        options += ["--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--quiet"]
+        return Program(self.folder, ["mpirun", *options, "-n", str(ranks)])
 
     def __call__(self, *words, status=0, **options):
         done = subprocess.run(
-            [self.path, *map(str, words)],
+            [*self.launcher, self.path, *map(str, words)],
+            stdin=subprocess.DEVNULL,
             cwd=self.folder,
             capture_output=True,
             text=True,
@@ -32,7 +41,12 @@ class Program:
 
     def start(self, *words, **options):
         return subprocess.Popen(
-            [self.path, *map(str, words)], cwd=self.folder, stderr=subprocess.PIPE, text=True, **options
+            [*self.launcher, self.path, *map(str, words)],
+            stdin=subprocess.DEVNULL,
+            cwd=self.folder,
+            stderr=subprocess.PIPE,
+            text=True,
+            **options,
         )
 
     def run(self, *settings, case=None, output="out.h5", status=0):
@@ -50,6 +64,12 @@ class Program:
 @pytest.fixture
 def rhoflow(tmp_path):
     return Program(tmp_path)
+
+
+@pytest.fixture
+def with_mpi(rhoflow):
+    if b"libmpi" not in rhoflow.path.read_bytes():
+        pytest.skip("this build has no MPI")
 
 
 @pytest.fixture

@@ -5,13 +5,23 @@
 
 namespace rhoflow {
 
+class Communicator;
+
+/// Where some particles stand among those of a network that the program has spread over MPI ranks.
+struct Shard {
+  const Communicator* ranks = nullptr;  ///< Null if they are the whole network.
+  Index first = 0, total = 0;
+};
+
 /// Particles whose numbers are held elsewhere. `weights` is every inner weight, then every outer weight.
 struct ParticleView {
   const double* weights = nullptr;
   const double* masses = nullptr;
   Index count = 0;
   Index dim = 0;
+  Shard shard{};
 
+  Index total() const { return shard.ranks != nullptr ? shard.total : count; }
   MatrixView inner() const { return {weights, count, dim}; }
   VectorView outer() const { return {weights + count * dim, count}; }
   VectorView mass() const { return {masses, count}; }
@@ -23,10 +33,14 @@ class Particles {
   Particles() = default;
   /// All weights zero, all masses 1/count.
   Particles(Index count, Index dim);
-  Particles(const Matrix& inner, const Vector& outer, const Vector& mass);
+  Particles(const Matrix& inner, const Vector& outer, const Vector& mass, const Shard& shard = {});
 
   Index count() const { return mass_.size(); }
   Index dim() const { return dim_; }
+  const Shard& shard() const { return shard_; }
+  Shard& shard() { return shard_; }
+  /// count(), over all the shards.
+  Index total() const { return with(weights_).total(); }
 
   MatrixView inner() const { return {weights_.data(), count(), dim_}; }
   MatrixSpan inner() { return {weights_.data(), count(), dim_}; }
@@ -40,13 +54,16 @@ class Particles {
   Vector& weights() { return weights_; }
 
   /// These masses with other weights.
-  ParticleView with(const Vector& weights) const { return {weights.data(), mass_.data(), count(), dim_}; }
+  ParticleView with(const Vector& weights) const {
+    return {weights.data(), mass_.data(), count(), dim_, shard_};
+  }
   operator ParticleView() const { return with(weights_); }
 
  private:
   Vector weights_;
   Vector mass_;
   Index dim_ = 0;
+  Shard shard_;
 };
 
 /// f at each row of `inputs`, with ReLU.

@@ -105,6 +105,7 @@ struct Problem {
 };
 
 /// Reads or generates the data and the start, and fills in the keys whose defaults depend on them.
-Problem make_problem(Config& config, const Notes& notes = {});
+/// With `ranks`, the start is this rank's shard.
+Problem make_problem(Config& config, const Notes& notes = {}, const Communicator* ranks = nullptr);
 
 }  // namespace rhoflow

@@ -32,6 +32,8 @@ class OutputFile {
   Vector values(const std::string& dataset) const;
   /// One index of a dataset's first axis, flattened.
   Vector slab(const std::string& dataset, Index index) const;
+  /// `count` indices from `first` on, of the axis after that of `index`; or without an index, of the first.
+  Vector part(const std::string& dataset, std::optional<Index> index, Index first, Index count) const;
   Matrix matrix(const std::string& dataset) const;
   std::vector<std::string> texts(const std::string& dataset) const;
   std::string text(const std::string& dataset) const;
@@ -43,7 +45,8 @@ class OutputFile {
   [[noreturn]] void damaged(const std::string& dataset) const;
 
  private:
-  Vector read(const std::string& dataset, std::optional<Index> index) const;
+  Vector read(const std::string& dataset,
+              const std::vector<std::pair<Index, Index>>& firsts_and_counts) const;
 
   struct Handle;
   std::filesystem::path path_;
@@ -53,7 +56,8 @@ class OutputFile {
 /// The output of `run`, as far as it was complete when opened.
 class RunFile : public OutputFile {
  public:
-  explicit RunFile(const std::filesystem::path& path);
+  /// With `ranks`, its particles are this rank's shard.
+  explicit RunFile(const std::filesystem::path& path, const Communicator* ranks = nullptr);
 
   /// The times of the complete frames. There is at least one.
   const Vector& times() const { return times_; }
@@ -65,6 +69,7 @@ class RunFile : public OutputFile {
 
  private:
   Vector times_;
+  const Communicator* ranks_;
 };
 
 }  // namespace rhoflow

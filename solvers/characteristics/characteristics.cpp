@@ -65,12 +65,12 @@ class Characteristics : public Solver {
     tally_.exchange(archive);
     step_size_.exchange(archive);
     predictor_.exchange(archive);
-    archive("weights", swarm_.weights);
-    archive("excess", swarm_.excess);
+    archive.of_particles("weights", swarm_.weights);
+    archive.of_particles("excess", swarm_.excess);
     archive("residual", swarm_.residual);
     archive("debt_impulse", debt_.impulse);
     archive("debt_residual", debt_.residual);
-    archive("anchor_weights", anchor_.weights);
+    archive.of_particles("anchor_weights", anchor_.weights);
     archive("anchor_residual", anchor_.residual);
     archive("anchor_rank", anchor_.rank);
     archive("anchor_step", anchor_.step);
@@ -129,7 +129,7 @@ double Characteristics::gross_function() const {
   const ParticleView particles = view(swarm_.weights);
   if (problem_.flow.trains_both()) return second_moment(particles) * scales_.input;
   return 2 *
-         particles.mass().dot(particles.inner().rowwise().norm().cwiseProduct(particles.outer().cwiseAbs())) *
+         integral(particles, particles.inner().rowwise().norm().cwiseProduct(particles.outer().cwiseAbs())) *
          scales_.input;
 }
 

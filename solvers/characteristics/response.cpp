@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "measure/shard.hpp"
 #include "solvers/characteristics/arc.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
@@ -32,8 +33,8 @@ Matrix factor_with_ridge(const Matrix& matrix, double ridge) {
 
 double Response::kernel_moment(ParticleView particles) const {
   const Flow& flow = problem_.flow;
-  return (flow.trains_outer ? particles.mass().dot(particles.inner().rowwise().squaredNorm()) : 0) +
-         (flow.trains_inner ? particles.mass().dot(particles.outer().cwiseAbs2()) : 0);
+  return (flow.trains_outer ? integral(particles, particles.inner().rowwise().squaredNorm()) : 0) +
+         (flow.trains_inner ? integral(particles, particles.outer().cwiseAbs2()) : 0);
 }
 
 Index Response::highest_rank() const {
@@ -97,15 +98,17 @@ void Response::measure(ParticleView particles, const Vector& residual, Index wan
   step_ = 0;
 
   const FrozenResidual frozen(planes_, residual);
-  const double negligible = 1e-8 * std::sqrt(kernel_moment(particles) / static_cast<double>(particles.count));
+  const double negligible =
+      1e-8 * std::sqrt(kernel_moment(particles) / static_cast<double>(particles.total()));
   const Index size = rank() * rows;
   const Blocks blocks = Blocks::at_most(std::clamp<Index>(2'000'000 / size, 2, 16), particles.count, 128);
   survey_.prepare();
-  const Vector sums =
+  Vector sums =
       sum_over_blocks(blocks, 3 * size + 1, product(particles.count, product(size) + survey_.cost()),
                       [&](Index first, Index count, VectorSpan part) {
                         add_particles(particles, first, count, frozen, negligible, part);
                       });
+  ranks_of(particles).add_up(sums);
   const auto sum = [&](Index part) { return MatrixView(sums.data() + part * size, rank(), rows); };
   const Matrix products = dense::row_products(inputs(landmarks_, Eigen::all), inputs);
   kernel_ = (sum(0) + sum(1).cwiseProduct(products) - sum(2)) / rows;
@@ -115,7 +118,7 @@ void Response::measure(ParticleView particles, const Vector& residual, Index wan
     if (is_full()) dense::mirror(radial_);
   }
 
-  const double slides = sums[3 * size] / static_cast<double>(particles.count);
+  const double slides = sums[3 * size] / static_cast<double>(particles.total());
   const double per_particle =
       product(2 + slides, size) / (is_full() ? 2 : 1) + product(slides, inputs.size());
   cost_in_sweeps_ = 1 + per_particle / (blas_advantage * survey_.cost());
@@ -131,7 +134,7 @@ void Response::set_step(double step, const Vector& curvature) {
 void Response::set_step(double step) {
   // A dear factorisation serves all the steps on one rung of a ladder.
   const double factoring = product(rank(), rank(), problem_.train->size()) * (is_full() ? 1.0 / 6 : 1);
-  const bool is_dear = factoring > product(problem_.start.count(), survey_.cost(), blas_advantage) / 4;
+  const bool is_dear = factoring > product(problem_.start.total(), survey_.cost(), blas_advantage) / 4;
   if (is_dear) step = std::exp2(std::round(3 * std::log2(step)) / 3);
   if (step == step_) return;
 

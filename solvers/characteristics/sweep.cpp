@@ -66,7 +66,7 @@ bool Sweeper::sweep(const Swarm& from, const Vector& mean_residual, double time,
   survey_.visit_all(problem_.start.with(from.weights), residual, [&](const Survey::Visit& visit) {
     if (!lost.load(std::memory_order_relaxed) && !move(visit, from, residual, time, to)) lost = true;
   });
-  if (lost) return false;
+  if (ranks_of(problem_.start).any(lost)) return false;
   measure(to);
   return std::isfinite(to.loss);
 }

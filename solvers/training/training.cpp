@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "field/sampled.hpp"
+#include "measure/shard.hpp"
 #include "solvers/euler.hpp"
 #include "solvers/training/batches.hpp"
 #include "solvers/training/update.hpp"
@@ -65,13 +66,13 @@ class Trainer : public Solver {
 
   void exchange(Archive& archive) override {
     tally_.exchange(archive);
-    archive("weights", particles_.weights());
+    archive.of_particles("weights", particles_.weights());
     archive("stride_number", stride_.number);
-    archive("stride_weights", stride_.weights);
-    archive("stride_change", stride_.change);
+    archive.of_particles("stride_weights", stride_.weights);
+    archive.of_particles("stride_change", stride_.change);
     if (settings_.method != "adam") return;
-    archive("mean", stride_.moments.mean);
-    archive("square", stride_.moments.square);
+    archive.of_particles("mean", stride_.moments.mean);
+    archive.of_particles("square", stride_.moments.square);
   }
 
  private:
@@ -106,7 +107,7 @@ class Trainer : public Solver {
   }
 
   void accept(double end, double loss, const Vector& weights) {
-    if (!(loss <= largest_loss_) || !std::isfinite(weights.squaredNorm())) {
+    if (!(loss <= largest_loss_) || !std::isfinite(ranks_of(particles_).sum(weights.squaredNorm()))) {
       throw SolverFailure(divergence(settings_.method, tally_, settings_.step));
     }
     particles_.weights() = weights;

@@ -10,9 +10,15 @@
 namespace rhoflow {
 namespace {
 
+Unrest over_all_ranks(ParticleView particles, double speed, double growth, double turning) {
+  const Communicator& ranks = ranks_of(particles);
+  growth = ranks.max(growth);
+  return {speed, std::isinf(growth) ? 0 : growth, ranks.max(turning)};
+}
+
 // Without homogeneity a particle at 0 can move, and its velocity does not follow from g_j alone.
 Unrest unrest_of_velocity(const Particles& particles, const Motion& motion, const Flow& flow) {
-  Particles velocity(motion.gradients, motion.potentials, particles.mass());
+  Particles velocity(motion.gradients, motion.potentials, particles.mass(), particles.shard());
   apply_flow(particles, flow, velocity.weights());
   double growth = -HUGE_VAL, turning = 0;
   for (Index j = 0; j < particles.count(); ++j) {
@@ -25,7 +31,7 @@ Unrest unrest_of_velocity(const Particles& particles, const Motion& motion, cons
         growth, length / size * stretching + particles.outer()[j] / size * (velocity.outer()[j] / size));
     if (length > 0) turning = std::max(turning, (shift - stretching * direction).norm() * (size / length));
   }
-  return {flow.speed(velocity), std::isinf(growth) ? 0 : growth, turning};
+  return over_all_ranks(particles, flow.speed(velocity), growth, turning);
 }
 
 }  // namespace
@@ -52,7 +58,7 @@ Unrest measure_unrest(const Particles& particles, const Motion& motion, const Fl
         std::max(growth, (a * inner * stretching + b * outer * rising) / (inner * inner + outer * outer));
     if (inner > 0) turning = std::max(turning, a * swerving / inner);
   }
-  return {std::sqrt(squared_speed), std::isinf(growth) ? 0 : growth, turning};
+  return over_all_ranks(particles, std::sqrt(ranks_of(particles).sum(squared_speed)), growth, turning);
 }
 
 const char* obstacle_to_balance(const Flow& flow) {
@@ -78,7 +84,7 @@ double imbalance(const Problem& problem, const Particles& particles, double time
     const double departure = (outer - inner) * (outer + inner) - lawful * std::abs(lawful);
     worst = std::max(worst, std::abs(departure) / (inner * inner + outer * outer));
   }
-  return worst;
+  return ranks_of(particles).max(worst);
 }
 
 double mean_kinks(const Particles& particles, const Motion& motion) {
@@ -88,6 +94,8 @@ double mean_kinks(const Particles& particles, const Motion& motion) {
     kinks += static_cast<double>(motion.kinks[j].size());
     ++living;
   }
+  kinks = ranks_of(particles).sum(kinks);
+  living = ranks_of(particles).sum(living);
   return living > 0 ? kinks / living : 0;
 }
 

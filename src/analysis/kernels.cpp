@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "field/activation.hpp"
+#include "measure/shard.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
 
@@ -51,7 +52,8 @@ Kernels measure_kernels(const Points& points, const Particles& particles, const 
     });
   };
   const Blocks blocks = Blocks::at_most(std::clamp<Index>(4'000'000 / size, 1, 32), particles.count(), 256);
-  const Vector sums = sum_over_blocks(blocks, 3 * size, product(particles.count(), size), add_block);
+  Vector sums = sum_over_blocks(blocks, 3 * size, product(particles.count(), size), add_block);
+  ranks_of(particles).add_up(sums);
   const auto sum = [&](Index part) {
     Matrix symmetric = MatrixView(sums.data() + part * size, side, side);
     dense::mirror(symmetric);

@@ -6,10 +6,12 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "cli/ranks.hpp"
 #include "cli/run.hpp"
 #include "cli/studies.hpp"
 #include "cli/terminal.hpp"
 #include "rhoflow/run_file.hpp"
+#include "run/on_ranks.hpp"
 #include "store/writer_lock.hpp"
 #include "support/text.hpp"
 
@@ -50,7 +52,9 @@ int limit_command(const LimitArguments& arguments) {
       terminal.say(fmt::format("  error {:.3g}", level.error));
     };
   }
-  const LimitSummary summary = limit(config, arguments.accuracy, output, existing_policy(arguments), monitor);
+  const LimitSummary summary =
+      limit(ranks(), config, arguments.accuracy, output, existing_policy(arguments), monitor);
+  if (!hand_over_to_lead()) return done;
 
   const std::string verdict = fmt::format("{}: {}", name(summary.status), summary.reason);
   if (!arguments.quiet && !summary.levels.empty()) {

@@ -5,9 +5,11 @@
 
 #include <cmath>
 
+#include "cli/ranks.hpp"
 #include "cli/terminal.hpp"
 #include "rhoflow/errors.hpp"
 #include "rhoflow/run_file.hpp"
+#include "run/on_ranks.hpp"
 #include "store/writer_lock.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
@@ -38,6 +40,7 @@ double parse_until(const std::string& text) {
 }
 
 int report(Terminal& terminal, const Summary& summary, const fs::path& output, bool quiet) {
+  if (!hand_over_to_lead()) return done;
   terminal.clear_bar();
   const Progress& end = summary.progress;
   if (!quiet && end.frames > 0) {
@@ -46,6 +49,7 @@ int report(Terminal& terminal, const Summary& summary, const fs::path& output, b
     fmt::print("  {}\n  {} steps in {:.3g} s; {} frames in {} ({})\n", last_diagnostics(file), end.steps,
                end.seconds, file.frames(), output.string(),
                format_bytes(static_cast<double>(fs::file_size(output))));
+    if (ranks().size() > 1) fmt::print("  rank 0 sent {:.0f} bytes\n", ranks().bytes_sent());
     std::fflush(stdout);
   }
   if (!is_complete(summary.status)) {
@@ -72,7 +76,7 @@ fs::path choose_output(const RunArguments& arguments, const std::string& extensi
        ++copy) {
     output = fs::path("output") / fmt::format("{}-{}{}", stem, copy, extension);
   }
-  return output;
+  return ranks().gather(output.string()).front();
 }
 
 Existing existing_policy(const RunArguments& arguments) {
@@ -86,18 +90,20 @@ int exit_status(Status status) {
 }
 
 int run_command(const RunArguments& arguments) {
+  require_like_ranks();
   const Config config = load_config(arguments.run_file, arguments.overrides);
   const fs::path output = choose_output(arguments, ".h5");
   Terminal terminal(arguments.quiet);
-  return report(terminal, run(config, output, existing_policy(arguments), terminal.monitor()), output,
-                arguments.quiet);
+  return report(terminal, run(ranks(), config, output, existing_policy(arguments), terminal.monitor()),
+                output, arguments.quiet);
 }
 
 int resume_command(const ResumeArguments& arguments) {
+  require_like_ranks();
   ResumeOptions options{.until = {}, .max_seconds = arguments.max_seconds};
   if (arguments.until) options.until = parse_until(*arguments.until);
   Terminal terminal(arguments.quiet);
-  return report(terminal, resume(arguments.file, options, terminal.monitor()), arguments.file,
+  return report(terminal, resume(ranks(), arguments.file, options, terminal.monitor()), arguments.file,
                 arguments.quiet);
 }
 

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "cli/ranks.hpp"
 #include "cli/run.hpp"
 #include "cli/studies.hpp"
 #include "cli/terminal.hpp"
 #include "rhoflow/errors.hpp"
+#include "run/on_ranks.hpp"
 
 namespace rhoflow::cli {
 namespace {
@@ -44,7 +46,8 @@ int sweep_command(const SweepArguments& arguments) {
                              name(member.status), member.reason.empty() ? "" : ": ", member.reason));
   };
   const SweepSummary summary =
-      sweep(config, axes, folder, arguments.force ? Existing::replace : Existing::resume, monitor);
+      sweep(ranks(), config, axes, folder, arguments.force ? Existing::replace : Existing::resume, monitor);
+  if (!hand_over_to_lead()) return done;
 
   const auto& members = summary.members;
   if (!arguments.quiet) {

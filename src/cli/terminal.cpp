@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "cli/ranks.hpp"
 #include "field/simd/target.hpp"
 #include "support/parallel.hpp"
 
@@ -38,7 +39,7 @@ std::size_t terminal_width() {
 
 // A closed pipe or terminal is no reason to lose a run, so failures are ignored.
 void write_out(const std::string& text) {
-  std::fputs(text.c_str(), stderr);
+  if (ranks().is_lead()) std::fputs(text.c_str(), stderr);
 }
 
 }  // namespace
@@ -54,6 +55,11 @@ int caught_signal() {
   return first_signal;
 }
 
+bool hand_over_to_lead() {
+  first_signal = static_cast<int>(ranks().max(first_signal));
+  return ranks().is_lead();
+}
+
 Terminal::Terminal(bool quiet)
     : quiet_(quiet),
       is_interactive_(isatty(STDERR_FILENO) != 0),
@@ -65,7 +71,8 @@ Monitor Terminal::monitor() {
   monitor.note = [this](const std::string& note) { say("note: " + note); };
   if (quiet_) return monitor;
   monitor.started = [this](const Problem& problem, const std::string& method) {
-    say(fmt::format("{}; solver {} on {} thread{}, {}", describe(problem), method, thread_count(),
+    const std::string on_ranks = ranks().size() > 1 ? fmt::format("{} ranks of ", ranks().size()) : "";
+    say(fmt::format("{}; solver {} on {}{} thread{}, {}", describe(problem), method, on_ranks, thread_count(),
                     thread_count() == 1 ? "" : "s", simd::target_name()));
   };
   monitor.stepped = [this](const Progress& progress) { show(progress); };
@@ -98,8 +105,8 @@ std::string describe(const Problem& problem) {
   const std::string data =
       problem.train ? fmt::format("{} rows", problem.train->size()) : "the Gaussian population";
   return fmt::format("{} in dimension {}, {}; {} particle{}", data, problem.dim(),
-                     problem.encoding.bias ? "the last input a bias" : "no bias", problem.start.count(),
-                     problem.start.count() == 1 ? "" : "s");
+                     problem.encoding.bias ? "the last input a bias" : "no bias", problem.start.total(),
+                     problem.start.total() == 1 ? "" : "s");
 }
 
 }  // namespace rhoflow::cli

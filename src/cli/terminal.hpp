@@ -12,6 +12,10 @@ const std::atomic<bool>* catch_stop_signals();
 /// The first of them that came, or 0.
 int caught_signal();
 
+/// Once the shared work is over: tells every rank of a signal that one caught, and says whether this is the
+/// one that reports.
+bool hand_over_to_lead();
+
 /// Tells the user, on standard error, how a run is going: a bar on a terminal, an occasional line elsewhere.
 class Terminal {
  public:

@@ -10,7 +10,7 @@
 
 namespace rhoflow {
 
-void require_room(const Config& config, Index rows, Index dim, Index particles) {
+void require_room(const Config& config, Index rows, Index dim, Index particles, const Communicator& ranks) {
   // The arrays of each size that the hungriest solver and a frame's analysis hold at one time.
   constexpr int particle_copies = 20, row_copies = 5, row_vectors = 100, kernel_copies = 12;
   const Index points = rows > 0 ? std::min(rows, config.output.kernel_points) : config.output.kernel_points;
@@ -18,13 +18,14 @@ void require_room(const Config& config, Index rows, Index dim, Index particles) 
     double numbers;
     std::string_view key;
   };
-  const std::array parts{Part{product(particles, dim + 1, particle_copies), "particles.count"},
-                         Part{product(rows, dim * row_copies + row_vectors),
-                              config.data.file.empty() ? "data.samples" : "data.rows"},
-                         Part{product(points, points * kernel_copies + 2 * dim), "output.kernel_points"}};
+  const std::array parts{
+      Part{product(particles, dim + 1, particle_copies) / product(ranks.size()), "particles.count"},
+      Part{product(rows, dim * row_copies + row_vectors),
+           config.data.file.empty() ? "data.samples" : "data.rows"},
+      Part{product(points, points * kernel_copies + 2 * dim), "output.kernel_points"}};
   double numbers = 0;
   for (const Part& part : parts) numbers += part.numbers;
-  require_memory(numbers * sizeof(double),
+  require_memory(product(numbers, sizeof(double), ranks.neighbours()),
                  fmt::format("a run of {} particles and {} rows in dimension {}", particles, rows, dim),
                  fmt::format("lower {}", std::ranges::max(parts, {}, &Part::numbers).key));
 }

@@ -14,6 +14,7 @@
 #include "data/hermite.hpp"
 #include "field/activation.hpp"
 #include "measure/particle_file.hpp"
+#include "measure/shard.hpp"
 #include "measure/start.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/limits.hpp"
@@ -84,12 +85,12 @@ Matrix make_points(const Config& config, const Problem& problem) {
       Eigen::all);
 }
 
-Particles make_start(Config& config, const Problem& problem, Index dim) {
+Particles make_start(Config& config, const Problem& problem, Index dim, const Communicator& ranks) {
   settle_outer_weights(config);
-  if (config.particles.init != "teacher") return generate_start(config, dim);
+  if (config.particles.init != "teacher") return generate_start(config, dim, ranks);
   if (!problem.teacher)
     refuse(config, "particles.init", "particles.init = \"teacher\" needs generated data with a teacher");
-  return draw_from_teacher(*problem.teacher, config.particles.count, config.seed);
+  return draw_from_teacher(*problem.teacher, config.particles.count, config.seed, ranks);
 }
 
 // Past these magnitudes the loss or the kernels overflow, or the clock 1/ω does.
@@ -107,23 +108,24 @@ void check_magnitudes(const Config& config, const Sample& sample) {
 
 }  // namespace
 
-Problem make_problem(Config& config, const Notes& notes) {
+Problem make_problem(Config& config, const Notes& notes, const Communicator* ranks) {
   check(config);
+  const Communicator& sharers = ranks != nullptr ? *ranks : Communicator::alone();
   Config::Data& data = config.data;
   Problem problem;
   problem.flow = make_flow(config);
   problem.records_linearised = config.output.linearised;
   std::optional<Particles> start;
   if (!config.particles.file.empty())
-    start = read_particles(config.particles.file, DefaultMass::one_over_count);
-  const Index width = start ? start->count() : config.particles.count;
+    start = read_particles(config.particles.file, DefaultMass::one_over_count, sharers);
+  const Index width = start ? start->total() : config.particles.count;
 
   Source source;
   if (data.file.empty()) {
     problem.teacher = make_teacher(config);
     problem.teacher_activation = activation_named(config.teacher.activation);
     const Index rows = config.is_population() ? 0 : std::llround(data.samples) + fresh_test_rows(config);
-    require_room(config, rows, *data.dim, width);
+    require_room(config, rows, *data.dim, width, sharers);
     if (problem.teacher) problem.hermite_degrees = settle_hermite(config, *problem.teacher);
     source = generate_source(config, problem);
     problem.noise = data.noise;
@@ -131,7 +133,7 @@ Problem make_problem(Config& config, const Notes& notes) {
     source = read_source(config);
     if (problem.flow.loss == Loss::logistic) classify(source, config, notes);
     select_rows(source, config);
-    require_room(config, source.train->size(), std::ssize(source.columns), width);
+    require_room(config, source.train->size(), std::ssize(source.columns), width, sharers);
   }
   if (source.train && !data.test_file.empty()) source.test = read_test_file(config, source);
   if (source.is_table && !data.standardize && notes) remark_on_scales(source, notes);
@@ -151,7 +153,7 @@ Problem make_problem(Config& config, const Notes& notes) {
   const Index dim = std::ssize(source.columns) + (*data.bias ? 1 : 0);
   if (problem.teacher) problem.teacher = with_bias_column(*problem.teacher, dim);
   if (start) start->mass() *= config.particles.output_scale;
-  problem.start = start ? std::move(*start) : make_start(config, problem, dim);
+  problem.start = start ? std::move(*start) : make_start(config, problem, dim, sharers);
 
   problem.points = make_points(config, problem);
   return problem;

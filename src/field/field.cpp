@@ -6,10 +6,27 @@
 #include "field/flow.hpp"
 #include "field/hermite_field.hpp"
 #include "field/population.hpp"
+#include "field/ring.hpp"
 #include "field/sampled.hpp"
 #include "rhoflow/errors.hpp"
 
 namespace rhoflow {
+namespace {
+
+std::unique_ptr<Field> make_gaussian_field(const Problem& problem) {
+  if (!problem.flow.activation.is_relu() || !problem.teacher_activation.is_relu()) {
+    throw InputError("the population needs ReLU, for the particles and for the teacher");
+  }
+  if (problem.encoding.bias) {
+    if (!problem.hermite_degrees.empty())
+      throw InputError("a population with a Hermite teacher takes no bias");
+    return std::make_unique<BiasedField>(*problem.teacher, problem.noise);
+  }
+  if (!problem.hermite_degrees.empty()) return std::make_unique<HermiteField>(problem);
+  return make_population_field(*problem.teacher, problem.noise);
+}
+
+}  // namespace
 
 Vector Field::potential(ParticleView particles, const Matrix& directions) {
   // Φ is homogeneous of degree 1.
@@ -38,16 +55,8 @@ std::unique_ptr<Field> make_field(const Problem& problem) {
     throw InputError("the logistic loss needs training rows whose targets are -1 or +1");
   }
   if (problem.train) return make_sampled_field(*problem.train, flow);
-  if (!flow.activation.is_relu() || !problem.teacher_activation.is_relu()) {
-    throw InputError("the population needs ReLU, for the particles and for the teacher");
-  }
-  if (problem.encoding.bias) {
-    if (!problem.hermite_degrees.empty())
-      throw InputError("a population with a Hermite teacher takes no bias");
-    return std::make_unique<BiasedField>(*problem.teacher, problem.noise);
-  }
-  if (!problem.hermite_degrees.empty()) return std::make_unique<HermiteField>(problem);
-  return make_population_field(*problem.teacher, problem.noise);
+  if (problem.start.shard().ranks == nullptr) return make_gaussian_field(problem);
+  return std::make_unique<RingField>(problem, make_gaussian_field(problem));
 }
 
 }  // namespace rhoflow

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "field/activation.hpp"
+#include "measure/shard.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
@@ -14,7 +15,7 @@ void add_path_force(ParticleView particles, double coefficient, double inner_rat
                     Vector& velocity) {
   const double norm = path_norm(particles);
   if (norm == 0) return;
-  const double strength = coefficient * particles.mass().sum();
+  const double strength = coefficient * total_mass(particles);
   for (Index j = 0; j < particles.count; ++j) {
     const auto inner = particles.inner().row(j);
     const double length = inner.lpNorm<1>(), outer = particles.outer()[j];
@@ -69,19 +70,21 @@ double Flow::penalty(ParticleView particles) const {
   const double of_paths = path_penalty > 0 ? path_penalty * path_norm(particles) : 0;
   if (weight_decay == 0) return of_paths;
   double squares = 0;
-  if (trains_inner) squares += particles.mass().dot(particles.inner().rowwise().squaredNorm());
-  if (trains_outer) squares += particles.mass().dot(particles.outer().cwiseAbs2());
+  if (trains_inner) squares += integral(particles, particles.inner().rowwise().squaredNorm());
+  if (trains_outer) squares += integral(particles, particles.outer().cwiseAbs2());
   return weight_decay / 2 * squares + of_paths;
 }
 
 double Flow::speed(ParticleView velocity) const {
-  return std::sqrt(velocity.mass().dot((1 / inner_rate) * velocity.inner().rowwise().squaredNorm() +
-                                       (1 / outer_rate) * velocity.outer().cwiseAbs2()));
+  return std::sqrt(integral(velocity, (1 / inner_rate) * velocity.inner().rowwise().squaredNorm() +
+                                          (1 / outer_rate) * velocity.outer().cwiseAbs2()));
 }
 
 double path_norm(ParticleView particles) {
   const Vector paths = particles.inner().rowwise().lpNorm<1>().cwiseProduct(particles.outer().cwiseAbs());
-  return std::sqrt(particles.mass().sum()) * paths.cwiseProduct(particles.mass().cwiseSqrt()).stableNorm();
+  const Vector own = Vector::Constant(1, paths.cwiseProduct(particles.mass().cwiseSqrt()).stableNorm());
+  const double norm = ranks_of(particles).join(own).stableNorm();
+  return std::sqrt(total_mass(particles)) * norm;
 }
 
 void apply_flow(ParticleView particles, const Flow& flow, Vector& velocity) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "measure/shard.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/dense.hpp"
 
@@ -49,7 +50,10 @@ Vector RowPanel::outputs(ParticleView particles, MatrixView rows) {
     }
   };
   const double operations = product(particles.count, width, particles.dim + 3);
-  return sum_over_blocks(particle_blocks(particles.count), width, operations, add_block).head(rows.rows());
+  Vector function =
+      sum_over_blocks(particle_blocks(particles.count), width, operations, add_block).head(rows.rows());
+  ranks_of(particles).add_up(function);
+  return function;
 }
 
 void RowPanel::sum_gated_rows(ParticleView particles, MatrixView rows, const Vector& weights, bool accumulate,

@@ -3,6 +3,7 @@
 #include "data/hermite.hpp"
 #include "field/biased.hpp"
 #include "field/population.hpp"
+#include "measure/shard.hpp"
 #include "rhoflow/problem.hpp"
 
 namespace rhoflow {
@@ -30,8 +31,8 @@ Scales Problem::scales() const {
   scales.target = train ? rms(train->targets) : std::sqrt(teacher_mean_square(*this) + noise * noise);
   // A zero target has no units of its own, so it borrows the start's.
   if (scales.target == 0) {
-    scales.target =
-        train ? rms(network(start, train->inputs, flow.activation)) : std::sqrt(mean_square(*this, start));
+    scales.target = train ? rms(network(start, train->inputs, flow.activation))
+                          : std::sqrt(mean_square(*this, joined(start)));
   }
   if (scales.target == 0) scales.target = 1;
   if (scales.input == 0) scales.input = 1;

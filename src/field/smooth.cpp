@@ -6,6 +6,7 @@
 #include "field/flow.hpp"
 #include "field/loss.hpp"
 #include "field/row_panels.hpp"
+#include "measure/shard.hpp"
 
 namespace rhoflow {
 namespace {
@@ -14,9 +15,11 @@ namespace {
 constexpr Index activation_cost = 40;
 
 // As many as keep a panel in the L2 cache, but enough for BLAS to work with.
-Index panel_rows(Index particles, Index dim) {
-  const Index fewest = std::clamp<Index>(dim, simd::widest, simd::panel_rows);
-  return simd::padded(std::clamp<Index>(65'536 / std::max<Index>(particles, 1), fewest, simd::panel_rows));
+Index panel_rows(ParticleView particles) {
+  const Index typical_count = particles.total() / ranks_of(particles).size();
+  const Index fewest = std::clamp<Index>(particles.dim, simd::widest, simd::panel_rows);
+  return simd::padded(
+      std::clamp<Index>(65'536 / std::max<Index>(typical_count, 1), fewest, simd::panel_rows));
 }
 
 Blocks particle_blocks(Index count) {
@@ -35,8 +38,10 @@ Vector SmoothPanel::outputs(ParticleView particles, MatrixView rows) {
         values_.middleRows(first, count),
         particles.mass().segment(first, count).cwiseProduct(particles.outer().segment(first, count)));
   };
-  return sum_over_blocks(particle_blocks(particles.count), rows.rows(),
-                         product(values_.size(), particles.dim + activation_cost), add_block);
+  Vector function = sum_over_blocks(particle_blocks(particles.count), rows.rows(),
+                                    product(values_.size(), particles.dim + activation_cost), add_block);
+  ranks_of(particles).add_up(function);
+  return function;
 }
 
 void SmoothPanel::correlate(MatrixView rows, const Vector& weights, MatrixSpan gradients,
@@ -60,7 +65,7 @@ Vector network(ParticleView particles, const Matrix& inputs, const Activation& a
       [&](Index first, MatrixView rows) {
         function.segment(first, rows.rows()) = panel.outputs(particles, rows);
       },
-      panel_rows(particles.count, particles.dim));
+      panel_rows(particles));
   return function;
 }
 
@@ -76,7 +81,7 @@ double SmoothField::derivatives(ParticleView particles, Vector& out) {
     panel_.correlate(rows, misfit.residual / size, {out.data(), count, dim},
                      {out.data() + count * dim, count});
   };
-  for_each_panel(sample_.inputs, add_panel, panel_rows(count, dim));
+  for_each_panel(sample_.inputs, add_panel, panel_rows(particles));
   return total / size;
 }
 
@@ -87,7 +92,7 @@ Particles SmoothField::correlations(const Vector& values, const Matrix& directio
     panel_.outputs(probes, rows);
     panel_.correlate(rows, values.segment(first, rows.rows()) / sample_.size(), sums.inner(), sums.outer());
   };
-  for_each_panel(sample_.inputs, add_panel, panel_rows(probes.count(), probes.dim()));
+  for_each_panel(sample_.inputs, add_panel, panel_rows(probes));
   return sums;
 }
 

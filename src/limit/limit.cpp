@@ -6,10 +6,12 @@
 #include <cmath>
 
 #include "config/option.hpp"
+#include "limit/batch.hpp"
 #include "limit/limit_file.hpp"
 #include "rhoflow/errors.hpp"
 #include "rhoflow/field.hpp"
 #include "run/entry.hpp"
+#include "run/on_ranks.hpp"
 #include "run/same_run.hpp"
 #include "store/checkpoint.hpp"
 #include "store/writer_lock.hpp"
@@ -130,33 +132,48 @@ class Search {
   LimitSummary summary_;
 };
 
-LimitSummary search(const Config& config, const Problem& problem, double accuracy, const fs::path& output,
-                    Existing existing, const LimitMonitor& monitor, Stopwatch clock) {
+LimitSummary search(const Communicator& ranks, const Config& config, const Problem& problem, double accuracy,
+                    const fs::path& output, Existing existing, const LimitMonitor& monitor, Stopwatch clock) {
   check_problem(config, problem);
-  const Study study{config, problem, Curves(config, problem), accuracy, clock, monitor.stop};
+  const Study study{config, problem, Curves(config, problem), accuracy, clock, monitor.stop, ranks};
   require_room_for_limit(study);
+  if (!ranks.is_lead()) {
+    serve_batches(study);
+    return {};
+  }
   const WriterLock lock(output);
   refuse_existing(output, existing);
   Search search(study, output, monitor);
   if (existing == Existing::resume && fs::exists(output)) search.restore();
-  return search.finish();
+  LimitSummary summary = search.finish();
+  dismiss_ranks(study);
+  return summary;
 }
 
 }  // namespace
 
 LimitSummary limit(Config config, double accuracy, const fs::path& output, Existing existing,
                    const LimitMonitor& monitor) {
+  return limit(Communicator::alone(), std::move(config), accuracy, output, existing, monitor);
+}
+
+LimitSummary limit(const Communicator& ranks, Config config, double accuracy, const fs::path& output,
+                   Existing existing, const LimitMonitor& monitor) {
   const Stopwatch clock;
   config.limit.is_sought = true;
   check_keys(config, accuracy);
+  if (config.solver.method == "spectral" && ranks.size() > 1) {
+    refuse(config, "solver.method",
+           "solver.method = \"spectral\" has no replicates to share; start it without mpirun");
+  }
   const fs::path target = output_target(output);
   refuse_to_overwrite_inputs(config, target);
-  refuse_existing(target, existing);
+  if (ranks.is_lead()) refuse_existing(target, existing);
   if (monitor.note) std::ranges::for_each(idle_keys(config), monitor.note);
   // The problem's own start is never run, so it may as well be small.
   config.particles.count = 4;
   const Problem problem = make_problem(config, monitor.note);
-  return search(config, problem, accuracy, target, existing, monitor, clock);
+  return search(ranks, config, problem, accuracy, target, existing, monitor, clock);
 }
 
 LimitSummary limit(Config config, const Problem& problem, double accuracy, const fs::path& output,
@@ -164,7 +181,8 @@ LimitSummary limit(Config config, const Problem& problem, double accuracy, const
   config.limit.is_sought = true;
   describe_in_keys(problem, config);
   check_keys(config, accuracy);
-  return search(config, problem, accuracy, output_target(output), existing, monitor, {});
+  return search(Communicator::alone(), config, problem, accuracy, output_target(output), existing, monitor,
+                {});
 }
 
 }  // namespace rhoflow

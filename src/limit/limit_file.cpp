@@ -8,9 +8,9 @@
 #include "config/option.hpp"
 #include "limit/ensemble.hpp"
 #include "run/same_keys.hpp"
-#include "store/checkpoint.hpp"
 #include "store/file_writer.hpp"
 #include "store/problem_layout.hpp"
+#include "support/checksum.hpp"
 #include "support/limits.hpp"
 #include "support/parallel.hpp"
 

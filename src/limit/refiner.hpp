@@ -8,6 +8,7 @@
 #include "rhoflow/limit.hpp"
 #include "store/layout.hpp"
 #include "support/archive.hpp"
+#include "support/communicator.hpp"
 #include "support/stopwatch.hpp"
 
 namespace rhoflow {
@@ -26,6 +27,7 @@ struct Study {
   double accuracy;
   Stopwatch clock;
   const std::atomic<bool>* stop;
+  const Communicator& ranks = Communicator::alone();
 
   /// Call between steps, on any thread. Throws Cancelled on a request to stop, and GiveUp once
   /// `limit.max_seconds` has passed.

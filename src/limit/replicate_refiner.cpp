@@ -1,20 +1,17 @@
 // The limit from averages of particle runs.
 #include <algorithm>
 
-#include "data/footprint.hpp"
+#include "limit/batch.hpp"
 #include "limit/ensemble.hpp"
 #include "limit/planner.hpp"
-#include "limit/replicate.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/limits.hpp"
-#include "support/members.hpp"
 
 namespace rhoflow {
 namespace {
 
 // The replicates whose curves are in memory together.
 constexpr Index batch_size = 32;
-constexpr Index time_checked_replicates = 2;
 // The halves' kernels start with a rank of only an eighth of the width, so eigenvalues anywhere near that
 // far down are missing from the whole and the halves alike, and comparing them shows nothing.
 constexpr Index particles_per_eigenvalue = 16;
@@ -25,7 +22,7 @@ class ReplicateRefiner : public Refiner {
 
   LimitLevel plan(const std::vector<LimitLevel>& levels) const override {
     const LimitLevel next = plan_replicates(study_, levels);
-    if (next.width > max_particles || !fits(next.width, 1)) {
+    if (next.width > max_particles || !replicates_fit(study_, next.width, study_.ranks.neighbours())) {
       throw GiveUp{Status::budget,
                    "the next width, " + std::to_string(next.width) + ", does not fit in memory"};
     }
@@ -62,30 +59,10 @@ class ReplicateRefiner : public Refiner {
   }
 
  private:
-  bool fits(Index width, Index runs) const {
-    const Problem& problem = study_.problem;
-    try {
-      require_room(study_.config, runs * (problem.train ? problem.train->size() : 0), problem.dim(),
-                   runs * width);
-      return true;
-    } catch (const InputError&) {
-      return false;
-    }
-  }
-
   void add_batch(const LimitLevel& level, Ensemble& ensemble) const {
     const Index first = ensemble.count(), count = std::min(batch_size, level.replicates - first);
     const Index checks = first == 0 ? time_checked_replicates : 0;
-    std::vector<std::pair<Role, Index>> runs;
-    for (const Role role : {Role::time_check, Role::whole, Role::first_half, Role::second_half}) {
-      for (Index k = 0; k < (role == Role::time_check ? checks : count); ++k)
-        runs.emplace_back(role, first + k);
-    }
-    std::vector<Vector> curves(runs.size());
-    for_each_member(std::ssize(runs), fits(level.width, thread_count()), [&](Index run) {
-      curves[run] = run_replicate(study_, level, runs[run].second, runs[run].first);
-    });
-
+    const std::vector<Vector> curves = run_batch(study_, level, first, count);
     const Vector *whole = &curves[checks], *first_half = whole + count, *second_half = first_half + count;
     for (Index k = 0; k < checks; ++k)
       ensemble.add_time_check(study_.curves.over_neighbours((curves[k] - first_half[k]).cwiseAbs()));

@@ -9,6 +9,7 @@
 
 #include "data/table/csv_writer.hpp"
 #include "data/table/table.hpp"
+#include "measure/shard.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/text.hpp"
 
@@ -28,11 +29,18 @@ std::string lower_case(std::string name) {
 
 }  // namespace
 
-Particles read_particles(const std::filesystem::path& file, DefaultMass default_mass) {
+Particles read_particles(const std::filesystem::path& file, DefaultMass default_mass,
+                         const Communicator& ranks) {
   const auto refusal = [&](const std::string& why) { return InputError(file.string() + ": " + why); };
   TableOptions options;
   options.ignore = {knot_column, slope_column};
   options.ignored_must_exist = false;
+  if (ranks.size() > 1) {
+    options.most_rows = 0;
+    const Range own = own_range(ranks, read_table(file, options).file_rows);
+    options.first_row = own.first;
+    options.most_rows = own.count;
+  }
   const Table table = read_table(file, options);
   if (!table.named) throw refusal(fmt::format("a particle file needs a header that names {}", layout));
 
@@ -58,7 +66,7 @@ Particles read_particles(const std::filesystem::path& file, DefaultMass default_
     throw refusal(fmt::format("no column {}; a particle file has {}", outer ? "inner_1" : "outer", layout));
   }
 
-  Particles particles(table.values.rows(), std::ssize(inner));
+  Particles particles = blank_shard(ranks, table.file_rows, std::ssize(inner));
   particles.inner() = table.values(Eigen::all, inner);
   particles.outer() = table.values.col(*outer);
   if (default_mass == DefaultMass::one) particles.mass().setOnes();
@@ -66,14 +74,14 @@ Particles read_particles(const std::filesystem::path& file, DefaultMass default_
 
   for (Index j = 0; j < particles.count(); ++j) {
     if (particles.mass()[j] <= 0) {
-      throw refusal(
-          fmt::format("particle {} has mass {}; masses must be positive", j + 1, particles.mass()[j]));
+      throw refusal(fmt::format("particle {} has mass {}; masses must be positive", options.first_row + j + 1,
+                                particles.mass()[j]));
     }
     const double largest = std::max({particles.inner().row(j).cwiseAbs().maxCoeff(),
                                      std::abs(particles.outer()[j]), particles.mass()[j]});
     if (largest > largest_weight) {
-      throw refusal(fmt::format("particle {} holds {:g}, which would overflow; the limit is {:g}", j + 1,
-                                largest, largest_weight));
+      throw refusal(fmt::format("particle {} holds {:g}, which would overflow; the limit is {:g}",
+                                options.first_row + j + 1, largest, largest_weight));
     }
   }
   return particles;

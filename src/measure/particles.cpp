@@ -11,7 +11,7 @@ Particles::Particles(Index count, Index dim)
       mass_(Vector::Constant(count, 1 / static_cast<double>(count))),
       dim_(dim) {}
 
-Particles::Particles(const Matrix& inner, const Vector& outer, const Vector& mass)
+Particles::Particles(const Matrix& inner, const Vector& outer, const Vector& mass, const Shard& shard)
     : Particles(inner.rows(), inner.cols()) {
   if (outer.size() != count() || mass.size() != count()) {
     throw InputError(fmt::format("{} particles need as many outer weights and masses, not {} and {}", count(),
@@ -20,6 +20,7 @@ Particles::Particles(const Matrix& inner, const Vector& outer, const Vector& mas
   this->inner() = inner;
   this->outer() = outer;
   mass_ = mass;
+  shard_ = shard;
 }
 
 }  // namespace rhoflow

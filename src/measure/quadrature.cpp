@@ -15,11 +15,11 @@ namespace {
 constexpr double pi = std::numbers::pi;
 constexpr Index sobol_dimensions = boost::random::default_sobol_table::max_dimension;
 
-Matrix ring(Index count, Index seed) {
-  Matrix directions(count, 2);
+Matrix ring(Index count, Index seed, Range rows) {
+  Matrix directions(rows.count, 2);
   const double offset = Random(seed, Purpose::quadrature).uniform();
-  for (Index k = 0; k < count; ++k) {
-    const double angle = 2 * pi * (static_cast<double>(k) + offset) / static_cast<double>(count);
+  for (Index k = 0; k < rows.count; ++k) {
+    const double angle = 2 * pi * (static_cast<double>(rows.first + k) + offset) / static_cast<double>(count);
     directions.row(k) << std::cos(angle), std::sin(angle);
   }
   return directions;
@@ -51,9 +51,9 @@ class Scramble {
 };
 
 // Points of the unit cube. Coordinates past the end of Sobol's table are independent.
-Matrix scrambled_net(Index count, Index dim, Index seed) {
-  Matrix points(count, dim);
-  if (dim == 0) return points;
+Matrix scrambled_net(Index count, Index dim, Index seed, Range rows) {
+  Matrix points(rows.count, dim);
+  if (points.size() == 0) return points;
   const Index tabled = std::min(dim, sobol_dimensions);
   int depth = 0;
   while ((Index{1} << depth) < count) ++depth;
@@ -61,9 +61,10 @@ Matrix scrambled_net(Index count, Index dim, Index seed) {
   for (Index k = 0; k < dim; ++k)
     scrambles.emplace_back(Random(seed, Purpose::quadrature, k + 1), k < tabled ? depth : 0);
   boost::random::sobol sobol(tabled);
-  for (Index i = 0; i < count; ++i) {
+  for (Index i = 0; i < rows.first + rows.count; ++i) {
+    auto point = points.row(std::max<Index>(i - rows.first, 0));
     // Boost leaves out the first point, the origin, without which the rest are not a net.
-    for (Index k = 0; k < dim; ++k) points(i, k) = scrambles[k](i > 0 && k < tabled ? sobol() : 0);
+    for (Index k = 0; k < dim; ++k) point[k] = scrambles[k](i > 0 && k < tabled ? sobol() : 0);
   }
   return points;
 }
@@ -91,19 +92,23 @@ void map_to_hemisphere(const double* cube, VectorSpan direction) {
 }  // namespace
 
 Matrix quadrature_directions(Index count, Index dim, Index seed) {
-  if (dim == 2) return ring(count, seed);
-  const Matrix net = scrambled_net((count + 1) / 2, dim - 1, seed);
+  return quadrature_directions(count, dim, seed, {0, count});
+}
+
+Matrix quadrature_directions(Index count, Index dim, Index seed, Range rows) {
+  if (dim == 2) return ring(count, seed, rows);
+  const Matrix net = scrambled_net((count + 1) / 2, dim - 1, seed, {rows.first / 2, (rows.count + 1) / 2});
   // A reflection in a random plane keeps the map's poles away from the axes, where data often has structure.
   Random random(seed, Purpose::quadrature);
   const Vector mirror = random.unit_vector(dim);
   // An odd last row has no opposite, so it must be as likely in one hemisphere as in the other.
   const double side = random.uniform() < 0.5 ? -1 : 1;
-  Matrix directions(count, dim);
-  for (Index k = 0; k < count; k += 2) {
+  Matrix directions(rows.count, dim);
+  for (Index k = 0; k < rows.count; k += 2) {
     VectorSpan direction(directions.row(k).data(), dim);
     map_to_hemisphere(net.data() + k / 2 * net.cols(), direction);
     direction = side * (direction - 2 * direction.dot(mirror) * mirror);
-    if (k + 1 < count) directions.row(k + 1) = -direction;
+    if (k + 1 < rows.count) directions.row(k + 1) = -direction;
   }
   return directions;
 }

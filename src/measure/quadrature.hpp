@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rhoflow/arrays.hpp"
+#include "measure/shard.hpp"
 
 namespace rhoflow {
 
@@ -10,6 +10,8 @@ namespace rhoflow {
 /// On the circle they are evenly spaced. Elsewhere they are scrambled Sobol points on a hemisphere, each
 /// followed by its opposite.
 Matrix quadrature_directions(Index count, Index dim, Index seed);
+/// Some of those rows, from an even one on.
+Matrix quadrature_directions(Index count, Index dim, Index seed, Range rows);
 
 /// Which half, 0 or 1, row `index` of those directions is in. If `count` is a power of two, each half is
 /// distributed as the directions of count/2 are.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "rhoflow/particles.hpp"
+#include "measure/shard.hpp"
 
 // Weight decay takes particles far below 1e-162, where squares underflow.
 namespace rhoflow {
@@ -31,7 +31,7 @@ inline bool is_living(ParticleView particles, Index j) {
 
 /// Σ μ (θ² + |Θ|²). For a velocity in place of the weights it is the squared speed.
 inline double second_moment(ParticleView particles) {
-  return particles.mass().dot(particles.inner().rowwise().squaredNorm() + particles.outer().cwiseAbs2());
+  return integral(particles, particles.inner().rowwise().squaredNorm() + particles.outer().cwiseAbs2());
 }
 
 /// sign(δ) √|δ| for δ = θ² − |Θ|², and exactly 0 for a particle that is balanced to rounding.

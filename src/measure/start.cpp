@@ -19,33 +19,39 @@ double sign_in_turn(Index j) {
   return j % 2 == 0 ? 1 : -1;
 }
 
-void draw_independently(MatrixSpan inner, Index seed, bool on_sphere, Index copies) {
+void draw_independently(Particles& start, Index seed, bool on_sphere, Index copies) {
+  MatrixSpan inner = start.inner();
   const Index dim = inner.cols();
   for_each_block({inner.rows(), 1024}, product(inner.size(), 100), [&](Index first, Index length) {
     for (Index j = first; j < first + length; ++j) {
-      const Vector normal = Random(seed, Purpose::particles, j / copies).normal_vector(dim);
+      const Vector normal =
+          Random(seed, Purpose::particles, (start.shard().first + j) / copies).normal_vector(dim);
       inner.row(j) = normal / (on_sphere ? normal.norm() : std::sqrt(dim));
     }
   });
 }
 
 // Both species get the same directions, so that f starts at exactly 0, as it does at infinite width.
-void spread_evenly(MatrixSpan inner, const Config& config) {
-  if (inner.rows() % 2 != 0) {
+void spread_evenly(Particles& start, const Config& config) {
+  if (start.total() % 2 != 0) {
     refuse(
         config, "particles.count",
-        fmt::format("particles.init = \"quadrature\" needs an even particles.count, not {}", inner.rows()));
+        fmt::format("particles.init = \"quadrature\" needs an even particles.count, not {}", start.total()));
   }
-  const Matrix directions = quadrature_directions(inner.rows() / 2, inner.cols(), config.seed);
-  for (Index j = 0; j < inner.rows(); ++j) inner.row(j) = directions.row(j / 2);
+  const Index first = start.shard().first, first_row = first / 4 * 2;
+  const Matrix directions = quadrature_directions(start.total() / 2, start.dim(), config.seed,
+                                                  {first_row, (first + start.count() + 1) / 2 - first_row});
+  for (Index j = 0; j < start.count(); ++j)
+    start.inner().row(j) = directions.row((first + j) / 2 - first_row);
 }
 
 double outer_scale(const Config::Start& keys) {
   return keys.outer_scale.value_or(keys.scaling == "conventional" ? 1 / std::sqrt(keys.count) : 1);
 }
 
-double outer_weight(const Config& config, const Particles& start, Index j) {
-  if (starts_balanced(config)) return sign_in_turn(j) * inner_norm(start, j);
+double outer_weight(const Config& config, const Particles& start, Index own) {
+  const Index j = start.shard().first + own;
+  if (starts_balanced(config)) return sign_in_turn(j) * inner_norm(start, own);
   const Config::Start& keys = config.particles;
   if (keys.outer == "sign") return sign_in_turn(j) * outer_scale(keys);
   const double normal = Random(config.seed, Purpose::outer_weights, keys.paired ? j / 2 : j).normal();
@@ -75,12 +81,12 @@ void settle_outer_weights(Config& config) {
   keys.outer_scale = outer_scale(keys);
 }
 
-Particles generate_start(const Config& config, Index dim) {
-  Particles start(config.particles.count, dim);
+Particles generate_start(const Config& config, Index dim, const Communicator& ranks) {
+  Particles start = blank_shard(ranks, config.particles.count, dim);
   if (config.particles.init == "quadrature") {
-    spread_evenly(start.inner(), config);
+    spread_evenly(start, config);
   } else {
-    draw_independently(start.inner(), config.seed, config.particles.init == "sphere",
+    draw_independently(start, config.seed, config.particles.init == "sphere",
                        config.particles.paired ? 2 : 1);
   }
   start.inner() *= config.particles.scale;
@@ -90,17 +96,19 @@ Particles generate_start(const Config& config, Index dim) {
   return start;
 }
 
-Particles draw_from_teacher(const Particles& teacher, Index count, Index seed) {
+Particles draw_from_teacher(const Particles& teacher, Index count, Index seed, const Communicator& ranks) {
   std::vector<double> running(teacher.count());
   double total = 0;
   for (Index k = 0; k < teacher.count(); ++k) {
     total += teacher.mass()[k] * std::abs(teacher.outer()[k]) * inner_norm(teacher, k);
     running[k] = total;
   }
-  Particles start(count, teacher.dim());
-  for (Index j = 0; j < count && total > 0; ++j) {
-    const Index k = std::ranges::lower_bound(running, total * Random(seed, Purpose::particles, j).uniform()) -
-                    running.begin();
+  Particles start = blank_shard(ranks, count, teacher.dim());
+  for (Index j = 0; j < start.count() && total > 0; ++j) {
+    const Index k =
+        std::ranges::lower_bound(
+            running, total * Random(seed, Purpose::particles, start.shard().first + j).uniform()) -
+        running.begin();
     start.inner().row(j) = std::sqrt(total) * (teacher.inner().row(k) / inner_norm(teacher, k));
     start.outer()[j] = std::copysign(inner_norm(start, j), teacher.outer()[k]);
   }

@@ -1,21 +1,19 @@
 // /integrity
-#include <zlib.h>
-
+#include "support/checksum.hpp"
+#include "measure/shard.hpp"
 #include "observers/observer.hpp"
 
 namespace rhoflow {
 namespace {
 
-uLong extend(uLong checksum, Numbers numbers) {
-  return crc32_z(checksum, reinterpret_cast<const Bytef*>(numbers.data()), numbers.size_bytes());
-}
-
 // A particle that is tiny, or active on no row, leaves no trace in any other record.
 class ChecksumObserver : public Observer {
  public:
-  explicit ChecksumObserver(const Problem& problem) : fixed_(extend(0, numbers_of(problem.start.mass()))) {
+  explicit ChecksumObserver(const Problem& problem)
+      : fixed_(checksum(numbers_of(problem.start.mass()), 0, ranks_of(problem.start))) {
     if (!problem.train) return;
-    fixed_ = extend(extend(fixed_, numbers_of(problem.train->inputs)), numbers_of(problem.train->targets));
+    fixed_ =
+        checksum(numbers_of(problem.train->targets), checksum(numbers_of(problem.train->inputs), fixed_));
   }
 
   void declare(Layout& layout) const override {
@@ -24,12 +22,13 @@ class ChecksumObserver : public Observer {
   }
 
   void record(Snapshot& snapshot, Sink& sink) override {
-    sink.put(checksum_dataset,
-             static_cast<double>(extend(fixed_, numbers_of(snapshot.particles().weights()))));
+    const Particles& particles = snapshot.particles();
+    const double with_inner = checksum(numbers_of(particles.inner()), fixed_, ranks_of(particles));
+    sink.put(checksum_dataset, checksum(numbers_of(particles.outer()), with_inner, ranks_of(particles)));
   }
 
  private:
-  uLong fixed_;
+  double fixed_;
 };
 
 }  // namespace

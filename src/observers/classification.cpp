@@ -1,6 +1,7 @@
 // /classification
 #include <cmath>
 
+#include "measure/shard.hpp"
 #include "observers/observer.hpp"
 #include "theory/representation.hpp"
 
@@ -34,7 +35,9 @@ class ClassificationObserver : public Observer {
                   : std::nan(""));
     sink.put("/classification/margin", margins.minCoeff());
     sink.put("/classification/normalised_margin",
-             activation.is_relu() ? margins.minCoeff() / particle_weights(particles).sum() : std::nan(""));
+             activation.is_relu()
+                 ? margins.minCoeff() / ranks_of(particles).sum(particle_weights(particles).sum())
+                 : std::nan(""));
   }
 };
 

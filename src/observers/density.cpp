@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "analysis/view.hpp"
+#include "measure/shard.hpp"
 #include "observers/observer.hpp"
 
 namespace rhoflow {
@@ -14,17 +15,20 @@ constexpr double spacing = 2 * std::numbers::pi / angles;
 // A browser's scatter plot slows down past this.
 constexpr Index most_dots = 10'000;
 
-// Evenly spread, in pairs, since a generated start puts particles in ρ₊ and ρ₋ in turn.
-std::vector<Index> shown_particles(Index count) {
+// Evenly spread, in pairs, since a generated start puts particles in ρ₊ and ρ₋ in turn. They are counted from
+// this rank's first.
+std::vector<Index> shown_particles(const Particles& start) {
+  const Index count = start.total();
   std::vector<Index> shown(std::min(count, most_dots));
-  for (Index k = 0; k < std::ssize(shown); ++k) shown[k] = 2 * (k / 2 * count / std::ssize(shown)) + k % 2;
+  for (Index k = 0; k < std::ssize(shown); ++k)
+    shown[k] = 2 * (k / 2 * count / std::ssize(shown)) + k % 2 - start.shard().first;
   return shown;
 }
 
 class DensityObserver : public Observer {
  public:
   explicit DensityObserver(const Problem& problem)
-      : plane_(view_basis(problem, 2)), shown_(shown_particles(problem.start.count())) {}
+      : plane_(view_basis(problem, 2)), shown_(shown_particles(problem.start)) {}
 
   void declare(Layout& layout) const override {
     layout.set_axis("angle", angles);
@@ -54,29 +58,30 @@ class DensityObserver : public Observer {
       density[below % angles] += weight * (1 - share);
       density[(below + 1) % angles] += weight * share;
     }
+    ranks_of(particles).add_up(plus);
+    ranks_of(particles).add_up(minus);
     sink.put("/density/plus", numbers_of(plus));
     sink.put("/density/minus", numbers_of(minus));
   }
 
  private:
   void declare_latest(Layout& layout) const {
-    const auto along = [&](Index axis) {
-      return [shown = shown_, direction = Vector(plane_.row(axis))](Numbers inner) {
-        const Index dim = direction.size();
-        Vector places(shown.size());
-        for (Index k = 0; k < places.size(); ++k)
-          places[k] = direction.dot(VectorView(inner.data() + shown[k] * dim, dim));
+    const auto along = [&](const Vector& direction) {
+      return [shown = shown_, direction](Numbers own) {
+        const MatrixView rows(own.data(), std::ssize(own) / direction.size(), direction.size());
+        Vector places = Vector::Zero(std::ssize(shown));
+        for (Index k = 0; k < places.size(); ++k) {
+          if (shown[k] >= 0 && shown[k] < rows.rows()) places[k] = rows.row(shown[k]).dot(direction);
+        }
         return places;
       };
     };
     layout.set_axis("dot", std::ssize(shown_));
     layout.follow("/latest/x", {"dot"}, "The first component of PΘ in the latest frame", "/measure/inner",
-                  along(0));
-    layout.follow("/latest/y", {"dot"}, "Its second component", "/measure/inner", along(1));
+                  along(plane_.row(0)));
+    layout.follow("/latest/y", {"dot"}, "Its second component", "/measure/inner", along(plane_.row(1)));
     layout.follow("/latest/outer", {"dot"}, "θ in the latest frame", "/measure/outer",
-                  [shown = shown_](Numbers outer) -> Vector {
-                    return VectorView(outer.data(), std::ssize(outer))(shown);
-                  });
+                  along(Vector::Ones(1)));
   }
 
   Matrix plane_;

@@ -9,7 +9,7 @@ class MeasureObserver : public Observer {
   explicit MeasureObserver(const Problem& problem) : problem_(problem) {}
 
   void declare(Layout& layout) const override {
-    layout.set_axis("particle", problem_.start.count());
+    layout.set_axis("particle", problem_.start.total());
     layout.reserve("/measure/inner", {"time", "particle", "component"}, "Inner weights Θ");
     layout.reserve("/measure/outer", {"time", "particle"}, "Outer weights θ");
     layout.refer("/measure/mass", {"particle"}, "Masses μ", numbers_of(problem_.start.mass()));

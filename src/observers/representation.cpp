@@ -2,9 +2,11 @@
 #include "theory/representation.hpp"
 
 #include "field/flow.hpp"
+#include "measure/shard.hpp"
 #include "observers/observer.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
+#include "theory/directions.hpp"
 #include "theory/peak.hpp"
 
 namespace rhoflow {
@@ -16,7 +18,7 @@ class RepresentationObserver : public Observer {
       : budget_(cost_of_kernels(problem) / 4),
         targets_(targets_at_points(problem)),
         teacher_(teacher_directions(problem)) {
-    if (product(problem.start.count(), teacher_.size()) > budget_) teacher_.resize(0, 0);
+    if (product(problem.start.total(), teacher_.size()) > budget_) teacher_.resize(0, 0);
   }
 
   void declare(Layout& layout) const override {
@@ -43,10 +45,10 @@ class RepresentationObserver : public Observer {
     };
     const Particles& particles = snapshot.particles();
     const Vector weights = particle_weights(particles);
-    put("weight_plus", (particles.outer().array() > 0).select(weights, 0).sum());
-    put("weight_minus", (particles.outer().array() < 0).select(weights, 0).sum());
+    put("weight_plus", ranks_of(particles).sum((particles.outer().array() > 0).select(weights, 0).sum()));
+    put("weight_minus", ranks_of(particles).sum((particles.outer().array() < 0).select(weights, 0).sum()));
     const Vector paths = particles.inner().rowwise().lpNorm<1>().cwiseProduct(particles.outer().cwiseAbs());
-    put("barron_norm", particles.mass().dot(paths));
+    put("barron_norm", integral(particles, paths));
     put("path_norm", path_norm(particles));
 
     const Matrix& kernel = snapshot.kernels().tangent;

@@ -12,7 +12,7 @@ namespace {
 constexpr double projection_cutoff = 1e-7;
 
 bool can_afford_projection(const Problem& problem) {
-  const Index side = Regression::side(problem, Kernel::outer), count = problem.start.count();
+  const Index side = Regression::side(problem, Kernel::outer), count = problem.start.total();
   if (side > problem.points.rows()) return false;
   if (!problem.train || points_are_rows(problem)) return true;
   return product(problem.train->size(), count, side + 2 * problem.dim()) <= cost_of_kernels(problem);

@@ -5,7 +5,9 @@
 #include <cmath>
 
 #include "analysis/diagnostics.hpp"
+#include "measure/shard.hpp"
 #include "store/checkpoint.hpp"
+#include "support/checksum.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
@@ -21,6 +23,7 @@ constexpr double longest_wait_for_rest = 1e30;
 Driver::Driver(const Problem& problem, std::filesystem::path output, const Monitor& monitor,
                Stopwatch since_call)
     : problem_(problem),
+      ranks_(ranks_of(problem.start)),
       scales_(problem.scales()),
       output_(std::move(output)),
       monitor_(monitor),
@@ -37,7 +40,7 @@ void Driver::begin(const Config& config) {
   history_.add(solver_->tally());
   record_frame();
   commit();
-  remove_checkpoint(output_);
+  drop_checkpoint();
 }
 
 void Driver::go_on(const Config& config, const RunFile& earlier) {
@@ -51,7 +54,7 @@ void Driver::go_on(const Config& config, const RunFile& earlier) {
                       .evaluations = std::llround(earlier.slab("/solver/evaluations", last)[0])};
     solver_ = make_solver(problem_, settings_, earlier.particles(last), tally);
     history_ = History(earlier, tally);
-    remove_checkpoint(output_);
+    drop_checkpoint();
     if (!is_complete(earlier.status()) && monitor_.note) {
       monitor_.note(
           fmt::format("the checkpoint is missing or damaged, so the run goes on from its last frame, at "
@@ -68,7 +71,7 @@ void Driver::go_on(const Config& config, const RunFile& earlier) {
 
 // Returns how many of the file's frames precede the checkpoint. Later ones will be made again, the same.
 std::optional<Index> Driver::restore(const RunFile& earlier, double until) {
-  std::optional<Archive> archive = load_checkpoint(output_);
+  std::optional<Archive> archive = load_checkpoint(output_, problem_.start);
   if (!archive || is_complete(earlier.status())) return std::nullopt;
   try {
     Index frames = 0;
@@ -78,7 +81,7 @@ std::optional<Index> Driver::restore(const RunFile& earlier, double until) {
     // An extension can change what "auto" picks, and one method cannot take up another's state.
     if (frames < 1 || frames > earlier.frames() ||
         choose_solver(earlier.config(), problem_).method != settings_.method ||
-        print != fingerprint(earlier.particles(frames - 1).weights(),
+        print != fingerprint(earlier.slab(checksum_dataset, frames - 1),
                              fingerprint(earlier.slab("/field/potential", 0)))) {
       return std::nullopt;
     }
@@ -93,21 +96,25 @@ std::optional<Index> Driver::restore(const RunFile& earlier, double until) {
 
 void Driver::checkpoint() {
   Index frames = recorder_->frames();
-  double print = fingerprint(recorder_->particles(frames - 1).weights(),
+  double print = fingerprint(recorder_->writer().get(checksum_dataset, frames - 1),
                              fingerprint(recorder_->writer().get("/field/potential", 0)));
   Archive archive;
   archive("frames", frames);
   archive("fingerprint", print);
   solver_->exchange(archive);
   history_.exchange(archive);
-  save_checkpoint(output_, archive);
+  save_checkpoint(output_, archive, problem_.start);
+}
+
+void Driver::drop_checkpoint() const {
+  if (ranks_.is_lead()) remove_checkpoint(output_);
 }
 
 Summary Driver::drive(double max_seconds) {
   Stop stop;
   try {
     stop = step_until_stop(max_seconds);
-    close(stop);
+    ranks_.together([&] { close(stop); });
   } catch (const StorageError& error) {
     stop = {Status::failed,
             fmt::format("{}; the frames up to now are kept, so resume once that is mended", error.what())};
@@ -121,29 +128,35 @@ Summary Driver::drive(double max_seconds) {
 
 Driver::Stop Driver::step_until_stop(double max_seconds) {
   try {
-    checkpoint();
-    const CancelScope scope(monitor_.stop);
-    for (bool has_moved = true;;) {
-      if (const auto end = has_moved ? reached_end() : std::nullopt) return *end;
-      if (monitor_.stop != nullptr && *monitor_.stop) throw Cancelled{};
-      has_moved = advance();
-      if (monitor_.stepped) monitor_.stepped(progress());
-      const double wait = plan_.config.output.checkpoint_seconds;
-      if (since_commit_.seconds() >=
-          (recorder_->has_pending_frames() ? std::min(wait, commit_seconds) : wait)) {
-        commit();
-        checkpoint();
-      }
-      if (since_call_.seconds() > max_seconds && recorder_->frames() < std::ssize(plan_.times)) {
-        return {Status::budget,
-                fmt::format("the limit of {:g} s ran out {}; resume it, or raise solver.max_seconds",
-                            max_seconds, place())};
-      }
-    }
+    Stop stop;
+    ranks_.together([&] { stop = step_to_end(max_seconds); });
+    return stop;
   } catch (const Cancelled&) {
     return {Status::interrupted, "stopped on request " + place()};
   } catch (const SolverFailure& failure) {
     return {Status::failed, failure.what()};
+  }
+}
+
+Driver::Stop Driver::step_to_end(double max_seconds) {
+  checkpoint();
+  const CancelScope scope(monitor_.stop);
+  for (bool has_moved = true;;) {
+    if (const auto end = has_moved ? reached_end() : std::nullopt) return *end;
+    if (monitor_.stop != nullptr && *monitor_.stop) throw Cancelled{};
+    has_moved = advance();
+    if (monitor_.stepped) monitor_.stepped(progress());
+    const double wait = plan_.config.output.checkpoint_seconds;
+    if (ranks_.any(since_commit_.seconds() >=
+                   (recorder_->has_pending_frames() ? std::min(wait, commit_seconds) : wait))) {
+      commit();
+      checkpoint();
+    }
+    if (ranks_.any(since_call_.seconds() > max_seconds) && recorder_->frames() < std::ssize(plan_.times)) {
+      return {Status::budget,
+              fmt::format("the limit of {:g} s ran out {}; resume it, or raise solver.max_seconds",
+                          max_seconds, place())};
+    }
   }
 }
 
@@ -206,7 +219,7 @@ void Driver::close(const Stop& stop) {
   recorder_->trim();
   recorder_->set_status(stop.status, stop.reason, method());
   recorder_->writer().sync();
-  if (is_done) remove_checkpoint(output_);
+  if (is_done) drop_checkpoint();
 }
 
 std::string Driver::method() const {

@@ -29,6 +29,8 @@ class Driver {
 
   std::optional<Index> restore(const RunFile& earlier, double until);
   Stop step_until_stop(double max_seconds);
+  Stop step_to_end(double max_seconds);
+  void drop_checkpoint() const;
   bool advance();
   std::optional<Stop> reached_end();
   void record_frame();
@@ -40,6 +42,7 @@ class Driver {
   Progress progress() const;
 
   const Problem& problem_;
+  const Communicator& ranks_;
   Scales scales_;
   std::filesystem::path output_;
   const Monitor& monitor_;

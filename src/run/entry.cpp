@@ -13,6 +13,12 @@ void refuse_existing(const std::filesystem::path& output, Existing existing) {
   }
 }
 
+std::unique_ptr<WriterLock> lock_output(const Communicator& ranks, const std::filesystem::path& output) {
+  auto lock = ranks.is_lead() ? std::make_unique<WriterLock>(output) : nullptr;
+  ranks.meet();
+  return lock;
+}
+
 void describe_in_keys(const Problem& problem, Config& config) {
   if (config.is_population() == problem.train.has_value()) {
     throw InputError("data.samples must be inf if, and only if, the problem has no training rows");

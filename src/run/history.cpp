@@ -51,7 +51,7 @@ void History::add(const Tally& tally) {
   steps_[count_++] = tally.step;
 }
 
-void History::write(FileWriter& writer, const Tally& latest) const {
+void History::write(RunWriter& writer, const Tally& latest) const {
   const bool ends_there = count_ > 0 && times_[count_ - 1] == latest.time;
   const auto write_series = [&](const char* dataset, Vector series, double last) {
     if (!ends_there) series[std::min(count_, slots - 1)] = last;

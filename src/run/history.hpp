@@ -2,7 +2,7 @@
 
 #include "rhoflow/run_file.hpp"
 #include "solvers/solver.hpp"
-#include "store/file_writer.hpp"
+#include "store/run_writer.hpp"
 
 namespace rhoflow {
 
@@ -18,7 +18,7 @@ class History {
 
   void add(const Tally& tally);
   /// Writes the slots, which end with `latest`.
-  void write(FileWriter& writer, const Tally& latest) const;
+  void write(RunWriter& writer, const Tally& latest) const;
   void exchange(Archive& archive);
 
  private:

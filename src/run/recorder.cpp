@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "measure/shard.hpp"
 #include "run/schedule.hpp"
 
 namespace rhoflow {
@@ -12,11 +13,11 @@ constexpr Index first_reserve = 64;
 
 class SlabSink : public Sink {
  public:
-  SlabSink(FileWriter& writer, Index index) : writer_(writer), index_(index) {}
+  SlabSink(RunWriter& writer, Index index) : writer_(writer), index_(index) {}
   void put(const std::string& dataset, Numbers values) override { writer_.put(dataset, index_, values); }
 
  private:
-  FileWriter& writer_;
+  RunWriter& writer_;
   Index index_;
 };
 
@@ -28,7 +29,11 @@ bool lies_along(const Layout::Dataset& dataset, std::string_view axis) {
 
 Recorder::Recorder(std::filesystem::path path, Plan& plan, Instruments& instruments,
                    const Observers& observers)
-    : path_(std::move(path)), plan_(plan), instruments_(instruments), observers_(observers) {
+    : path_(std::move(path)),
+      plan_(plan),
+      instruments_(instruments),
+      observers_(observers),
+      ranks_(ranks_of(instruments.problem.start)) {
   const Index planned = std::ssize(plan.times), matrices = plan.config.output.kernel_frames;
   if (!plan.config.until_stationary()) {
     planned_kernels_ = spread_evenly(matrices, planned);
@@ -36,14 +41,14 @@ Recorder::Recorder(std::filesystem::path path, Plan& plan, Instruments& instrume
     planned_kernels_ = {0};
   }
   plan.size_for(plan.config.until_stationary() ? std::min(planned, first_reserve) : planned);
-  writer_ = std::make_unique<FileWriter>(path_, plan.layout);
+  writer_ = std::make_unique<RunWriter>(path_, plan.layout, ranks_);
 }
 
 void Recorder::adopt(const RunFile& earlier, Index frames) {
   if (frames > plan_.layout.axis("time")) {
     writer_.reset();
     plan_.size_for(std::min(2 * frames, std::ssize(plan_.times)));
-    writer_ = std::make_unique<FileWriter>(path_, plan_.layout);
+    writer_ = std::make_unique<RunWriter>(path_, plan_.layout, ranks_);
   }
   times_.assign(earlier.times().begin(), earlier.times().begin() + frames);
   // Observers see only particles, so what an older rhoflow did not record can be measured now.
@@ -57,7 +62,11 @@ void Recorder::adopt(const RunFile& earlier, Index frames) {
       earlier.damaged(dataset.path);
     }
     for (Index frame = 0; frame < frames; ++frame) {
-      writer_->put(dataset.path, frame, numbers_of(earlier.slab(dataset.path, frame)));
+      const Particles& own = instruments_.problem.start;
+      const Vector values = is_of_particles(dataset)
+                                ? earlier.part(dataset.path, frame, own.shard().first, own.count())
+                                : earlier.slab(dataset.path, frame);
+      writer_->put(dataset.path, frame, numbers_of(values));
     }
   }
   for (Index frame = 0; frame < frames && !is_whole; ++frame) {
@@ -71,7 +80,8 @@ void Recorder::adopt(const RunFile& earlier, Index frames) {
 
 Particles Recorder::particles(Index frame) const {
   Particles stored = instruments_.problem.start;
-  stored.weights() << writer_->get("/measure/inner", frame), writer_->get("/measure/outer", frame);
+  writer_->get_own_part("/measure/inner", frame, std::span(stored.inner().data(), stored.inner().size()));
+  writer_->get_own_part("/measure/outer", frame, std::span(stored.outer().data(), stored.count()));
   return stored;
 }
 
@@ -146,7 +156,7 @@ void Recorder::resize(Index capacity, Index kernel_capacity) {
   commit();
   plan_.layout.set_axis("time", capacity);
   plan_.layout.set_axis("kernel_frame", kernel_capacity);
-  auto resized = std::make_unique<FileWriter>(path_, plan_.layout);
+  auto resized = std::make_unique<RunWriter>(path_, plan_.layout, ranks_);
   for (const Layout::Dataset& dataset : plan_.layout.datasets()) {
     if (dataset.kind == Layout::Kind::text || !dataset.values.empty()) continue;
     const Index slabs = lies_along(dataset, "time")           ? frames()

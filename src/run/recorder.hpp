@@ -8,7 +8,7 @@
 #include "rhoflow/run_file.hpp"
 #include "run/plan.hpp"
 #include "solvers/solver.hpp"
-#include "store/file_writer.hpp"
+#include "store/run_writer.hpp"
 
 namespace rhoflow {
 
@@ -36,7 +36,7 @@ class Recorder {
   /// Drops the frames that were reserved and not reached.
   void trim();
 
-  FileWriter& writer() { return *writer_; }
+  RunWriter& writer() { return *writer_; }
 
  private:
   void resize(Index capacity, Index kernel_capacity);
@@ -47,7 +47,8 @@ class Recorder {
   Plan& plan_;
   Instruments& instruments_;
   const Observers& observers_;
-  std::unique_ptr<FileWriter> writer_;
+  const Communicator& ranks_;
+  std::unique_ptr<RunWriter> writer_;
   bool is_published_ = false;
 
   std::vector<double> times_;

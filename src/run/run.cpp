@@ -7,9 +7,9 @@
 
 #include "run/driver.hpp"
 #include "run/entry.hpp"
+#include "run/on_ranks.hpp"
 #include "run/same_run.hpp"
 #include "store/checkpoint.hpp"
-#include "store/writer_lock.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
@@ -30,9 +30,11 @@ Summary drive(const Problem& problem, const fs::path& output, const Monitor& mon
 }
 
 template <class Work>
-Summary unless_cancelled(const Work& work) {
+Summary unless_cancelled(const Communicator& ranks, const Work& work) {
   try {
-    return work();
+    Summary summary;
+    ranks.together([&] { summary = work(); });
+    return summary;
   } catch (const Cancelled&) {
     return {Status::interrupted, "stopped on request before the first step; nothing was written", {}};
   }
@@ -60,14 +62,14 @@ void extend(Config& config, const RunFile& file, double until) {
   check(config);
 }
 
-Summary resume_locked(const fs::path& output, const ResumeOptions& options, const Monitor& monitor,
-                      Stopwatch clock) {
-  const RunFile file(output);
+Summary resume_locked(const Communicator& ranks, const fs::path& output, const ResumeOptions& options,
+                      const Monitor& monitor, Stopwatch clock) {
+  const RunFile file(output, &ranks);
   Config config = file.config();
   const bool is_extended = options.until && *options.until != config.solver.until;
   if (is_extended) extend(config, file, *options.until);
   if (!is_extended && is_complete(file.status())) {
-    remove_checkpoint(output);
+    if (ranks.is_lead()) remove_checkpoint(output);
     return summary_of(file);
   }
   const Problem problem = file.problem();
@@ -75,13 +77,14 @@ Summary resume_locked(const fs::path& output, const ResumeOptions& options, cons
                [&](Driver& driver) { driver.go_on(config, file); });
 }
 
-Summary run_problem(const Config& config, const Problem* problem, const fs::path& output, Existing existing,
-                    const Monitor& monitor, Stopwatch clock) {
-  const WriterLock lock(output);
+Summary run_problem(const Communicator& ranks, const Config& config, const Problem* problem,
+                    const fs::path& output, Existing existing, const Monitor& monitor, Stopwatch clock) {
+  const auto lock = lock_output(ranks, output);
   refuse_existing(output, existing);
-  if (existing == Existing::resume && fs::exists(output)) {
-    require_same_run(RunFile(output), config, problem);
-    return resume_locked(output, {.until = {}, .max_seconds = config.solver.max_seconds}, monitor, clock);
+  if (existing == Existing::resume && ranks.any(fs::exists(output))) {
+    require_same_run(RunFile(output, &ranks), config, problem);
+    return resume_locked(ranks, output, {.until = {}, .max_seconds = config.solver.max_seconds}, monitor,
+                         clock);
   }
   return drive(*problem, output, monitor, clock, config.solver.max_seconds,
                [&](Driver& driver) { driver.begin(config); });
@@ -90,17 +93,22 @@ Summary run_problem(const Config& config, const Problem* problem, const fs::path
 }  // namespace
 
 Summary run(Config config, const fs::path& output, Existing existing, const Monitor& monitor) {
+  return run(Communicator::alone(), std::move(config), output, existing, monitor);
+}
+
+Summary run(const Communicator& ranks, Config config, const fs::path& output, Existing existing,
+            const Monitor& monitor) {
   const Stopwatch clock;
   const fs::path target = output_target(output);
   refuse_to_overwrite_inputs(config, target);
   refuse_existing(target, existing);
   if (monitor.note) std::ranges::for_each(idle_keys(config), monitor.note);
-  return unless_cancelled([&] {
-    if (existing == Existing::resume && fs::exists(target) && !has_inputs(config)) {
-      return run_problem(config, nullptr, target, existing, monitor, clock);
+  return unless_cancelled(ranks, [&] {
+    if (existing == Existing::resume && ranks.any(fs::exists(target) && !has_inputs(config))) {
+      return run_problem(ranks, config, nullptr, target, existing, monitor, clock);
     }
-    const Problem problem = make_problem(config, monitor.note);
-    return run_problem(config, &problem, target, existing, monitor, clock);
+    const Problem problem = make_problem(config, monitor.note, &ranks);
+    return run_problem(ranks, config, &problem, target, existing, monitor, clock);
   });
 }
 
@@ -108,16 +116,23 @@ Summary run(Config config, const Problem& problem, const fs::path& output, Exist
             const Monitor& monitor) {
   describe_in_keys(problem, config);
   check(config);
-  return unless_cancelled(
-      [&] { return run_problem(config, &problem, output_target(output), existing, monitor, {}); });
+  const Communicator& ranks = Communicator::alone();
+  return unless_cancelled(ranks, [&] {
+    return run_problem(ranks, config, &problem, output_target(output), existing, monitor, {});
+  });
 }
 
 Summary resume(const fs::path& file, const ResumeOptions& options, const Monitor& monitor) {
+  return resume(Communicator::alone(), file, options, monitor);
+}
+
+Summary resume(const Communicator& ranks, const fs::path& file, const ResumeOptions& options,
+               const Monitor& monitor) {
   const Stopwatch clock;
   if (!(options.max_seconds.value_or(1) > 0)) throw InputError("--max-seconds must be above 0");
   const fs::path target = output_target(RunFile(file).path());
-  const WriterLock lock(target);
-  return unless_cancelled([&] { return resume_locked(target, options, monitor, clock); });
+  const auto lock = lock_output(ranks, target);
+  return unless_cancelled(ranks, [&] { return resume_locked(ranks, target, options, monitor, clock); });
 }
 
 }  // namespace rhoflow

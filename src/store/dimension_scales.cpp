@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "store/hdf5_writing.hpp"
+#include "support/parallel.hpp"
 
 namespace rhoflow {
 namespace {
@@ -49,9 +50,17 @@ std::string scale_path(const std::string& name, const Axis& axis) {
 Id create_index(hid_t file, const std::string& path, Index length) {
   Id scale = hdf5::create_dataset(file, path, H5T_NATIVE_INT64, {length});
   hdf5::set_text(scale, "description", "The index along the axis of this name");
-  std::vector<std::int64_t> indices(length);
-  std::iota(indices.begin(), indices.end(), 0);
-  if (length > 0) checked(H5Dwrite(scale, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, indices.data()));
+  // In pieces, since no rank has room for a number for every particle.
+  const Id space = H5Dget_space(scale);
+  const Blocks pieces{length, Index{1} << 19};
+  for (Index piece = 0; piece < pieces.count(); ++piece) {
+    const hsize_t first = pieces.first(piece), count = pieces.length(piece);
+    std::vector<std::int64_t> indices(count);
+    std::iota(indices.begin(), indices.end(), first);
+    checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, &first, nullptr, &count, nullptr));
+    checked(H5Dwrite(scale, H5T_NATIVE_INT64, Id(H5Screate_simple(1, &count, nullptr)), space, H5P_DEFAULT,
+                     indices.data()));
+  }
   return scale;
 }
 

@@ -36,7 +36,6 @@ FileWriter::FileWriter(const fs::path& path, const Layout& layout) : file_(path)
   file_.allocate();
   for (const Layout::Dataset& dataset : layout.datasets()) {
     const std::int64_t offset = offsets.at(dataset.path);
-    if (dataset.derive) followers_.push_back(dataset);
     if (dataset.kind == Layout::Kind::text) continue;
     if (dataset.kind == Layout::Kind::fixed_text) {
       extents_[dataset.path] = {offset, 1, static_cast<Index>(dataset.text_length)};
@@ -57,28 +56,37 @@ FileWriter::FileWriter(const fs::path& path, const Layout& layout) : file_(path)
   }
 }
 
-void FileWriter::put(const std::string& dataset, Index index, Numbers values) {
+std::int64_t FileWriter::place_of(const std::string& dataset, Index index, Index offset,
+                                  std::size_t count) const {
   const Extent& extent = extents_.at(dataset);
-  if (values.empty()) return;
-  const Index bytes = std::ssize(values) * number_bytes;
-  if (extent.slab_bytes == 0 || bytes % extent.slab_bytes != 0 ||
-      index + bytes / extent.slab_bytes > extent.slabs) {
-    throw std::logic_error(fmt::format("{} values do not fit {} at {}", values.size(), dataset, index));
+  const Index start = index * extent.slab_bytes + offset * number_bytes;
+  if (start + static_cast<Index>(count) * number_bytes > extent.slabs * extent.slab_bytes) {
+    throw std::logic_error(fmt::format("{} values do not fit {} at {}", count, dataset, index));
   }
-  file_.write(extent.offset + index * extent.slab_bytes, std::as_bytes(values));
-  for (const Layout::Dataset& follower : followers_) {
-    if (follower.source != dataset) continue;
-    const Vector derived = follower.derive(values.last(extent.slab_bytes / number_bytes));
-    file_.write(extents_.at(follower.path).offset, std::as_bytes(numbers_of(derived)));
+  return extent.offset + start;
+}
+
+void FileWriter::put(const std::string& dataset, Index index, Numbers values) {
+  const Index slab_bytes = extents_.at(dataset).slab_bytes;
+  if (slab_bytes > 0 && std::ssize(values) * number_bytes % slab_bytes != 0) {
+    throw std::logic_error(fmt::format("{} values are not whole slabs of {}", values.size(), dataset));
   }
+  if (!values.empty()) put_part(dataset, index, 0, values);
+}
+
+void FileWriter::put_part(const std::string& dataset, Index index, Index offset, Numbers values) {
+  file_.write(place_of(dataset, index, offset, values.size()), std::as_bytes(values));
 }
 
 Vector FileWriter::get(const std::string& dataset, Index index) const {
-  const Extent& extent = extents_.at(dataset);
-  Vector values(extent.slab_bytes / number_bytes);
-  file_.read(extent.offset + index * extent.slab_bytes,
-             std::as_writable_bytes(std::span(values.data(), values.size())));
+  Vector values(extents_.at(dataset).slab_bytes / number_bytes);
+  get_part(dataset, index, 0, std::span(values.data(), values.size()));
   return values;
+}
+
+void FileWriter::get_part(const std::string& dataset, Index index, Index offset,
+                          std::span<double> values) const {
+  file_.read(place_of(dataset, index, offset, values.size()), std::as_writable_bytes(values));
 }
 
 void FileWriter::copy(const FileWriter& from, const std::string& dataset, Index slabs) {

@@ -22,6 +22,10 @@ class FileWriter {
   void put(const std::string& dataset, Index index, Numbers values);
   void put(const std::string& dataset, Index index, double value) { put(dataset, index, Numbers(&value, 1)); }
   Vector get(const std::string& dataset, Index index) const;
+
+  /// Consecutive numbers, from `offset` numbers past the start of that index.
+  void put_part(const std::string& dataset, Index index, Index offset, Numbers values);
+  void get_part(const std::string& dataset, Index index, Index offset, std::span<double> values) const;
   /// The first `slabs` indices of a dataset, from a file that differs only in the length of that axis.
   void copy(const FileWriter& from, const std::string& dataset, Index slabs);
   /// Cut to the dataset's length.
@@ -36,9 +40,10 @@ class FileWriter {
     Index slabs, slab_bytes;
   };
 
+  std::int64_t place_of(const std::string& dataset, Index index, Index offset, std::size_t count) const;
+
   StagedFile file_;
   std::map<std::string, Extent> extents_;
-  std::vector<Layout::Dataset> followers_;
 };
 
 }  // namespace rhoflow

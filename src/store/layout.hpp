@@ -48,6 +48,7 @@ class Layout {
   /// Numbers that are written later. A one-axis dataset holds NaN until then.
   void reserve(std::string path, std::vector<std::string> axes, std::string description);
   /// Numbers that are derived afresh from each slab that is written to `source`, so they show the latest.
+  /// What the ranks derive from their parts is added up.
   void follow(std::string path, std::vector<std::string> axes, std::string description, std::string source,
               Derivation derive);
   /// Numbers that are known now, and that outlive the layout.

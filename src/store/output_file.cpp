@@ -131,14 +131,19 @@ std::vector<Index> OutputFile::shape(const std::string& dataset) const {
   }
 }
 
-Vector OutputFile::read(const std::string& dataset, std::optional<Index> index) const {
+Vector OutputFile::read(const std::string& dataset,
+                        const std::vector<std::pair<Index, Index>>& firsts_and_counts) const {
   try {
     const Id data = H5Dopen2(handle_->file, dataset.c_str(), H5P_DEFAULT), space = H5Dget_space(data);
     std::vector<hsize_t> counts = extent_of(space), starts(counts.size());
-    if (index) {
-      if (counts.empty() || *index < 0 || static_cast<hsize_t>(*index) >= counts[0]) damaged(dataset);
-      starts[0] = *index;
-      counts[0] = 1;
+    for (std::size_t axis = 0; axis < firsts_and_counts.size(); ++axis) {
+      const auto [first, length] = firsts_and_counts[axis];
+      if (axis >= counts.size() || first < 0 || length < 0 ||
+          static_cast<hsize_t>(first + length) > counts[axis]) {
+        damaged(dataset);
+      }
+      starts[axis] = first;
+      counts[axis] = length;
     }
     double count = 1;
     for (const hsize_t length : counts) count *= static_cast<double>(length);
@@ -146,7 +151,7 @@ Vector OutputFile::read(const std::string& dataset, std::optional<Index> index) 
       require_memory(count * sizeof(double), path_.string() + ": " + dataset, "read it in parts");
     Vector values(static_cast<Index>(count));
     if (count == 0) return values;
-    if (index)
+    if (!firsts_and_counts.empty())
       checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, starts.data(), nullptr, counts.data(), nullptr));
     // Of the same rank as the selection, or HDF5 copies it number by number.
     const Id memory = H5Screate_simple(static_cast<int>(counts.size()), counts.data(), nullptr);
@@ -158,11 +163,16 @@ Vector OutputFile::read(const std::string& dataset, std::optional<Index> index) 
 }
 
 Vector OutputFile::values(const std::string& dataset) const {
-  return read(dataset, std::nullopt);
+  return read(dataset, {});
 }
 
 Vector OutputFile::slab(const std::string& dataset, Index index) const {
-  return read(dataset, index);
+  return read(dataset, {{index, 1}});
+}
+
+Vector OutputFile::part(const std::string& dataset, std::optional<Index> index, Index first,
+                        Index count) const {
+  return index ? read(dataset, {{*index, 1}, {first, count}}) : read(dataset, {{first, count}});
 }
 
 Matrix OutputFile::matrix(const std::string& dataset) const {

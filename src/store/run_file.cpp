@@ -7,11 +7,13 @@
 
 #include "data/hermite.hpp"
 #include "field/activation.hpp"
+#include "measure/shard.hpp"
 #include "rhoflow/errors.hpp"
 
 namespace rhoflow {
 
-RunFile::RunFile(const std::filesystem::path& path) : OutputFile(path), times_(values("/time")) {
+RunFile::RunFile(const std::filesystem::path& path, const Communicator* ranks)
+    : OutputFile(path), times_(values("/time")), ranks_(ranks != nullptr ? ranks : &Communicator::alone()) {
   if (has("/limit")) {
     throw InputError(
         fmt::format("{}: it holds an infinite-width limit, which has no particles", path.string()));
@@ -25,13 +27,18 @@ Particles RunFile::particles(Index frame) const {
   if (frame < 0 || frame >= frames()) {
     throw InputError(fmt::format("{}: there is no frame {}; it has {}", path().string(), frame, frames()));
   }
-  const Vector inner = slab("/measure/inner", frame), outer = slab("/measure/outer", frame);
-  const Vector mass = values("/measure/mass");
-  if (outer.size() == 0 || inner.size() == 0 || inner.size() % outer.size() != 0 ||
-      mass.size() != outer.size()) {
+  const std::vector<Index> lengths = shape("/measure/inner");
+  if (lengths.size() != 3 || std::ranges::min(lengths) < 1 ||
+      shape("/measure/outer") != std::vector{lengths[0], lengths[1]} ||
+      shape("/measure/mass") != std::vector{lengths[1]}) {
     damaged("/measure");
   }
-  return {MatrixView(inner.data(), outer.size(), inner.size() / outer.size()), outer, mass};
+  const auto [first, count] = own_range(*ranks_, lengths[1]);
+  const Vector inner = part("/measure/inner", frame, first, count);
+  Particles own = blank_shard(*ranks_, lengths[1], lengths[2]);
+  own.weights() << inner, part("/measure/outer", frame, first, count);
+  own.mass() = part("/measure/mass", std::nullopt, first, count);
+  return own;
 }
 
 Problem RunFile::problem() const {

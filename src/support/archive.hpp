@@ -31,6 +31,11 @@ class Archive {
     }
   }
 
+  /// For a solver's numbers of each particle, laid out as the weights are. Ranks hold different parts of
+  /// them.
+  void of_particles(const std::string& name, Vector& values) { (*this)(particle_prefix + name, values); }
+  static bool is_of_particles(const std::string& entry) { return entry.starts_with(particle_prefix); }
+
   template <class Number>
   requires std::is_arithmetic_v<Number>
   void operator()(const std::string& name, Number& number) {
@@ -41,6 +46,8 @@ class Archive {
   }
 
  private:
+  static constexpr const char* particle_prefix = "particles/";
+
   Entries entries_;
   bool restoring_ = false;
 };

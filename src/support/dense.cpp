@@ -129,4 +129,8 @@ void solve_lower(const In& factor, Out b) {
               narrow(b.cols()), 1, factor.data(), stride(factor), b.data(), stride(b));
 }
 
+const char* kernel_name() {
+  return openblas_get_corename();
+}
+
 }  // namespace rhoflow::dense

@@ -56,4 +56,7 @@ void solve_cholesky(const Matrix& factor, Vector& right_side);
 /// b = factor⁻¹ b, for a lower triangular `factor`.
 void solve_lower(const In& factor, Out b);
 
+/// The processor that OpenBLAS has chosen its kernels for.
+const char* kernel_name();
+
 }  // namespace rhoflow::dense

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 
+#include "support/communicator.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
@@ -13,6 +14,17 @@ namespace rhoflow {
 inline void for_each_member(Index count, bool may_overlap, const std::function<void(Index)>& member) {
   const bool overlaps = may_overlap && 2 * count > thread_count();
   parallel_for(count, overlaps ? HUGE_VAL : 0, member);
+}
+
+/// Which of `count` members, the longest first, this rank runs. They are dealt to and fro, to even out the
+/// work.
+inline std::vector<Index> dealt_members(Index count, const Communicator& ranks) {
+  std::vector<Index> own;
+  for (Index member = 0; member < count; ++member) {
+    const Index place = member % (2 * ranks.size());
+    if (std::min(place, 2 * ranks.size() - 1 - place) == ranks.rank()) own.push_back(member);
+  }
+  return own;
 }
 
 }  // namespace rhoflow

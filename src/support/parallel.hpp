@@ -5,11 +5,9 @@
 #include <functional>
 
 #include "rhoflow/arrays.hpp"
+#include "support/failure.hpp"
 
 namespace rhoflow {
-
-/// Thrown out of parallel_for, and so out of any long computation, within a stopped CancelScope.
-struct Cancelled {};
 
 /// While it lives, loops started from this thread watch `stop`, which may be null.
 class CancelScope {

@@ -8,9 +8,10 @@
 
 #include "rhoflow/errors.hpp"
 #include "rhoflow/run_file.hpp"
+#include "run/entry.hpp"
+#include "run/on_ranks.hpp"
 #include "run/same_run.hpp"
 #include "store/thread_safety.hpp"
-#include "store/writer_lock.hpp"
 #include "support/members.hpp"
 #include "sweep/grid.hpp"
 #include "sweep/summary_table.hpp"
@@ -45,9 +46,9 @@ Status overall_status(const std::vector<SweepMember>& members) {
 
 class Sweep {
  public:
-  Sweep(const std::vector<GridPoint>& grid, const fs::path& folder, Existing existing,
-        const SweepMonitor& monitor)
-      : grid_(grid), existing_(existing), monitor_(monitor), has_run_(grid.size(), 0) {
+  Sweep(const Communicator& ranks, const std::vector<GridPoint>& grid, const fs::path& folder,
+        Existing existing, const SweepMonitor& monitor)
+      : ranks_(ranks), grid_(grid), existing_(existing), monitor_(monitor), has_run_(grid.size(), 0) {
     for (const GridPoint& point : grid)
       members_.push_back({.values = point.values, .file = folder / point.file_name, .reason = "not started"});
   }
@@ -55,26 +56,57 @@ class Sweep {
   void run_all() {
     // Apart, so that a last few unfinished members get all the threads.
     std::vector<Index> ended, pending;
-    for (Index k = 0; k < std::ssize(grid_); ++k)
-      (existing_ == Existing::resume && has_ended(members_[k].file) ? ended : pending).push_back(k);
+    for (Index k = 0; k < std::ssize(grid_); ++k) {
+      const bool is_over = ranks_.is_lead() && existing_ == Existing::resume && has_ended(members_[k].file);
+      (ranks_.any(is_over) ? ended : pending).push_back(k);
+    }
     std::ranges::stable_sort(pending, std::greater(), [&](Index k) { return rough_cost(grid_[k].config); });
     const bool may_overlap = store_is_thread_safe();
     if (!may_overlap && thread_count() > 1) note("this HDF5 is not thread-safe, so the members run in turn");
-    for_each_member(std::ssize(ended), may_overlap, [&](Index k) { run_member(ended[k], true); });
-    for_each_member(std::ssize(pending), may_overlap, [&](Index k) { run_member(pending[k], false); });
+    run_group(ended, true, may_overlap);
+    run_group(pending, false, may_overlap);
   }
 
   const std::vector<SweepMember>& members() const { return members_; }
   const std::vector<char>& has_run() const { return has_run_; }
 
  private:
+  void run_group(const std::vector<Index>& group, bool had_ended, bool may_overlap) {
+    const std::vector<Index> own = dealt_members(std::ssize(group), ranks_);
+    std::vector<std::string> reports(group.size());
+    ranks_.apart(monitor_.stop, [&](const std::atomic<bool>* stop) {
+      for_each_member(std::ssize(own), may_overlap, [&](Index k) {
+        if (!had_ended && stop != nullptr && *stop) return;
+        const Index index = group[own[k]];
+        run_member(index, had_ended, stop);
+        const SweepMember& member = members_[index];
+        reports[own[k]] = std::string{static_cast<char>(member.status), static_cast<char>(member.was_skipped),
+                                      has_run_[index]} +
+                          member.reason;
+      });
+    });
+    for (std::size_t k = 0; k < group.size(); ++k) {
+      const std::string report = std::ranges::max(ranks_.gather(reports[k]));
+      if (report != reports[k]) adopt(group[k], report);
+    }
+  }
+
+  // Of a member that another rank ran.
+  void adopt(Index index, const std::string& report) {
+    SweepMember& member = members_[index];
+    member.status = static_cast<Status>(report[0]);
+    member.was_skipped = report[1] != 0;
+    has_run_[index] = report[2];
+    member.reason = report.substr(3);
+    announce(member);
+  }
+
   // A member that has ended goes through run() too, which checks that its file holds this very run.
-  void run_member(Index index, bool had_ended) {
-    if (!had_ended && monitor_.stop != nullptr && *monitor_.stop) return;
+  void run_member(Index index, bool had_ended, const std::atomic<bool>* stop) {
     SweepMember& member = members_[index];
     Monitor monitor;
     monitor.note = [this](const std::string& text) { note(text); };
-    monitor.stop = monitor_.stop;
+    monitor.stop = stop;
     try {
       const Summary summary = run(grid_[index].config, member.file, existing_, monitor);
       member.status = summary.status;
@@ -86,6 +118,10 @@ class Sweep {
       member.status = Status::failed;
       member.reason = error.what();
     }
+    announce(member);
+  }
+
+  void announce(const SweepMember& member) {
     const std::lock_guard lock(mutex_);
     ++ended_;
     if (monitor_.ended) monitor_.ended(member, ended_, std::ssize(members_));
@@ -97,6 +133,7 @@ class Sweep {
     if (notes_.insert(text).second && monitor_.note) monitor_.note(text);
   }
 
+  const Communicator& ranks_;
   const std::vector<GridPoint>& grid_;
   Existing existing_;
   const SweepMonitor& monitor_;
@@ -111,6 +148,11 @@ class Sweep {
 
 SweepSummary sweep(const Config& config, const std::vector<SweepAxis>& axes, const fs::path& folder,
                    Existing existing, const SweepMonitor& monitor) {
+  return sweep(Communicator::alone(), config, axes, folder, existing, monitor);
+}
+
+SweepSummary sweep(const Communicator& ranks, const Config& config, const std::vector<SweepAxis>& axes,
+                   const fs::path& folder, Existing existing, const SweepMonitor& monitor) {
   const std::vector<GridPoint> grid = make_grid(config, axes);
   if (std::error_code unreadable; fs::exists(folder, unreadable) && !fs::is_directory(folder, unreadable)) {
     throw InputError(fmt::format("{}: it is a file, and a sweep writes a folder", folder.string()));
@@ -121,12 +163,12 @@ SweepSummary sweep(const Config& config, const std::vector<SweepAxis>& axes, con
     throw InputError(fmt::format(
         "{}: it is not a sweep's table; choose another folder, or replace it with --force", table.string()));
   }
-  const WriterLock lock(table);
+  const auto lock = lock_output(ranks, table);
 
-  Sweep work(grid, folder, existing, monitor);
+  Sweep work(ranks, grid, folder, existing, monitor);
   work.run_all();
   SweepSummary summary{overall_status(work.members()), work.members(), table};
-  write_table(axes, summary, work.has_run());
+  if (ranks.is_lead()) write_table(axes, summary, work.has_run());
   return summary;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "measure/shard.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
 
@@ -77,17 +78,18 @@ Coefficients apply_kernel(const Snapshot& snapshot, Kernel kernel, Coefficients 
 
 double quadratic_form(const Snapshot& snapshot, Kernel kernel, const Coefficients& correlations) {
   const KernelWeights weights = weights_of(snapshot, kernel);
-  const double outer = weights.outer.dot(correlations.outer.cwiseAbs2());
-  if (weights.inner.size() == 0) return outer;
-  return outer + weights.inner.dot(correlations.inner.rowwise().squaredNorm());
+  double own = weights.outer.dot(correlations.outer.cwiseAbs2());
+  if (weights.inner.size() > 0) own += weights.inner.dot(correlations.inner.rowwise().squaredNorm());
+  return ranks_of(snapshot.particles()).sum(own);
 }
 
 Vector evaluate(Snapshot& snapshot, const Coefficients& function, const Matrix& inputs) {
   const Particles& particles = snapshot.particles();
   const Activation& activation = snapshot.problem().flow.activation;
-  if (function.inner.size() == 0) {
-    return network(Particles(particles.inner(), function.outer, Vector::Ones(particles.count())), inputs,
-                   activation);
+  if (!ranks_of(particles).any(function.inner.size() > 0)) {
+    return network(
+        Particles(particles.inner(), function.outer, Vector::Ones(particles.count()), particles.shard()),
+        inputs, activation);
   }
   const Motion& motion = snapshot.motion();
   const Points points(inputs, snapshot.instruments().meter.planes());
@@ -101,8 +103,10 @@ Vector evaluate(Snapshot& snapshot, const Coefficients& function, const Matrix& 
       sum += gates.cwiseProduct(slopes).colwise().sum();
     });
   };
-  return sum_over_blocks(Blocks::at_most(16, particles.count(), batch), inputs.rows(),
-                         product(function.inner.size(), inputs.rows(), 2), add_block);
+  Vector values = sum_over_blocks(Blocks::at_most(16, particles.count(), batch), inputs.rows(),
+                                  product(function.inner.size(), inputs.rows(), 2), add_block);
+  ranks_of(particles).add_up(values);
+  return values;
 }
 
 }  // namespace rhoflow

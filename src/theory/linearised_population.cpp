@@ -18,6 +18,9 @@ LinearisedPopulation::LinearisedPopulation(Instruments& instruments)
   const Particles& start = problem_.start;
   const Flow& flow = problem_.flow;
   const Index count = start.count(), dim = start.dim(), weights = count * (dim + 1);
+  if (start.shard().ranks != nullptr) {
+    throw InputError("output.linearised needs all the particles of a population run on one rank");
+  }
   if (weights > largest_linearised) {
     throw InputError(
         fmt::format("output.linearised takes at most {} weights in a population run, and there are {}; lower "

@@ -25,7 +25,7 @@ class Landscape {
   double cost() const {
     const Particles& particles = snapshot_.particles();
     return sample_ ? product(sample_->size(), 2 * particles.dim() + 30)
-                   : product(particles.count() + 16, 2 * particles.dim() + 100);
+                   : product(particles.total() + 16, 2 * particles.dim() + 100);
   }
 
   Matrix gradients(const Matrix& directions) const {
@@ -65,7 +65,8 @@ std::vector<Index> highest(const Vector& values, Index count) {
   std::vector<Index> order(values.size());
   std::iota(order.begin(), order.end(), 0);
   count = std::min(count, values.size());
-  std::ranges::partial_sort(order, order.begin() + count, std::greater(), [&](Index k) { return values[k]; });
+  std::ranges::partial_sort(order, order.begin() + count, std::greater(),
+                            [&](Index k) { return std::pair(values[k], -k); });
   order.resize(count);
   return order;
 }
@@ -101,11 +102,16 @@ Matrix best_particles(Snapshot& snapshot, Index count, Peak& peak) {
   const Vector heights = snapshot.motion().radial.cwiseAbs();
   std::vector<Index> best = highest(heights, count);
   std::erase_if(best, [&](Index j) { return heights[j] == 0; });
-  Matrix directions = particles.inner()(best, Eigen::all);
-  for (Index k = 0; k < directions.rows(); ++k) {
-    directions.row(k) /= inner_norm(particles, best[k]);
-    offer(peak, heights[best[k]], directions.row(k));
+  // Each rank's best, as rows of a direction and its height.
+  const Index dim = particles.dim();
+  Matrix rivals(best.size(), dim + 1);
+  for (Index k = 0; k < rivals.rows(); ++k) {
+    rivals.row(k) << particles.inner().row(best[k]) / inner_norm(particles, best[k]), heights[best[k]];
   }
+  rivals = join_rows(ranks_of(particles), rivals);
+  best = highest(rivals.col(dim), count);
+  Matrix directions = rivals(best, Eigen::seqN(0, dim));
+  for (Index k = 0; k < directions.rows(); ++k) offer(peak, rivals(best[k], dim), directions.row(k));
   return directions;
 }
 
@@ -182,7 +188,7 @@ void search_sphere(Snapshot& snapshot, const Landscape& landscape, double budget
 double cost_of_kernels(const Problem& problem) {
   const Index points = problem.points.rows();
   // Eigenvalues take several times as long for each multiplication as matrix products do.
-  return product(problem.start.count(), points, 3 * points / 2 + problem.dim() + 30) +
+  return product(problem.start.total(), points, 3 * points / 2 + problem.dim() + 30) +
          product(points, points, points + 300, 10);
 }
 

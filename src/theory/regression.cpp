@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "measure/shard.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/limits.hpp"
 #include "support/parallel.hpp"
@@ -12,7 +13,7 @@ namespace {
 
 bool uses_features(const Problem& problem, Kernel kernel) {
   const bool has_gates = kernel == Kernel::inner || (kernel == Kernel::tangent && problem.flow.trains_inner);
-  return !has_gates && (!problem.train || problem.start.count() < problem.train->size());
+  return !has_gates && (!problem.train || problem.start.total() < problem.train->size());
 }
 
 Matrix on_rows(Snapshot& snapshot, Kernel kernel) {
@@ -43,7 +44,7 @@ void require_squared_loss(const Flow& flow, const std::string& subject) {
 }
 
 Index Regression::side(const Problem& problem, Kernel kernel) {
-  if (uses_features(problem, kernel)) return problem.start.count();
+  if (uses_features(problem, kernel)) return problem.start.total();
   return problem.train ? problem.train->size() : 0;
 }
 
@@ -61,7 +62,8 @@ Regression::Regression(Snapshot& snapshot, Kernel kernel) : snapshot_(snapshot),
     spectrum_ = dense::spectrum(on_rows(snapshot, kernel) / problem.train->size());
     return;
   }
-  const Particles& particles = snapshot.particles();
+  // The matrix is larger than the particles.
+  const Particles particles = joined(snapshot.particles());
   feature_scales_ = particles.mass().cwiseSqrt();
   if (kernel == Kernel::rkhs) feature_scales_.array() *= particles.inner().rowwise().norm().array();
   const Matrix products =
@@ -106,8 +108,8 @@ double Regression::projected_residual(Index modes) const {
     const Vector& residual = snapshot_.motion().residual;
     return dense::times(basis, residual).norm() / std::sqrt(residual.size());
   }
-  const Vector along =
-      dense::times(basis, feature_scales_.cwiseProduct(residual_correlations(snapshot_).outer));
+  const Vector potentials = ranks_of(snapshot_.particles()).join(snapshot_.motion().potentials);
+  const Vector along = dense::times(basis, feature_scales_.cwiseProduct(potentials));
   return along.cwiseQuotient(eigenvalues().head(modes).cwiseSqrt()).norm();
 }
 

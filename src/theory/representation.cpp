@@ -1,15 +1,9 @@
 #include "theory/representation.hpp"
 
-#include <algorithm>
-#include <map>
-#include <numbers>
-#include <numeric>
-
 #include "data/hermite.hpp"
 #include "measure/size.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
-#include "support/random.hpp"
 
 namespace rhoflow {
 
@@ -68,39 +62,10 @@ double overlap(const Particles& particles, const Vector& weights, const Matrix& 
           particles.mass()[first + k] * std::abs(particles.outer()[first + k]) * products.row(k).maxCoeff();
     }
   };
-  return sum_over_blocks({particles.count(), 1024}, 1, product(particles.count(), directions.size()),
-                         add_block)[0] /
-         weights.sum();
-}
-
-double count_directions(const Particles& particles, const Vector& weights, double budget) {
-  constexpr double held_share = 0.99;
-  constexpr std::size_t most_directions = 4096;
-  const double chord = 2 * std::sin(std::numbers::pi / 360);
-  const Index dim = particles.dim();
-
-  std::vector<std::pair<double, Index>> heaviest(weights.size());
-  for (Index j = 0; j < weights.size(); ++j) heaviest[j] = {weights[j], -j};
-  std::ranges::make_heap(heaviest);
-  // Near directions are near along any axis, so only a window of those that count need be compared.
-  const Vector axis = Random(0, Purpose::directions).unit_vector(dim);
-  std::multimap<double, Vector> counted;
-  Vector direction(dim);
-  for (double left = held_share * weights.sum(); left > 0 && !heaviest.empty(); heaviest.pop_back()) {
-    std::ranges::pop_heap(heaviest);
-    const Index j = -heaviest.back().second;
-    left -= weights[j];
-    direction = particles.inner().row(j) / inner_norm(particles, j);
-    const double key = axis.dot(direction);
-    const bool is_known = std::any_of(counted.lower_bound(key - chord), counted.upper_bound(key + chord),
-                                      [&](const auto& other) {
-                                        budget -= product(dim + 10, 4);
-                                        return (other.second - direction).squaredNorm() <= chord * chord;
-                                      });
-    if (!is_known) counted.emplace(key, direction);
-    if (budget < 0 || counted.size() > most_directions) return std::nan("");
-  }
-  return static_cast<double>(counted.size());
+  const double own = sum_over_blocks({particles.count(), 1024}, 1,
+                                     product(particles.count(), directions.size()), add_block)[0];
+  const double all = ranks_of(particles).sum(own);
+  return all / ranks_of(particles).sum(weights.sum());
 }
 
 }  // namespace rhoflow

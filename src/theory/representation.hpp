@@ -21,8 +21,4 @@ Matrix teacher_directions(const Problem& problem);
 /// The weighted mean cosine between a particle and the nearest of `directions`.
 double overlap(const Particles& particles, const Vector& weights, const Matrix& directions);
 
-/// Of the heaviest particles that hold 99% of the weight, how many point more than 1° away from every
-/// heavier one that counts. NaN past 4096 of them, or `budget` multiplications.
-double count_directions(const Particles& particles, const Vector& weights, double budget);
-
 }  // namespace rhoflow

@@ -1,30 +1,16 @@
 """Runs that are killed, stopped, starved of disk or looked at, and files that are not what they should be."""
 
-import json
-import resource
 import shutil
 import signal
 import subprocess
-import time
 
 import breakage
 import h5py
 import numpy as np
 import pytest
+from outputs import ENDLESS, datasets, info, limit_files_to, wait_for
 
-ENDLESS = ["solver.method=euler", "solver.step=1e-6", "solver.until=1e6", "output.kernel_points=8"]
 BRIEF = ["particles.count=40", "solver.until=30", "output.frames=10", "output.kernel_points=8"]
-
-
-def wait_for(path):
-    deadline = time.monotonic() + 60
-    while not path.exists():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def info(rhoflow, name="out.h5"):
-    return json.loads(rhoflow("info", name, "--json").stdout)
 
 
 def stop_early(rhoflow, *settings):
@@ -33,16 +19,6 @@ def stop_early(rhoflow, *settings):
     for _ in range(20):
         rhoflow("resume", output, status=3)
     return output
-
-
-def datasets(path):
-    found = {}
-    with h5py.File(path) as file:
-        file.visititems(
-            lambda name, item: found.update({name: item[()]} if isinstance(item, h5py.Dataset) else {})
-        )
-    del found["config"]
-    return found
 
 
 @pytest.mark.parametrize("name", breakage.RUNS)
@@ -145,10 +121,6 @@ def test_extending_keeps_the_frames(rhoflow):
     assert info(rhoflow)["status"] == "stationary"
 
 
-def limit_files_to(size):
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
-
-
 def test_a_write_that_fails_keeps_the_frames_and_can_be_resumed(rhoflow):
     # This run needs a larger file once it has filled its first 64 frames.
     settings = [
@@ -205,3 +177,16 @@ def test_a_wrong_file_gets_a_clear_message(rhoflow, command):
 def test_h5dump_reads_every_dataset(rhoflow):
     dump = subprocess.run(["h5dump", rhoflow.run(case="slide")], capture_output=True, check=True)
     assert b'DATASET "K_eigenvalues"' in dump.stdout and dump.stderr == b""
+
+
+def test_a_file_of_format_1_opens_whole(rhoflow, root):
+    stored = root / "tests/cli/version-1.h5"
+    before = datasets(stored)
+    shutil.copy(stored, rhoflow.folder / "out.h5")
+    assert info(rhoflow)["diagnostics"]["loss"] == before["diagnostics/loss"][-1]
+    rhoflow("verify", "out.h5")
+    rhoflow("resume", "out.h5", "--until", 3)
+    after = datasets(rhoflow.folder / "out.h5")
+    assert after.keys() >= before.keys() and after["time"][-1] == 3
+    for name in ("time", "measure/inner", "measure/outer", "kernels/K_eigenvalues", "data/inputs"):
+        np.testing.assert_array_equal(after[name][: len(before[name])], before[name])

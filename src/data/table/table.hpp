@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,7 @@ namespace rhoflow {
 /// The finite numbers of a CSV, TSV, .npy or IDX file. Axes after the first are flattened into columns.
 struct Table {
   Matrix values;
+  Index file_rows = 0;  ///< Of a text file, with the rows that were not kept.
   /// One a column. A file that names no columns gets their positions: "1", "2", ...
   std::vector<std::string> names;
   bool named = false;        ///< The names come from a header.
@@ -39,6 +41,9 @@ struct TableOptions {
   std::optional<std::string> decimal;    ///< data.decimal: "." or ","
   std::optional<bool> header;            ///< data.header
   std::optional<Index> skip_lines;       ///< data.skip_lines: lines above the header or first row
+
+  /// Of a text file, the rows to keep. All are checked.
+  Index first_row = 0, most_rows = std::numeric_limits<Index>::max();
 };
 
 /// Reads at least one row and one column, gzipped or not. Throws InputError.

@@ -32,7 +32,9 @@ class RowReader {
         delimiter_(delimiter),
         numbers_(options, delimiter, columns, lines.bytes()),
         table_(columns.empty_table()),
-        extent_(columns.roles.size()) {
+        extent_(columns.roles.size()),
+        first_kept_(options.first_row),
+        most_kept_(options.most_rows) {
     while (columns.roles[extent_ - 1] == Role::blank) --extent_;
   }
 
@@ -50,7 +52,8 @@ class RowReader {
     }
     if (rows_ == 0) lines_.refuse(header.line, "is the header, and no row follows; add rows of numbers");
     numbers_.require_settled();
-    table_.values.conservativeResize(rows_, Eigen::NoChange);
+    table_.values.conservativeResize(kept_, Eigen::NoChange);
+    table_.file_rows = rows_;
     return std::move(table_);
   }
 
@@ -63,8 +66,10 @@ class RowReader {
 
   void append(const Record& row) {
     if (rows_ == 0) first_row_end_ = lines_.bytes().position();
-    if (rows_ == table_.values.rows()) grow();
-    double* next = table_.values.row(rows_++).data();
+    if (kept_ == table_.values.rows()) grow();
+    // A row that is not kept is overwritten by the next.
+    double* next = table_.values.row(kept_).data();
+    if (rows_++ >= first_kept_ && kept_ < most_kept_) ++kept_;
     for (std::size_t column = 0; column < extent_; ++column) {
       if (columns_.roles[column] != Role::values) continue;
       *next++ = column == columns_.labels ? place_of_label(row, column) : numbers_.read(row, column);
@@ -85,16 +90,17 @@ class RowReader {
   // Eigen grows a row-major matrix by realloc, so the values are never held twice.
   void grow() {
     const auto width = static_cast<double>(table_.values.cols());
-    require_allowed_size(static_cast<double>(rows_ + 1), width, lines_.bytes());
-    Index more = rows_ + 64;
-    while (more > 1 && !size_is_allowed(static_cast<double>(rows_ + more), width)) more /= 2;
-    table_.values.conservativeResize(rows_ + more, Eigen::NoChange);
+    require_allowed_size(static_cast<double>(kept_ + 1), width, lines_.bytes());
+    Index more = kept_ + 64;
+    while (more > 1 && !size_is_allowed(static_cast<double>(kept_ + more), width)) more /= 2;
+    table_.values.conservativeResize(kept_ + more, Eigen::NoChange);
   }
 
   // A file that is too large is refused now, not after minutes. The scout spares one that only starts
   // out with short or repetitive rows.
   void project_size() {
     projected_ = true;
+    if (most_kept_ != TableOptions().most_rows) return;
     const ByteStream& file = lines_.bytes();
     const auto width = static_cast<double>(table_.values.cols());
     const double rows_per_byte =
@@ -147,7 +153,8 @@ class RowReader {
   Table table_;
   std::map<std::string, std::size_t> label_places_;
   std::size_t extent_;  ///< The number of columns, less the blank ones at the end.
-  Index rows_ = 0;
+  Index first_kept_, most_kept_;
+  Index rows_ = 0, kept_ = 0;
   std::size_t first_row_end_ = 0;
   bool projected_ = false;
 };

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "limit/refiner.hpp"
+#include "limit/replicate.hpp"
+
+// The lead makes every decision of a limit. The other ranks only take their share of its batches.
+namespace rhoflow {
+
+inline constexpr Index time_checked_replicates = 2;
+
+/// The curves of `count` replicates from `first` on: those of each role in turn, in the order time check,
+/// whole, first half, second half. Only a batch that starts at 0 has time checks.
+std::vector<Vector> run_batch(const Study& study, const LimitLevel& level, Index first, Index count);
+
+/// What the other ranks do, until the lead calls dismiss_ranks().
+void serve_batches(const Study& study);
+void dismiss_ranks(const Study& study);
+
+/// Whether this many runs of this width fit in memory at once.
+bool replicates_fit(const Study& study, Index width, Index runs);
+
+}  // namespace rhoflow

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "rhoflow/particles.hpp"
+#include "support/communicator.hpp"
+
+// Under MPI each rank holds a run of consecutive particles. A sum over particles must then be a sum over
+// `ranks_of` them too, and a choice that depends on their number must use total().
+namespace rhoflow {
+
+inline const Communicator& ranks_of(ParticleView particles) {
+  return particles.shard.ranks != nullptr ? *particles.shard.ranks : Communicator::alone();
+}
+
+struct Range {
+  Index first = 0, count = 0;
+};
+
+/// This rank's part of `total` items. The lead's is never the smaller.
+inline Range own_range(const Communicator& ranks, Index total) {
+  const Index least = total / ranks.size(), extra = total % ranks.size();
+  return {least * ranks.rank() + std::min(ranks.rank(), extra), least + (ranks.rank() < extra ? 1 : 0)};
+}
+
+/// This rank's part of Particles(total, dim).
+inline Particles blank_shard(const Communicator& ranks, Index total, Index dim) {
+  const Range own = own_range(ranks, total);
+  Particles particles(own.count, dim);
+  particles.mass().setConstant(1 / static_cast<double>(total));
+  if (ranks.size() > 1) particles.shard() = {&ranks, own.first, total};
+  return particles;
+}
+
+/// Every rank's rows, on every rank.
+inline Matrix join_rows(const Communicator& ranks, const Matrix& own) {
+  const Vector all = ranks.join(VectorView(own.data(), own.size()));
+  return MatrixView(all.data(), all.size() / own.cols(), own.cols());
+}
+
+/// The whole network on every rank, for when it is known to be small.
+inline Particles joined(const Particles& particles) {
+  const Communicator& ranks = ranks_of(particles);
+  return {join_rows(ranks, particles.inner()), ranks.join(particles.outer()), ranks.join(particles.mass())};
+}
+
+inline double total_mass(ParticleView particles) {
+  return ranks_of(particles).sum(particles.mass().sum());
+}
+
+/// Σ μ_j values_j
+template <class Values>
+double integral(ParticleView particles, const Values& values) {
+  return ranks_of(particles).sum(particles.mass().dot(values));
+}
+
+}  // namespace rhoflow

@@ -1,0 +1,18 @@
+#include "support/checksum.hpp"
+
+#include <zlib.h>
+
+namespace rhoflow {
+
+double checksum(std::span<const double> own, double so_far, const Communicator& ranks) {
+  const uLong of_own = crc32_z(0, reinterpret_cast<const Bytef*>(own.data()), own.size_bytes());
+  const Vector parts =
+      ranks.join(Eigen::Vector2d(static_cast<double>(of_own), static_cast<double>(own.size_bytes())));
+  auto whole = static_cast<uLong>(so_far);
+  for (Index k = 0; k < parts.size(); k += 2) {
+    whole = crc32_combine(whole, static_cast<uLong>(parts[k]), static_cast<z_off_t>(parts[k + 1]));
+  }
+  return static_cast<double>(whole);
+}
+
+}  // namespace rhoflow

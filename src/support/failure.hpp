@@ -1,0 +1,22 @@
+#pragma once
+
+#include <exception>
+#include <stdexcept>
+#include <string>
+
+namespace rhoflow {
+
+/// Thrown out of parallel_for, and so out of any long computation, within a stopped CancelScope.
+struct Cancelled {};
+
+/// The solver cannot go on. The message has the numbers and a remedy; the last accepted state stands.
+class SolverFailure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// An exception as text, for another process. The graver its kind, the higher its first letter.
+std::string encode_failure(const std::exception_ptr& failure);
+std::exception_ptr decode_failure(const std::string& text);
+
+}  // namespace rhoflow
