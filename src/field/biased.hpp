@@ -1,5 +1,6 @@
 #pragma once
 
+#include "measure/merged.hpp"
 #include "rhoflow/field.hpp"
 
 namespace rhoflow {
@@ -8,14 +9,14 @@ namespace rhoflow {
 /// neurons costs a bivariate normal probability: O(m²d) time and O(md) memory.
 class BiasedField : public Field {
  public:
-  BiasedField(const Particles& teacher, double noise) : teacher_(teacher), noise_(noise) {}
+  BiasedField(const Particles& teacher, double noise) : teacher_(merge_parallel(teacher)), noise_(noise) {}
 
   double gradients(ParticleView particles, MatrixSpan out) override;
   Matrix potential_gradient(ParticleView particles, const Matrix& directions) override;
   Matrix interaction(const Matrix& a, const Matrix& b) override;
 
  private:
-  const Particles& teacher_;
+  Particles teacher_;
   double noise_;
 };
 

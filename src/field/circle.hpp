@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "field/population.hpp"
+#include "measure/merged.hpp"
 
 namespace rhoflow {
 
@@ -15,7 +16,7 @@ namespace rhoflow {
 /// On either side of b the last sum separates into functions of a and of b, so running sums give it.
 class CircleField : public Field {
  public:
-  CircleField(const Particles& teacher, double noise) : teacher_(teacher), noise_(noise) {}
+  CircleField(const Particles& teacher, double noise) : teacher_(merge_parallel(teacher)), noise_(noise) {}
 
   double gradients(ParticleView particles, MatrixSpan out) override;
   Matrix potential_gradient(ParticleView particles, const Matrix& directions) override;
@@ -38,7 +39,7 @@ class CircleField : public Field {
   /// Writes the pulls on the last `out.rows()` ridges, and returns E (Σ w σ(x·u))².
   double pull(MatrixSpan out);
 
-  const Particles& teacher_;
+  Particles teacher_;
   double noise_;
   std::vector<Ridge> ridges_;
   std::vector<Place> order_;

@@ -13,8 +13,7 @@ class HermiteField : public Field {
   explicit HermiteField(const Problem& problem)
       : target_(problem),
         target_mean_square_(target_.mean_square()),
-        no_teacher_(0, problem.dim()),
-        mutual_(make_population_field(no_teacher_, problem.noise)) {}
+        mutual_(make_population_field(Particles(0, problem.dim()), problem.noise)) {}
 
   double gradients(ParticleView particles, MatrixSpan out) override {
     const double loss_without_target = mutual_->gradients(particles, out);
@@ -36,7 +35,6 @@ class HermiteField : public Field {
  private:
   HermiteTarget target_;
   double target_mean_square_;
-  Particles no_teacher_;
   std::unique_ptr<Field> mutual_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "field/simd/population_kernels.hpp"
+#include "measure/merged.hpp"
 #include "rhoflow/field.hpp"
 #include "support/parallel.hpp"
 
@@ -42,19 +43,20 @@ class Ridges {
 /// Expectations over x ~ N(0, I) in closed form, for a ReLU teacher with label noise of deviation `noise`.
 class PopulationField : public Field {
  public:
-  PopulationField(const Particles& teacher, double noise) : teacher_(teacher), noise_(noise) {}
+  PopulationField(const Particles& teacher, double noise)
+      : teacher_(merge_parallel(teacher)), noise_(noise) {}
 
   double gradients(ParticleView particles, MatrixSpan out) override;
   Matrix potential_gradient(ParticleView particles, const Matrix& directions) override;
   Matrix interaction(const Matrix& a, const Matrix& b) override { return -gaussian_products(a, b); }
 
  private:
-  const Particles& teacher_;
+  Particles teacher_;
   double noise_;
   Ridges residual_;
 };
 
-/// The fastest exact field for this teacher, which must outlive it.
+/// The fastest exact field for this teacher.
 std::unique_ptr<Field> make_population_field(const Particles& teacher, double noise);
 
 }  // namespace rhoflow

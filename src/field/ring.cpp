@@ -7,11 +7,10 @@
 namespace rhoflow {
 
 RingField::RingField(const Problem& problem, std::unique_ptr<Field> local)
-    : no_teacher_(0, problem.dim()),
-      local_(std::move(local)),
-      teacherless_(problem.encoding.bias ? std::make_unique<BiasedField>(no_teacher_, 0)
-                                         : make_population_field(no_teacher_, 0)),
-      loss_of_nothing_(local_->gradients(no_teacher_, {nullptr, 0, problem.dim()})) {}
+    : local_(std::move(local)),
+      teacherless_(problem.encoding.bias ? std::make_unique<BiasedField>(Particles(0, problem.dim()), 0)
+                                         : make_population_field(Particles(0, problem.dim()), 0)),
+      loss_of_nothing_(local_->gradients({.dim = problem.dim()}, {nullptr, 0, problem.dim()})) {}
 
 // With f = Σ f_k over the ranks, L(f) − L(0) = Σ_k [L(f_k) − L(0) + ½ Σ_(l≠k) E f_k f_l].
 double RingField::gradients(ParticleView particles, MatrixSpan out) {

@@ -16,7 +16,6 @@ class RingField : public Field {
   Matrix interaction(const Matrix& a, const Matrix& b) override { return local_->interaction(a, b); }
 
  private:
-  Particles no_teacher_;
   std::unique_ptr<Field> local_, teacherless_;
   double loss_of_nothing_;
 };

@@ -14,7 +14,7 @@ double mean_square(const Problem& problem, const Particles& particles) {
 }
 
 double teacher_mean_square(const Problem& problem) {
-  return problem.hermite_degrees.empty() ? mean_square(problem, *problem.teacher)
+  return problem.hermite_degrees.empty() ? mean_square(problem, merge_parallel(*problem.teacher))
                                          : HermiteTarget(problem).mean_square();
 }
 

@@ -37,7 +37,7 @@ Particles read_particles(const std::filesystem::path& file, DefaultMass default_
   options.ignored_must_exist = false;
   if (ranks.size() > 1) {
     options.most_rows = 0;
-    const Range own = own_range(ranks, read_table(file, options).file_rows);
+    const Slice own = own_slice(ranks, read_table(file, options).file_rows);
     options.first_row = own.first;
     options.most_rows = own.count;
   }

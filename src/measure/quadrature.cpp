@@ -15,7 +15,7 @@ namespace {
 constexpr double pi = std::numbers::pi;
 constexpr Index sobol_dimensions = boost::random::default_sobol_table::max_dimension;
 
-Matrix ring(Index count, Index seed, Range rows) {
+Matrix ring(Index count, Index seed, Slice rows) {
   Matrix directions(rows.count, 2);
   const double offset = Random(seed, Purpose::quadrature).uniform();
   for (Index k = 0; k < rows.count; ++k) {
@@ -51,7 +51,7 @@ class Scramble {
 };
 
 // Points of the unit cube. Coordinates past the end of Sobol's table are independent.
-Matrix scrambled_net(Index count, Index dim, Index seed, Range rows) {
+Matrix scrambled_net(Index count, Index dim, Index seed, Slice rows) {
   Matrix points(rows.count, dim);
   if (points.size() == 0) return points;
   const Index tabled = std::min(dim, sobol_dimensions);
@@ -95,7 +95,7 @@ Matrix quadrature_directions(Index count, Index dim, Index seed) {
   return quadrature_directions(count, dim, seed, {0, count});
 }
 
-Matrix quadrature_directions(Index count, Index dim, Index seed, Range rows) {
+Matrix quadrature_directions(Index count, Index dim, Index seed, Slice rows) {
   if (dim == 2) return ring(count, seed, rows);
   const Matrix net = scrambled_net((count + 1) / 2, dim - 1, seed, {rows.first / 2, (rows.count + 1) / 2});
   // A reflection in a random plane keeps the map's poles away from the axes, where data often has structure.

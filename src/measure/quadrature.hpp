@@ -11,7 +11,7 @@ namespace rhoflow {
 /// followed by its opposite.
 Matrix quadrature_directions(Index count, Index dim, Index seed);
 /// Some of those rows, from an even one on.
-Matrix quadrature_directions(Index count, Index dim, Index seed, Range rows);
+Matrix quadrature_directions(Index count, Index dim, Index seed, Slice rows);
 
 /// Which half, 0 or 1, row `index` of those directions is in. If `count` is a power of two, each half is
 /// distributed as the directions of count/2 are.

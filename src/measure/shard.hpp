@@ -11,19 +11,19 @@ inline const Communicator& ranks_of(ParticleView particles) {
   return particles.shard.ranks != nullptr ? *particles.shard.ranks : Communicator::alone();
 }
 
-struct Range {
+struct Slice {
   Index first = 0, count = 0;
 };
 
 /// This rank's part of `total` items. The lead's is never the smaller.
-inline Range own_range(const Communicator& ranks, Index total) {
+inline Slice own_slice(const Communicator& ranks, Index total) {
   const Index least = total / ranks.size(), extra = total % ranks.size();
   return {least * ranks.rank() + std::min(ranks.rank(), extra), least + (ranks.rank() < extra ? 1 : 0)};
 }
 
 /// This rank's part of Particles(total, dim).
 inline Particles blank_shard(const Communicator& ranks, Index total, Index dim) {
-  const Range own = own_range(ranks, total);
+  const Slice own = own_slice(ranks, total);
   Particles particles(own.count, dim);
   particles.mass().setConstant(1 / static_cast<double>(total));
   if (ranks.size() > 1) particles.shard() = {&ranks, own.first, total};

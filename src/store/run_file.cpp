@@ -33,7 +33,7 @@ Particles RunFile::particles(Index frame) const {
       shape("/measure/mass") != std::vector{lengths[1]}) {
     damaged("/measure");
   }
-  const auto [first, count] = own_range(*ranks_, lengths[1]);
+  const auto [first, count] = own_slice(*ranks_, lengths[1]);
   const Vector inner = part("/measure/inner", frame, first, count);
   Particles own = blank_shard(*ranks_, lengths[1], lengths[2]);
   own.weights() << inner, part("/measure/outer", frame, first, count);

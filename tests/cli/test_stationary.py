@@ -91,3 +91,15 @@ def test_a_long_run_doubles_its_frames(rhoflow):
         assert (np.diff(file["diagnostics/loss"]) <= 1e-15).all() and file["kernels/K"][:].any(
             axis=(1, 2)
         ).all()
+
+
+def test_a_teacher_that_cancels_leaves_a_tiny_start_its_digits(rhoflow):
+    start = ["seed=73", "data.dim=1", "particles.count=8", "particles.scale=1e-7", "data.samples=inf"]
+    (rhoflow.folder / "zero.csv").write_text("inner_1,outer\n1,0\n")
+    (rhoflow.folder / "cancels.csv").write_text("inner_1,outer\n1,1\n-1,1\n1,-1\n-1,-1\n")
+    ends = []
+    for name in ("zero", "cancels"):
+        output = rhoflow.run(*start, f"teacher.file={name}.csv", "solver.until=1e15", output=f"{name}.h5")
+        with h5py.File(output) as file:
+            ends.append(file["measure/outer"][-1])
+    np.testing.assert_allclose(*ends, rtol=1e-6)

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include "data/table/reading.hpp"
 #include "support/limits.hpp"
 
@@ -24,7 +25,7 @@ TEST_CASE("a header that claims a huge shape is refused before anything is alloc
 TEST_CASE("a gzip that expands without end is refused near its start") {
   check_refusal(endless("1,2\n"), {"rows", "limit is 100000000"});
   check_refusal(endless("1"), {"line 1", "no end within 32 MB"});
-  check_refusal(gzipped("x\n1\n") + endless(std::string(99, ' ') + "\n"), {"blank lines", "limit"});
+  check_refusal(gzipped("x\n1\n") + endless(fmt::format("{:99}\n", "")), {"blank lines", "limit"});
   check_refusal(endless(std::string("1,2").append(500'000, ' ').append("\n")), {"spaces", "limit"});
   check_refusal(gzipped("x,y\n1,\"") + endless("a\n"), {"line 2", "quote"});
   check_refusal(gzipped(npy("|u1", "(1,)", "")) + endless("a"), {"goes on after"});
