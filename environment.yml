@@ -22,6 +22,7 @@ dependencies:
   - fmt>=9,<11
   - nlohmann_json
   - zlib
+  - openmpi
   - python>=3.11
   - pip
   - numpy
