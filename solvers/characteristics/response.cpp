@@ -125,8 +125,11 @@ void Response::measure(ParticleView particles, const Vector& residual, Index wan
 }
 
 void Response::set_step(double step, const Vector& curvature) {
-  // Z only steers, and a row that has no curvature left must not be divided by it.
-  root_curvature_ = curvature.cwiseMax(std::max(1e-8 * curvature.maxCoeff(), 1e-200)).cwiseSqrt();
+  // Z only steers, and a row that has no curvature left must not be divided by it. A row that no particle
+  // reaches keeps its curvature for ever, and is no guide to the others'.
+  const Vector reach = kernel_.cwiseAbs().colwise().maxCoeff();
+  const double largest = curvature.cwiseProduct(reach).maxCoeff() / (reach.maxCoeff() + 1e-300);
+  root_curvature_ = curvature.cwiseMax(std::max(1e-8 * largest, 1e-200)).cwiseSqrt();
   step_ = 0;
   set_step(step);
 }

@@ -107,10 +107,11 @@ def margin(lab: Lab) -> str:
     for sign, style, colour in ((1, "o", BLUE), (-1, "^", ORANGE)):
         plane.plot(*run["data/inputs"][run.y == sign, :2].T, style, color=colour, markersize=4)
     plane.set(xlabel="x₁", ylabel="x₂", aspect="equal")
+    own = studies.best_margin(run, others=0)
     late = " ".join(
         f"{np.interp(power, np.log10(run.time[1:]), margins[1:]):.5f}" for power in (5, 10, 20, 40)
     )
-    return f"{late} at t = 1e5, 1e10, 1e20, 1e40; best {best:.5f}; {run['solver/steps'][-1]:.0f} steps"
+    return f"{late} at t = 1e5, 1e10, 1e20, 1e40; best {own:.5f} here, {best:.5f} anywhere"
 
 
 def convergence(lab: Lab) -> str:

@@ -95,11 +95,11 @@ def approximation_errors(lab: Lab, widths: Sequence[int], seeds: int, *settings:
     )
 
 
-def best_margin(run: Run, count: int = 4000) -> float:
-    """The largest normalised margin on the run's own directions and many random ones: one over the
+def best_margin(run: Run, others: int = 4000) -> float:
+    """The largest normalised margin on the run's own directions and `others` random ones: one over the
     least Σ |weight| that gives every row a margin of 1, which is a linear programme."""
     last = run.weights[-1]
-    neurons = np.r_[last, np.random.default_rng(0).normal(size=(count, last.shape[1]))]
+    neurons = np.r_[last, np.random.default_rng(0).normal(size=(others, last.shape[1]))]
     margins = (
         run["data/targets"][:, None] * run.features(neurons, run.x) / np.linalg.norm(neurons[:, :-1], axis=1)
     )

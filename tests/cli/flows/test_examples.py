@@ -51,7 +51,8 @@ def test_the_margin_rises_to_a_plateau(lab):
     run = lab("margin", "particles.count=60", "output.times=[1e4, 1e6, 1e10, 1e20, 1e30]")
     margins = run["classification/normalised_margin"][1:]
     assert margins[0] > 0 and (np.diff(margins) > 0).all()
-    assert 0.97 < margins[-2] / studies.best_margin(run) < 1
+    # The plateau is a local maximum: the best that the run's own directions allow, not the best of all.
+    assert 0.97 < margins[-2] / studies.best_margin(run, others=0) < 1
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,10 @@ TEST_CASE("case slide follows its closed form along the kink") {
     const auto solver = make_solver(problem, {"characteristics", tolerance}, problem.start);
     for (const double time : {0.5, 2.0, 10.0}) {
       solver->advance_to(time);
-      CHECK_LT(std::abs(solver->particles().inner()(0, 0) - std::sqrt(1 / (1 + 3 * std::exp(-time)))),
-               2 * tolerance);
-      CHECK_EQ(solver->particles().inner()(0, 1), 0);
+      const double function = 1 / (1 + 3 * std::exp(-time));
+      CHECK_LT(std::abs(solver->particles().inner()(0, 0) - std::sqrt(function)), 2 * tolerance);
+      // The plane holds the particle only while f < 1, which a tolerance above 1 − f does not resolve.
+      CHECK_LE(std::abs(solver->particles().inner()(0, 1)), 1 - function > tolerance ? 0 : tolerance);
     }
     if (tolerance == 1e-5) CHECK_LT(solver->tally().steps, 500);
   }
