@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,16 +33,20 @@ def real_problems(folder: Path) -> dict[str, list[str]]:
 class Cost:
     seconds: float
     megabytes: float
+    summary: str
 
 
-def run_to(output: Path, run_file: Path | str, settings: list[str]) -> Cost:
+def run_to(output: Path, run_file: Path | str, settings: list[str], launcher: Sequence[str] = ()) -> Cost:
     """A whole run of the program."""
-    command = [BUILD / "rhoflow", "run", run_file, "-o", output, "--force", "--quiet"]
+    command = [BUILD / "rhoflow", "run", run_file, "-o", output, "--force"]
     began = time.perf_counter()
-    process = subprocess.Popen([*command, *(f"--set={setting}" for setting in settings)])
+    words = [*launcher, *map(str, command), *(f"--set={setting}" for setting in settings)]
+    process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert process.stdout is not None
+    summary = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
+    assert status == 0, summary
+    return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6, summary)
 
 
 def write_start(run_file: Path, settings: list[str], output: Path) -> Path:

@@ -1,7 +1,7 @@
 """Time to a given true error, against the peers. Prints a Markdown table and draws output/race.png.
 
-Each method refines its step or tolerance until it is accurate enough, or has had its time. The trials are
-kept in output/race/, so a second run repeats only each peer's best: remove that folder to search afresh.
+Each method refines its step or tolerance until it is accurate enough, has had its time, or is outrun. The
+trials are kept in output/race/, so a second run repeats only each peer's best: remove that folder to search afresh.
 """
 
 import itertools
@@ -80,6 +80,19 @@ def best(trials: list[Trial], goal: float, peer: str | None = None) -> Trial | N
     return min(accurate, key=lambda trial: trial.seconds, default=None)
 
 
+def rungs(method: str, race: Race, trials: list[Trial]) -> list[float]:
+    """Gradient descent has the same errors in every peer, so only the first need try every step."""
+    known = [trial.setting for trial in trials if trial.method == DESCENT and trial.peer == trials[0].peer]
+    return known[::-2][::-1] if method == DESCENT and known else ladder(method, race.until)
+
+
+def is_outrun(trial: Trial, trials: list[Trial]) -> bool:
+    """Whether its peer's gradient descent has been as accurate in half the time, in a trial that is not brief."""
+    descents = [each for each in trials if (each.peer, each.method) == (trial.peer, DESCENT)]
+    rival = best(descents, trial.error)
+    return trial.method != DESCENT and trial.seconds > 3 and rival is not None and 2 * rival.seconds < trial.seconds
+
+
 def search(race: Race, flow: Flow, truth: Array) -> list[Trial]:
     trials: list[Trial] = []
     goal = min(race.goals)
@@ -87,11 +100,12 @@ def search(race: Race, flow: Flow, truth: Array) -> list[Trial]:
         for method in [DESCENT, *METHODS[peer]]:
             leader = best(trials, goal, peer)
             patience = leader.seconds if leader else race.patience
-            work = (method, ladder(method, race.until), flow, race.until, truth)
+            work = (method, rungs(method, race, trials), flow, race.until, truth)
             # A rung that can hardly end in time is not begun.
             for result in filter(None, results_of(peer, climb, *work, patience=patience)):
                 trials.append(Trial(peer, method, *result))
-                if trials[-1].error <= goal or 1.4 * trials[-1].seconds > patience:
+                last = trials[-1]
+                if last.error <= goal or 1.4 * last.seconds > patience or is_outrun(last, trials):
                     break
     return trials
 

@@ -9,8 +9,8 @@
 namespace rhoflow {
 namespace {
 
-// From here on a tile and its particles outgrow the L1 cache, and BLAS's blocking is the better one.
-constexpr Index blas_dimension = 96;
+// From here on a band of rows outgrows the L2 cache, and BLAS's blocking is the better one.
+constexpr Index blas_dimension = 1024;
 constexpr Index most_blocks = 256;
 
 // Each block fills its own tables of row sums, so blocks are as large as leaves work for several threads.

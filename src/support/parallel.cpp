@@ -10,8 +10,8 @@
 namespace rhoflow {
 namespace {
 
-// About five microseconds of vectorised work, against one or two for a parallel region.
-constexpr double operations_worth_threads = 1e5;
+// Some twenty microseconds of vectorised work, against up to five to wake the threads and move their data.
+constexpr double operations_worth_threads = 5e5;
 // Past this, uneven tasks cost more than the cache misses from a task's moving between threads.
 constexpr double operations_worth_balancing = 2e6;
 

@@ -134,11 +134,12 @@ TEST_CASE("the population field is right for every size up to 17") {
 }
 
 TEST_CASE("the sampled field is right around its block sizes") {
-  Sizes sizes{{300, 300, 100}, {9, 70'000, 2}};
+  Sizes sizes{{300, 300, 100}, {9, 300, 1100}, {9, 70'000, 2}};
   for (Index step = -1; step <= 1; ++step) {
-    for (const Index rows : {32, 64, 256, 512}) sizes.push_back({rows + step, 19, 5});
+    for (const Index rows : {24, 32, 64, 256, 512}) sizes.push_back({rows + step, 19, 5});
     for (const Index count : {128, 256, 512, 2048}) sizes.push_back({35, count + step, 3});
-    for (const Index dim : {32, 48, 96, 112}) sizes.push_back({35, 130, dim + step});
+    for (const Index dim : {32, 48, 96, 112}) sizes.push_back({35, 180, dim + step});
+    sizes.push_back({35, 20, 1024 + step});
   }
   check_sizes(sizes, false);
 }

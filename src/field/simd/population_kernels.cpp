@@ -1,11 +1,13 @@
 #include "field/simd/population_kernels.hpp"
 
+#include <cmath>
+#include <numbers>
+#include <span>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "field/simd/population_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
-
-#include <hwy/contrib/math/math-inl.h>
 
 #include "field/simd/tile-inl.hpp"
 
@@ -28,14 +30,41 @@ void fill_cosines(const double* rows, const SourceBlock& b, Size dim, Strip& cos
   }
 }
 
-// The sine comes from the same clamped cosine as the angle, so that their errors near 0 and π cancel.
+// (asin t − t)/t³ as a polynomial in t², highest power first: its Chebyshev interpolant for |t| ≤ sin(π/8),
+// which leaves 1e-17 in asin t.
+constexpr double arcsine_terms[] = {0.016467470525355094, 0.006925299097334116, 0.012070112265966172,
+                                    0.0139089858872261,   0.017356444100706213, 0.022372012607820138,
+                                    0.030381947777332136, 0.04464285710448711,  0.07500000000017083,
+                                    0.16666666666666655};
+
+// π − φ and sin φ for one square root. Folded into the first octant and turned back by π/8, the angle is
+// small. The sine comes from the same clamped cosine as the angle, so that their errors near 0 and π cancel.
 void turn_to_angles(Size count, Strip& cosines_then_angles, Strip& sines) {
+  constexpr double pi = std::numbers::pi;
   const Vec one = hn::Set(tag, 1);
-  for (Size i = 0; i < strip; ++i) {
-    for (Size k = 0; k < count; k += lanes) {
-      const Vec cosine = hn::Min(hn::Max(hn::Load(tag, cosines_then_angles[i] + k), hn::Neg(one)), one);
-      hn::Store(hn::Acos(tag, hn::Neg(cosine)), tag, cosines_then_angles[i] + k);
-      hn::Store(hn::Sqrt(hn::Mul(hn::Sub(one, cosine), hn::Add(one, cosine))), tag, sines[i] + k);
+  const Vec turn_cosine = hn::Set(tag, std::cos(pi / 8)), turn_sine = hn::Set(tag, std::sin(pi / 8));
+  for (Size k = 0; k < count; k += lanes) {
+    // The strip's chains are long, so they advance side by side.
+    Vec octant[strip], small[strip], square[strip], series[strip];
+    RHOFLOW_UNROLL for (Size i = 0; i < strip; ++i) {
+      const Vec cosine = hn::Min(hn::Abs(hn::Load(tag, cosines_then_angles[i] + k)), one);
+      const Vec sine = hn::Sqrt(hn::Mul(hn::Sub(one, cosine), hn::Add(one, cosine)));
+      hn::Store(sine, tag, sines[i] + k);
+      octant[i] = hn::Sub(cosine, sine);
+      small[i] = hn::MulSub(hn::Max(cosine, sine), turn_sine, hn::Mul(hn::Min(cosine, sine), turn_cosine));
+      square[i] = hn::Mul(small[i], small[i]);
+      series[i] = hn::Set(tag, arcsine_terms[0]);
+    }
+    RHOFLOW_UNROLL for (const double term : std::span(arcsine_terms).subspan<1>()) {
+      RHOFLOW_UNROLL for (Size i = 0; i < strip; ++i) series[i] =
+          hn::MulAdd(series[i], square[i], hn::Set(tag, term));
+    }
+    RHOFLOW_UNROLL for (Size i = 0; i < strip; ++i) {
+      const Vec from_diagonal =
+          hn::MulAdd(hn::Mul(small[i], square[i]), series[i], hn::Add(small[i], hn::Set(tag, pi / 8)));
+      const Vec from_upright = hn::Add(hn::Set(tag, pi / 4), hn::CopySign(from_diagonal, octant[i]));
+      double* place = cosines_then_angles[i] + k;
+      hn::Store(hn::Add(hn::Set(tag, pi / 2), hn::CopySign(from_upright, hn::Load(tag, place))), tag, place);
     }
   }
 }

@@ -13,39 +13,74 @@
 HWY_BEFORE_NAMESPACE();
 namespace rhoflow::simd::HWY_NAMESPACE {
 
-// Adds one particle's output on a tile, and returns its eight gates.
-HWY_INLINE std::uint8_t add_gated(const Tile& heights, double weight, Tile& function) {
+// Adds one particle's output on a tile, and stores its eight gates.
+HWY_INLINE void add_gated(const Tile& heights, double weight, Tile& function, std::uint8_t* byte) {
   unsigned gates = 0;
   RHOFLOW_UNROLL for (Size v = 0; v < tile_vectors; ++v) {
     const auto open = hn::Gt(heights[v], hn::Zero(tag));
     function[v] = hn::MulAdd(hn::IfThenElseZero(open, heights[v]), hn::Set(tag, weight), function[v]);
     gates |= bits_of(open) << (v * lanes);
   }
-  return static_cast<std::uint8_t>(gates);
+  *byte = static_cast<std::uint8_t>(gates);
 }
 
-template <Size kCount>
-HWY_INLINE void add_group(const ParticleBlock& block, Size first, const double* tile, Size tile_index,
-                          Tile& function) {
-  Tile heights[kCount];
-  multiply_tile<kCount>(tile, block.inner + first * block.dim, block.dim, block.dim, heights);
-  RHOFLOW_UNROLL for (Size k = 0; k < kCount; ++k) {
-    const Size j = first + k;
-    block.gates[j * gate_bytes + tile_index] =
-        add_gated(heights[k], block.mass[j] * block.outer[j], function);
+// The tiles and particles whose products fill the registers.
+constexpr Size band_tiles = lanes == 8 ? 4 : 1;
+constexpr Size band_particles = lanes >= 4 ? 6 : lanes;
+// Of the particles that pass each band in turn: a share of the L2 cache.
+constexpr Size cached_numbers = Size{1} << 14;
+
+template <Size kTiles, Size kCount>
+HWY_INLINE void add_group(const ParticleBlock& block, Size first, const double* tiles, Size index,
+                          double* function) {
+  const double* inner = block.inner + first * block.dim;
+  const double* band = tiles + index * widest * block.dim;
+  Tile heights[kTiles][kCount];
+  const auto add_component = [&](Size k, auto combine) HWY_ATTR {
+    Tile rows[kTiles];
+    RHOFLOW_UNROLL for (Size t = 0; t < kTiles; ++t) load_tile(band + (t * block.dim + k) * widest, rows[t]);
+    RHOFLOW_UNROLL for (Size j = 0; j < kCount; ++j) {
+      const Vec component = hn::Set(tag, inner[j * block.dim + k]);
+      RHOFLOW_UNROLL for (Size t = 0; t < kTiles; ++t) {
+        RHOFLOW_UNROLL for (Size v = 0; v < tile_vectors; ++v)
+            combine(rows[t][v], component, heights[t][j][v]);
+      }
+    }
+  };
+  add_component(0, [](Vec a, Vec b, Vec& sum) HWY_ATTR { sum = hn::Mul(a, b); });
+  for (Size k = 1; k < block.dim; ++k)
+    add_component(k, [](Vec a, Vec b, Vec& sum) HWY_ATTR { sum = hn::MulAdd(a, b, sum); });
+
+  Tile sums[kTiles];
+  RHOFLOW_UNROLL for (Size t = 0; t < kTiles; ++t) load_tile(function + (index + t) * widest, sums[t]);
+  RHOFLOW_UNROLL for (Size j = 0; j < kCount; ++j) {
+    const double weight = block.mass[first + j] * block.outer[first + j];
+    std::uint8_t* gates = block.gates + (first + j) * gate_bytes + index;
+    RHOFLOW_UNROLL for (Size t = 0; t < kTiles; ++t) add_gated(heights[t][j], weight, sums[t], gates + t);
   }
+  RHOFLOW_UNROLL for (Size t = 0; t < kTiles; ++t) store_tile(sums[t], function + (index + t) * widest);
 }
 
 // `block` comes by value in these kernels, or each store of a gate byte would force its reloading.
+template <Size kTiles>
+void add_band(ParticleBlock block, Size first, Size end, const double* tiles, Size index, double* function) {
+  for (; first + band_particles <= end; first += band_particles)
+    add_group<kTiles, band_particles>(block, first, tiles, index, function);
+  for (; first + 2 <= end; first += 2) add_group<kTiles, 2>(block, first, tiles, index, function);
+  if (first < end) add_group<kTiles, 1>(block, first, tiles, index, function);
+}
+
 void add_outputs(ParticleBlock block, const double* tiles, Size rows, double* function) {
-  for (Size index = 0; index * widest < rows; ++index) {
-    const double* tile = tiles + index * widest * block.dim;
-    Tile sum;
-    load_tile(function + index * widest, sum);
-    Size j = 0;
-    for (; j + tile_group <= block.count; j += tile_group) add_group<tile_group>(block, j, tile, index, sum);
-    for (; j < block.count; ++j) add_group<1>(block, j, tile, index, sum);
-    store_tile(sum, function + index * widest);
+  constexpr decltype(&add_band<1>) by_tiles[] = {add_band<1>, add_band<std::min<Size>(2, band_tiles)>,
+                                                 add_band<std::min<Size>(3, band_tiles)>,
+                                                 add_band<band_tiles>};
+  const Size count = padded(rows) / widest;
+  const Size cached = (cached_numbers / block.dim / band_particles + 1) * band_particles;
+  for (Size first = 0; first < block.count; first += cached) {
+    for (Size index = 0; index < count; index += band_tiles) {
+      by_tiles[std::min(band_tiles, count - index) - 1](block, first, std::min(first + cached, block.count),
+                                                        tiles, index, function);
+    }
   }
 }
 
@@ -55,7 +90,7 @@ void add_outputs_of_heights(ParticleBlock block, const double* heights, Size row
       Tile own, sum;
       load_tile(heights + j * padded(rows) + index * widest, own);
       load_tile(function + index * widest, sum);
-      block.gates[j * gate_bytes + index] = add_gated(own, block.mass[j] * block.outer[j], sum);
+      add_gated(own, block.mass[j] * block.outer[j], sum, block.gates + j * gate_bytes + index);
       store_tile(sum, function + index * widest);
     }
   }
