@@ -6,10 +6,18 @@
 #include <algorithm>
 #include <limits>
 
+// What OpenBLAS calls before a fork. Its builds without threads lack it.
+extern "C" [[gnu::weak]] int blas_thread_shutdown_();
+
 namespace rhoflow::dense {
 namespace {
 
-[[maybe_unused]] const bool single_threaded = (openblas_set_num_threads(1), true);
+// Left alive, OpenBLAS's idle threads spin for their first tenth of a second, on the cores that ours need.
+[[maybe_unused]] const bool single_threaded = [] {
+  openblas_set_num_threads(1);
+  if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
+  return true;
+}();
 
 int narrow(Index size) {
   return static_cast<int>(size);
