@@ -1,8 +1,8 @@
 #include "field/simd/population_kernels.hpp"
 
 #include <cmath>
+#include <iterator>
 #include <numbers>
-#include <span>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "field/simd/population_kernels.cpp"
@@ -39,33 +39,34 @@ constexpr double arcsine_terms[] = {0.016467470525355094, 0.006925299097334116, 
 
 // π − φ and sin φ for one square root. Folded into the first octant and turned back by π/8, the angle is
 // small. The sine comes from the same clamped cosine as the angle, so that their errors near 0 and π cancel.
-void turn_to_angles(Size count, Strip& cosines_then_angles, Strip& sines) {
+// Each pass has a short chain, so the processor overlaps several vectors.
+void turn_to_angles(Size count, double* cosines_then_angles, double* sines) {
   constexpr double pi = std::numbers::pi;
   const Vec one = hn::Set(tag, 1);
   const Vec turn_cosine = hn::Set(tag, std::cos(pi / 8)), turn_sine = hn::Set(tag, std::sin(pi / 8));
+  HWY_ALIGN double turned[largest_source_block];
   for (Size k = 0; k < count; k += lanes) {
-    // The strip's chains are long, so they advance side by side.
-    Vec octant[strip], small[strip], square[strip], series[strip];
-    RHOFLOW_UNROLL for (Size i = 0; i < strip; ++i) {
-      const Vec cosine = hn::Min(hn::Abs(hn::Load(tag, cosines_then_angles[i] + k)), one);
-      const Vec sine = hn::Sqrt(hn::Mul(hn::Sub(one, cosine), hn::Add(one, cosine)));
-      hn::Store(sine, tag, sines[i] + k);
-      octant[i] = hn::Sub(cosine, sine);
-      small[i] = hn::MulSub(hn::Max(cosine, sine), turn_sine, hn::Mul(hn::Min(cosine, sine), turn_cosine));
-      square[i] = hn::Mul(small[i], small[i]);
-      series[i] = hn::Set(tag, arcsine_terms[0]);
+    const Vec cosine = hn::Min(hn::Abs(hn::Load(tag, cosines_then_angles + k)), one);
+    const Vec sine = hn::Sqrt(hn::Mul(hn::Sub(one, cosine), hn::Add(one, cosine)));
+    hn::Store(sine, tag, sines + k);
+    hn::Store(hn::MulSub(hn::Max(cosine, sine), turn_sine, hn::Mul(hn::Min(cosine, sine), turn_cosine)), tag,
+              turned + k);
+  }
+  for (Size k = 0; k < count; k += lanes) {
+    const Vec small = hn::Load(tag, turned + k), square = hn::Mul(small, small),
+              fourth = hn::Mul(square, square);
+    Vec odd = hn::Set(tag, arcsine_terms[0]), even = hn::Set(tag, arcsine_terms[1]);
+    RHOFLOW_UNROLL for (Size term = 2; term < std::ssize(arcsine_terms); term += 2) {
+      odd = hn::MulAdd(odd, fourth, hn::Set(tag, arcsine_terms[term]));
+      even = hn::MulAdd(even, fourth, hn::Set(tag, arcsine_terms[term + 1]));
     }
-    RHOFLOW_UNROLL for (const double term : std::span(arcsine_terms).subspan<1>()) {
-      RHOFLOW_UNROLL for (Size i = 0; i < strip; ++i) series[i] =
-          hn::MulAdd(series[i], square[i], hn::Set(tag, term));
-    }
-    RHOFLOW_UNROLL for (Size i = 0; i < strip; ++i) {
-      const Vec from_diagonal =
-          hn::MulAdd(hn::Mul(small[i], square[i]), series[i], hn::Add(small[i], hn::Set(tag, pi / 8)));
-      const Vec from_upright = hn::Add(hn::Set(tag, pi / 4), hn::CopySign(from_diagonal, octant[i]));
-      double* place = cosines_then_angles[i] + k;
-      hn::Store(hn::Add(hn::Set(tag, pi / 2), hn::CopySign(from_upright, hn::Load(tag, place))), tag, place);
-    }
+    const Vec from_diagonal = hn::MulAdd(hn::Mul(small, square), hn::MulAdd(odd, square, even),
+                                         hn::Add(small, hn::Set(tag, pi / 8)));
+    const Vec cosine = hn::Load(tag, cosines_then_angles + k);
+    const Vec octant = hn::Sub(hn::Abs(cosine), hn::Load(tag, sines + k));
+    const Vec from_upright = hn::Add(hn::Set(tag, pi / 4), hn::CopySign(from_diagonal, octant));
+    hn::Store(hn::Add(hn::Set(tag, pi / 2), hn::CopySign(from_upright, cosine)), tag,
+              cosines_then_angles + k);
   }
 }
 
@@ -103,7 +104,7 @@ void add_all(SourceBlock a, SourceBlock b, Size dim) {
   HWY_ALIGN Strip angles, sines;
   for (Size first = 0; first < a.count; first += strip) {
     fill_cosines(a.rows + first * dim, b, dim, angles);
-    turn_to_angles(b.count, angles, sines);
+    for (Size i = 0; i < strip; ++i) turn_to_angles(b.count, angles[i], sines[i]);
     for (Size component = 0; component < dim; ++component) {
       add_component<kMutual, false>(a, first, b, dim, component, angles);
     }
