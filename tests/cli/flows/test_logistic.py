@@ -97,3 +97,9 @@ def test_a_start_with_huge_wrong_margins_recovers(run):
     assert made["classification/margin"][0] < -800
     assert_allclose(made["diagnostics/loss"][0], made.loss(made.weights[0]))
     assert made["classification/accuracy"][-1] == 1
+
+
+def test_a_row_that_no_particle_reaches_does_not_hold_the_steps_back(lab):
+    made = lab("margin", "data.seed=5", "particles.count=60", "solver.until=1e12", "output.frames=6")
+    assert made["diagnostics/loss"][-1] == pytest.approx(np.log(2) / 40, rel=1e-8)
+    assert made["solver/steps"][-1] < 500
