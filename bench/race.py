@@ -32,6 +32,9 @@ class Race:
     goals: list[float]
     run_file: Path = Path(os.devnull)
     patience: float = 60
+    # Looser tolerances are neither accurate nor, in a stiff problem, quick.
+    loosest: float = 0.1
+    own_methods: tuple[str, ...] = ("characteristics", "bosh3")
     truth_tolerance: float = 1e-6
 
 
@@ -49,8 +52,8 @@ def races() -> list[Race]:
     large = ["data.samples=20000", "data.dim=16", "particles.count=4096"]
     return [
         Race("Random labels", [], 20, [1e-3, 2e-6], RANDOM_LABELS / "run.toml"),
-        *(Race(title, settings, 1000, [1e-4]) for title, settings in real.items()),
-        Race("20,000 rows", large, 20, [1e-3], truth_tolerance=1e-5),
+        *(Race(title, settings, 1000, [1e-4], loosest=1e-3) for title, settings in real.items()),
+        Race("20,000 rows", large, 20, [1e-3], truth_tolerance=1e-5, loosest=3e-3, own_methods=("bosh3",)),
     ]
 
 
@@ -70,7 +73,10 @@ def climb(
     for setting in settings:
         with np.errstate(all="ignore"):  # Steps that are too long overflow.
             began = time.perf_counter()
-            end = integrate(flow.start, until, setting)
+            try:
+                end = integrate(flow.start, until, setting)
+            except AssertionError:  # How torchdiffeq gives up.
+                continue
             seconds = time.perf_counter() - began
             yield setting, seconds, float(np.linalg.norm(flow.function(end) - truth) / np.linalg.norm(truth))
 
@@ -82,40 +88,41 @@ def best(trials: list[Trial], goal: float, peer: str | None = None) -> Trial | N
 
 def rungs(method: str, race: Race, trials: list[Trial]) -> list[float]:
     """Gradient descent has the same errors in every peer, so only the first need try every step."""
+    if method != DESCENT:
+        return [tolerance for tolerance in ladder(method, race.until) if tolerance <= race.loosest]
     known = [trial.setting for trial in trials if trial.method == DESCENT and trial.peer == trials[0].peer]
-    return known[::-2][::-1] if method == DESCENT and known else ladder(method, race.until)
+    return known[::-3][::-1] or ladder(method, race.until)
 
 
 def is_outrun(trial: Trial, trials: list[Trial]) -> bool:
-    """Whether its peer's gradient descent has been as accurate in half the time, in a trial that is not brief."""
-    descents = [each for each in trials if (each.peer, each.method) == (trial.peer, DESCENT)]
-    rival = best(descents, trial.error)
-    return trial.method != DESCENT and trial.seconds > 3 and rival is not None and 2 * rival.seconds < trial.seconds
+    """Whether its peer's gradient descent has been as accurate in less time, in a trial that is not brief."""
+    rival = best([each for each in trials if each.method == DESCENT], trial.error, trial.peer)
+    return trial.seconds > 3 and rival is not None and rival.seconds < trial.seconds
 
 
-def search(race: Race, flow: Flow, truth: Array) -> list[Trial]:
-    trials: list[Trial] = []
+def search(race: Race, peer: str, method: str, flow: Flow, truth: Array, earlier: list[Trial]) -> Iterator[Trial]:
     goal = min(race.goals)
-    for peer in PEERS:
-        for method in [DESCENT, *METHODS[peer]]:
-            leader = best(trials, goal, peer)
-            patience = leader.seconds if leader else race.patience
-            work = (method, rungs(method, race, trials), flow, race.until, truth)
-            # A rung that can hardly end in time is not begun.
-            for result in filter(None, results_of(peer, climb, *work, patience=patience)):
-                trials.append(Trial(peer, method, *result))
-                last = trials[-1]
-                if last.error <= goal or 1.4 * last.seconds > patience or is_outrun(last, trials):
-                    break
-    return trials
+    leader = best(earlier, goal, peer)
+    patience = leader.seconds if leader else race.patience
+    work = (method, rungs(method, race, earlier), flow, race.until, truth)
+    for result in filter(None, results_of(peer, climb, *work, patience=patience)):
+        yield (trial := Trial(peer, method, *result))
+        # A rung that can hardly end in time is not begun.
+        if trial.error <= goal or 1.4 * trial.seconds > patience:
+            return
+        if trial.setting < goal and is_outrun(trial, earlier):
+            return
 
 
 def peer_trials(race: Race, truth: Array) -> list[Trial]:
-    kept = FOLDER / f"{race.title}.json"
     flow = Flow.read(write_start(race.run_file, race.settings, FOLDER / "start.h5")).in_span()
-    if not kept.exists():
-        kept.write_text(json.dumps([asdict(trial) for trial in search(race, flow, truth)]))
-    trials = [Trial(**each) for each in json.loads(kept.read_text())]
+    trials: list[Trial] = []
+    for peer in PEERS:
+        for method in [DESCENT, *METHODS[peer]]:
+            kept = FOLDER / f"{race.title}, {peer}, {method}.json"
+            if not kept.exists():
+                kept.write_text(json.dumps([asdict(each) for each in search(race, peer, method, flow, truth, trials)]))
+            trials += [Trial(**each) for each in json.loads(kept.read_text())]
     for goal, peer in itertools.product(race.goals, PEERS):
         if leader := best(trials, goal, peer):
             work = (
@@ -131,7 +138,7 @@ def peer_trials(race: Race, truth: Array) -> list[Trial]:
 
 def own_trials(race: Race, truth: Array) -> list[Trial]:
     trials = []
-    for method in ("characteristics", "bosh3"):
+    for method in race.own_methods:
         for tolerance in ladder(method, race.until):
             leader = best(trials, min(race.goals))
             keys = [f"solver.method={method}", f"solver.tolerance={tolerance}", f"solver.until={race.until}"]
