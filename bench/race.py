@@ -1,7 +1,7 @@
 """Time to a given true error, against the peers. Prints a Markdown table and draws output/race.png.
 
 Each method refines its step or tolerance until it is accurate enough, has had its time, or is outrun. The
-trials are kept in output/race/, so a second run repeats only each peer's best: remove that folder to search afresh.
+trials are kept in output/race/, so a second run repeats only each peer's best: remove it to search afresh.
 """
 
 import itertools
@@ -100,7 +100,9 @@ def is_outrun(trial: Trial, trials: list[Trial]) -> bool:
     return trial.seconds > 3 and rival is not None and rival.seconds < trial.seconds
 
 
-def search(race: Race, peer: str, method: str, flow: Flow, truth: Array, earlier: list[Trial]) -> Iterator[Trial]:
+def search(
+    race: Race, peer: str, method: str, flow: Flow, truth: Array, earlier: list[Trial]
+) -> Iterator[Trial]:
     goal = min(race.goals)
     leader = best(earlier, goal, peer)
     patience = leader.seconds if leader else race.patience
@@ -121,7 +123,9 @@ def peer_trials(race: Race, truth: Array) -> list[Trial]:
         for method in [DESCENT, *METHODS[peer]]:
             kept = FOLDER / f"{race.title}, {peer}, {method}.json"
             if not kept.exists():
-                kept.write_text(json.dumps([asdict(each) for each in search(race, peer, method, flow, truth, trials)]))
+                kept.write_text(
+                    json.dumps([asdict(each) for each in search(race, peer, method, flow, truth, trials)])
+                )
             trials += [Trial(**each) for each in json.loads(kept.read_text())]
     for goal, peer in itertools.product(race.goals, PEERS):
         if leader := best(trials, goal, peer):

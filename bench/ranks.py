@@ -18,7 +18,11 @@ def measure(ranks: int, settings: list[str], until: float) -> tuple[int, int, Co
 
 
 def main() -> None:
-    print("| Method | Rows | Particles | Ranks | Bytes a step | Seconds | Largest rank, MB |\n" + "|---" * 7 + "|")
+    print(
+        "| Method | Rows | Particles | Ranks | Bytes a step | Seconds | Largest rank, MB |\n"
+        + "|---" * 7
+        + "|"
+    )
     for method, rows, count, ranks in [
         *(("characteristics", "200", 10**6, ranks) for ranks in (1, 2, 3)),
         ("characteristics", "200", 10**4, 2),

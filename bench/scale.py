@@ -1,4 +1,4 @@
-"""Whole runs, with their output: time and memory against size, and the output's share. Prints Markdown tables."""
+"""Whole runs: time and memory against size, and the output's share. Prints Markdown tables."""
 
 import os
 

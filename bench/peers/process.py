@@ -19,7 +19,7 @@ def _serve(
 def results_of(
     name: str, work: Callable[..., Iterator[Any]], *arguments: Any, patience: float | None = None
 ) -> Iterator[Any]:
-    """What `work(peer, *arguments)` yields. After the first, one that takes over `patience` seconds ends it."""
+    """What `work(peer, *arguments)` yields. After the first, a wait of `patience` seconds ends it."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe(duplex=False)
     process = context.Process(target=_serve, args=(theirs, name, work, arguments))

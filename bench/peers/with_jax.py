@@ -53,10 +53,11 @@ def velocity_of(flow: Flow, rows: int = 200) -> Callable[[Any], Any]:
 
 def velocities(flow: Flow) -> list[Callable[[], Weights]]:
     start = jax.device_put(flow.start)
-    return [
-        lambda v=jax.jit(velocity_of(flow, rows)): jax.block_until_ready(v(start))  # type: ignore[misc]
-        for rows in (25, 200, len(flow.y))
-    ]
+
+    def evaluate(velocity: Callable[[Any], Any]) -> Any:
+        return jax.block_until_ready(velocity(start))
+
+    return [partial(evaluate, jax.jit(velocity_of(flow, rows))) for rows in (25, 200, len(flow.y))]
 
 
 def compiled(integrate: Callable[..., Any]) -> Integrator:

@@ -1,6 +1,7 @@
 """NumPy and SciPy: in place, and a cache-sized block at a time."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from programs import Array
@@ -62,7 +63,7 @@ def velocity_of(flow: Flow, block: int | None = None) -> Callable[[Array, Array]
 
 
 def velocities(flow: Flow) -> list[Callable[[], Weights]]:
-    return [lambda v=velocity_of(flow, block): v(*flow.start) for block in (None, 8, 256)]  # type: ignore[misc]
+    return [partial(velocity_of(flow, block), *flow.start) for block in (None, 8, 256)]
 
 
 def descent(flow: Flow) -> Integrator:

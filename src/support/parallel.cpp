@@ -13,7 +13,7 @@ namespace {
 // Some twenty microseconds of vectorised work, against up to five to wake the threads and move their data.
 constexpr double operations_worth_threads = 5e5;
 // Past this, uneven tasks cost more than the cache misses from a task's moving between threads.
-constexpr double operations_worth_balancing = 2e7;
+constexpr double operations_worth_balancing = 5e6;
 
 thread_local const std::atomic<bool>* watched_stop = nullptr;
 thread_local int team_member = 0;
