@@ -23,10 +23,9 @@ double multiply_and_add(double factor, double* result) {
   Vec values[chains];
   RHOFLOW_UNROLL for (Size k = 0; k < chains; ++k) values[k] = hn::Set(tag, static_cast<double>(k));
   for (Size round = 0; round < rounds; ++round) {
-    RHOFLOW_UNROLL for (Size k = 0; k < chains; ++k) values[k] =
-        hn::MulAdd(values[k], multiplier, multiplier);
+    RHOFLOW_UNROLL for (Vec& value : values) value = hn::MulAdd(value, multiplier, multiplier);
   }
-  RHOFLOW_UNROLL for (Size k = 0; k < chains; ++k)* result += sum_of(values[k]);
+  RHOFLOW_UNROLL for (const Vec& value : values)* result += sum_of(value);
   return chains * rounds * lanes;
 }
 

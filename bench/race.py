@@ -31,7 +31,7 @@ class Race:
     until: float
     goals: list[float]
     run_file: Path = Path(os.devnull)
-    patience: float = 60
+    patience: float = 40
     # Looser tolerances are neither accurate nor, in a stiff problem, quick.
     loosest: float = 0.1
     own_methods: tuple[str, ...] = ("characteristics", "bosh3")
@@ -116,19 +116,30 @@ def search(
             return
 
 
+def methods_to_try(peer: str, goal: float, earlier: list[Trial]) -> list[str]:
+    """JAX's adaptive loops have the least overhead. Where they lose to gradient descent, so do all."""
+    leader = best(earlier, goal) or min(
+        earlier, key=lambda trial: np.nan_to_num(trial.error, nan=np.inf), default=None
+    )
+    return [DESCENT] if leader and leader.method == DESCENT else [DESCENT, *METHODS[peer]]
+
+
 def peer_trials(race: Race, truth: Array) -> list[Trial]:
     flow = Flow.read(write_start(race.run_file, race.settings, FOLDER / "start.h5")).in_span()
     trials: list[Trial] = []
+    from_before: list[Trial] = []
     for peer in PEERS:
-        for method in [DESCENT, *METHODS[peer]]:
+        for method in methods_to_try(peer, min(race.goals), trials):
             kept = FOLDER / f"{race.title}, {peer}, {method}.json"
-            if not kept.exists():
-                kept.write_text(
-                    json.dumps([asdict(each) for each in search(race, peer, method, flow, truth, trials)])
-                )
-            trials += [Trial(**each) for each in json.loads(kept.read_text())]
+            if kept.exists():
+                found = [Trial(**each) for each in json.loads(kept.read_text())]
+                from_before += found
+            else:
+                found = list(search(race, peer, method, flow, truth, trials))
+                kept.write_text(json.dumps([asdict(each) for each in found]))
+            trials += found
     for goal, peer in itertools.product(race.goals, PEERS):
-        if leader := best(trials, goal, peer):
+        if (leader := best(trials, goal, peer)) and (leader.seconds < 1 or leader in from_before):
             work = (
                 leader.method,
                 [leader.setting] * (5 if leader.seconds < 1 else 1),

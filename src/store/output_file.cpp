@@ -139,7 +139,7 @@ Vector OutputFile::read(const std::string& dataset,
     for (std::size_t axis = 0; axis < firsts_and_counts.size(); ++axis) {
       const auto [first, length] = firsts_and_counts[axis];
       if (axis >= counts.size() || first < 0 || length < 0 ||
-          static_cast<hsize_t>(first + length) > counts[axis]) {
+          static_cast<hsize_t>(first) + static_cast<hsize_t>(length) > counts[axis]) {
         damaged(dataset);
       }
       starts[axis] = first;
