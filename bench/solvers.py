@@ -29,8 +29,8 @@ def precision() -> None:
     print("| Method | Tolerance or step | Steps | Evaluations | Error | Seconds |\n|---|---|---|---|---|---|")
     for method, key, values in [
         ("characteristics", "tolerance", [1e-3, 1e-4, 1e-5, 1e-6]),
-        ("bosh3", "tolerance", [1e-4, 1e-5, 1e-6, 1e-7]),
-        ("dopri5", "tolerance", [1e-5, 1e-6, 1e-7]),
+        ("bosh3", "tolerance", [1e-4, 1e-5, 1e-6]),
+        ("dopri5", "tolerance", [1e-4, 1e-5]),
         ("euler", "step", [1e-2, 1e-3, 1e-4]),
     ]:
         for value in values:
