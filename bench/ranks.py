@@ -24,7 +24,7 @@ def main() -> None:
         + "|"
     )
     for method, rows, count, ranks in [
-        *(("characteristics", "200", 10**6, ranks) for ranks in (1, 2, 3)),
+        *(("characteristics", "200", 300_000, ranks) for ranks in (1, 2, 3)),
         ("characteristics", "200", 10**4, 2),
         ("characteristics", "2000", 10**4, 2),
         ("bosh3", "200", 10**4, 2),

@@ -2,6 +2,7 @@
 
 import os
 
+import h5py
 from programs import ROOT, run_to, solve
 
 OUTPUT = ROOT / "output/scale.h5"
@@ -16,12 +17,15 @@ def sizes() -> None:
 
 
 def output_share() -> None:
-    print("\n| Rows | d | Particles | Until | Whole run, s | Solver alone, s | Share of the output |")
-    print("|---" * 7 + "|")
+    print(
+        "\n| Rows | d | Particles | Until | Whole run, s | Solver, s | Share of the output |\n"
+        + "|---" * 7
+        + "|"
+    )
     for rows, dim, count, until in [
-        (50, 5, 20_000, 100),
-        (1000, 10, 1000, 100),
-        (float("inf"), 5, 4096, 100),
+        (50, 5, 60_000, 100),
+        (1000, 10, 3000, 1000),
+        (float("inf"), 5, 4096, 300),
     ]:
         keys = [
             f"data.samples={rows}",
@@ -31,8 +35,11 @@ def output_share() -> None:
         ]
         whole, alone = run_to(OUTPUT, os.devnull, keys).seconds, solve(os.devnull, *keys)
         assert alone is not None
-        cells = f"{rows:,} | {dim} | {count:,} | {until} | {whole:.3g} | {alone.seconds:.3g}"
-        print(f"| {cells} | {1 - alone.seconds / whole:.0%} |", flush=True)
+        # Landing on the frames takes more steps, which are the solver's.
+        with h5py.File(OUTPUT) as file:
+            solver = alone.seconds * file["solver/evaluations"][-1] / alone.evaluations
+        cells = f"{rows:,} | {dim} | {count:,} | {until} | {whole:.3g} | {solver:.3g}"
+        print(f"| {cells} | {1 - solver / whole:.0%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from programs import RANDOM_LABELS, Array, Solution, real_problems, solve
 
-PATIENCE = "solver.max_seconds=60"
+PATIENCE = "solver.max_seconds=20"
 
 
 def cell(solution: Solution | None, truth: Array) -> str:
-    return f"{solution.error(truth):.0e} in {solution.seconds:.2g} s" if solution else "over 60 s"
+    return f"{solution.error(truth):.0e} in {solution.seconds:.2g} s" if solution else "over 20 s"
 
 
 def truth_of(*settings: str, tolerance: float) -> Array:
@@ -51,10 +51,8 @@ def crossover() -> None:
     print("|---|---|---|---|---|---|---|")
     for rows, dim, labels, until in [
         (1000, 10, "teacher", 20),
-        (4000, 10, "teacher", 20),
         (16_000, 10, "teacher", 20),
         (32_000, 5, "teacher", 100),
-        (1000, 10, "teacher", 500),
         (16_000, 10, "random", 20),
     ]:
         problem = [

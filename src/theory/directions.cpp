@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numbers>
 #include <numeric>
 
@@ -76,7 +75,9 @@ double count_directions(const Particles& particles, const Vector& weights, doubl
 
   // Near directions are near along any axis, so only a window of those that count need be compared.
   const Vector axis = Random(0, Purpose::directions).unit_vector(dim);
-  std::multimap<double, Vector> counted;
+  using Entry = std::pair<double, Index>;
+  std::vector<Entry> by_key;
+  std::vector<double> counted;
   HeaviestFirst heaviest(particles, weights);
   Vector direction(dim);
   Index seen = 0;
@@ -87,16 +88,21 @@ double count_directions(const Particles& particles, const Vector& weights, doubl
       left -= rows(k, dim);
       direction = rows.row(k).head(dim);
       const double key = axis.dot(direction);
-      const bool is_known = std::any_of(counted.lower_bound(key - chord), counted.upper_bound(key + chord),
-                                        [&](const auto& other) {
-                                          budget -= product(dim + 10, 4);
-                                          return (other.second - direction).squaredNorm() <= chord * chord;
-                                        });
-      if (!is_known) counted.emplace(key, direction);
-      if (budget < 0 || counted.size() > most_directions || ++seen > most_particles) return std::nan("");
+      const auto place = [&](double value) {
+        return std::ranges::upper_bound(by_key, value, {}, &Entry::first);
+      };
+      const bool is_known = std::any_of(place(key - chord), place(key + chord), [&](const Entry& other) {
+        budget -= product(dim + 10, 4);
+        return (VectorView(counted.data() + other.second, dim) - direction).squaredNorm() <= chord * chord;
+      });
+      if (!is_known) {
+        by_key.emplace(place(key), key, std::ssize(counted));
+        counted.insert(counted.end(), direction.begin(), direction.end());
+      }
+      if (budget < 0 || by_key.size() > most_directions || ++seen > most_particles) return std::nan("");
     }
   }
-  return static_cast<double>(counted.size());
+  return static_cast<double>(by_key.size());
 }
 
 }  // namespace rhoflow
