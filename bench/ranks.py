@@ -19,8 +19,8 @@ def measure(ranks: int, settings: list[str], until: float) -> tuple[int, int, Co
 
 def main() -> None:
     print(
-        "| Method | Rows | Particles | Ranks | Bytes a step | Seconds | Largest rank, MB |\n"
-        + "|---" * 7
+        "| Method | Rows | Particles | Ranks | Bytes a step | Largest rank, MB |\n"
+        + "|---" * 6
         + "|"
     )
     for method, rows, count, ranks in [
@@ -36,7 +36,7 @@ def main() -> None:
         few, before, _ = measure(ranks, settings, 0.01)
         steps, sent, cost = measure(ranks, settings, 2)
         cells = f"{method} | {rows} | {count:,} | {ranks} | {(sent - before) / (steps - few):,.0f}"
-        print(f"| {cells} | {cost.seconds:.3g} | {cost.megabytes:,.0f} |", flush=True)
+        print(f"| {cells} | {cost.megabytes:,.0f} |", flush=True)
     OUTPUT.unlink()
 
 
