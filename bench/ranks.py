@@ -18,11 +18,7 @@ def measure(ranks: int, settings: list[str], until: float) -> tuple[int, int, Co
 
 
 def main() -> None:
-    print(
-        "| Method | Rows | Particles | Ranks | Bytes a step | Largest rank, MB |\n"
-        + "|---" * 6
-        + "|"
-    )
+    print("| Method | Rows | Particles | Ranks | Bytes a step | Largest rank, MB |\n" + "|---" * 6 + "|")
     for method, rows, count, ranks in [
         *(("characteristics", "200", 300_000, ranks) for ranks in (1, 2, 3)),
         ("characteristics", "200", 10**4, 2),

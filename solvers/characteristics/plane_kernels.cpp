@@ -22,8 +22,31 @@ HWY_INLINE void store_heights(const Normals& normals, Size plane, const double* 
       store_tile(products[j], heights + j * normals.count + plane);
 }
 
+// A lone direction takes several tiles at once, or each addition would wait for the last.
+HWY_INLINE void store_lone_heights(const Normals& normals, Size plane, const double* direction,
+                                   double* heights) {
+  const double* tiles = normals.tiles + plane * normals.dim;
+  Tile products[tile_group], rows;
+  RHOFLOW_UNROLL for (Tile& product : products) {
+    RHOFLOW_UNROLL for (Vec& part : product) part = hn::Zero(tag);
+  }
+  for (Size k = 0; k < normals.dim; ++k) {
+    const Vec component = hn::Set(tag, direction[k]);
+    RHOFLOW_UNROLL for (Size t = 0; t < tile_group; ++t) {
+      load_tile(tiles + (t * normals.dim + k) * widest, rows);
+      RHOFLOW_UNROLL for (Size v = 0; v < tile_vectors; ++v) products[t][v] =
+          hn::MulAdd(rows[v], component, products[t][v]);
+    }
+  }
+  RHOFLOW_UNROLL for (Size t = 0; t < tile_group; ++t) store_tile(products[t], heights + plane + t * widest);
+}
+
 void plane_heights(Normals normals, const double* directions, Size count, double* heights) {
-  for (Size plane = 0; plane < normals.count; plane += widest) {
+  Size plane = 0;
+  for (; count == 1 && plane + tile_group * widest <= normals.count; plane += tile_group * widest) {
+    store_lone_heights(normals, plane, directions, heights);
+  }
+  for (; plane < normals.count; plane += widest) {
     Size j = 0;
     for (; j + tile_group <= count; j += tile_group) {
       store_heights<tile_group>(normals, plane, directions + j * normals.width, heights + j * normals.count);
