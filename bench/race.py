@@ -200,7 +200,7 @@ def draw(ax: pyplot.Axes, race: Race, trials: list[Trial]) -> None:
 
 def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
-    figure, axes = pyplot.subplots(1, 4, figsize=(12, 3.2), layout="constrained", sharey=True)
+    figure, axes = pyplot.subplots(1, 4, figsize=(12, 3.2), layout="constrained", sharex=True, sharey=True)
     print(f"| Work | Error | rhoflow | {' | '.join(PEERS)} | Ratio |\n" + "|---" * 7 + "|")
     for race, ax in zip(races(), axes, strict=True):
         truth = truth_of(race)
