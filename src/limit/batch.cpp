@@ -12,7 +12,7 @@ using Order = Vector;
 
 std::vector<std::pair<Role, Index>> runs_of(Index first, Index count) {
   std::vector<std::pair<Role, Index>> runs;
-  const Index checks = first == 0 ? time_checked_replicates : 0;
+  const Index checks = time_checks(first);
   for (const Role role : {Role::time_check, Role::whole, Role::first_half, Role::second_half}) {
     for (Index k = 0; k < (role == Role::time_check ? checks : count); ++k)
       runs.emplace_back(role, first + k);

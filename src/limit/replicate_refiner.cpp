@@ -61,7 +61,7 @@ class ReplicateRefiner : public Refiner {
  private:
   void add_batch(const LimitLevel& level, Ensemble& ensemble) const {
     const Index first = ensemble.count(), count = std::min(batch_size, level.replicates - first);
-    const Index checks = first == 0 ? time_checked_replicates : 0;
+    const Index checks = time_checks(first);
     const std::vector<Vector> curves = run_batch(study_, level, first, count);
     const Vector *whole = &curves[checks], *first_half = whole + count, *second_half = first_half + count;
     for (Index k = 0; k < checks; ++k)

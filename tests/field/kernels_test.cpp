@@ -187,7 +187,8 @@ TEST_CASE("a particle too small to square has the gradient of its direction") {
 
 TEST_CASE("velocities are the same bits on any number of threads") {
   for (const Problem& problem : {random_problem(300, 3000, 7, false), random_problem(70, 700, 120, false),
-                                 random_problem(4, 2100, 4, true), random_problem(4, 600, 3, true)}) {
+                                 random_problem(20, 700, 1030, false), random_problem(4, 2100, 4, true),
+                                 random_problem(4, 600, 3, true)}) {
     const auto evaluate = [&](int count) {
       const Threads threads(count);
       Vector velocity;
