@@ -75,7 +75,6 @@ class Driver {
   Storage& storage_;
   std::filesystem::path output_;
   const Monitor& monitor_;
-  std::unique_ptr<Observation> observation_;
 
   Plan plan_;
   Pass pass_;

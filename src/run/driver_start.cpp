@@ -47,9 +47,10 @@ Driver::Driver(const Model& model, const Config& config, fs::path output, const 
       storage_(storage),
       output_(std::move(output)),
       monitor_(monitor),
-      observation_(storage.is_memory() && !model.layout().is_thinned ? observe_essentials(model, config)
-                                                                     : model.observe(config)),
-      since_call_(since_call) {}
+      since_call_(since_call) {
+  plan_.observation = storage.is_memory() && !model.layout().is_thinned ? observe_essentials(model, config)
+                                                                        : model.observe(config);
+}
 
 void Driver::make_solvers(const Config& config, const Vector& weights, const Statistics& from) {
   settings_ = settings_at(pass_.tolerance, config, model_);
@@ -66,8 +67,8 @@ void Driver::announce(const std::string& method) const {
 
 void Driver::begin(const Config& config) {
   pass_ = {.tolerance = config.solver.tolerance};
-  plan_ = plan_run(config, model_, *observation_, monitor_.note);
-  recorder_.emplace(output_, plan_, model_, *observation_, storage_);
+  plan_ = plan_run(config, model_, plan_.observation, monitor_.note);
+  recorder_.emplace(output_, plan_, model_, storage_);
   announce(model_.choose_solver(config).method);
   start_file();
   pace_check_.emplace(config, model_, settings_);
@@ -114,9 +115,9 @@ void Driver::continue_file(const Config& config, const RunFile& earlier, Index f
   has_other_past_ = !method_named(earlier.text("/solver/method")).keeps_balance;
   // A tighter pass has its times from the pass before it.
   std::vector<double> times = std::move(plan_.times);
-  plan_ = plan_resumption(config, model_, *observation_, accuracy_.times, solver_->statistics().time);
+  plan_ = plan_resumption(config, model_, plan_.observation, accuracy_.times, solver_->statistics().time);
   if (!times.empty()) plan_.times = std::move(times);
-  recorder_.emplace(output_, plan_, model_, *observation_, storage_);
+  recorder_.emplace(output_, plan_, model_, storage_);
   recorder_->adopt(earlier, frames);
   commit();
 }
@@ -127,7 +128,7 @@ std::unique_ptr<Driver> Driver::again(const Pass& pass) const {
   // The last frame is the end, or the moment of rest, which the new pass finds for itself.
   const std::vector<double> kept(accuracy_.times.begin(),
                                  accuracy_.times.end() - (recorder_->frames() > 1 ? 1 : 0));
-  next->plan_ = plan_resumption(plan_.config, model_, *observation_, kept, 0);
+  next->plan_ = plan_resumption(plan_.config, model_, next->plan_.observation, kept, 0);
   next->pass_ = pass;
   std::optional<RunFile> begun;
   try {
@@ -142,7 +143,7 @@ std::unique_ptr<Driver> Driver::again(const Pass& pass) const {
     return next;
   }
   if (ranks_.is_lead()) storage_.remove_checkpoint(next->output_);
-  next->recorder_.emplace(next->output_, next->plan_, model_, *next->observation_, storage_);
+  next->recorder_.emplace(next->output_, next->plan_, model_, storage_);
   next->start_file();
   if (ranks_.is_lead()) storage_.copy_permissions(output_, next->output_);
   return next;

@@ -14,8 +14,8 @@
 namespace rhoflow {
 namespace {
 
-Plan lay_out(const Config& config, const Model& model, const Observation& observation) {
-  Plan plan{config, {}, {}};
+Plan lay_out(const Config& config, const Model& model, const std::shared_ptr<Observation>& observation) {
+  Plan plan{config, observation, {}, {}};
   Layout& layout = plan.layout;
   layout.reserve("/time", {"time"}, "The time of each frame; NaN until the frame is complete");
   layout.reserve_text(
@@ -37,8 +37,8 @@ Plan lay_out(const Config& config, const Model& model, const Observation& observ
                  "training rows and that on fresh points. NaN with fixed steps, and without solver.check");
   layout.reserve("/kernels/time", {"kernel_frame"},
                  "The time of each frame that holds the kernel matrices; NaN until they are complete");
-  declare_data(layout, config, model.data());
-  observation.declare(layout);
+  declare_data(layout, plan.config, model.data());
+  observation->declare(layout);
   History::declare(layout);
   return plan;
 }
@@ -70,7 +70,8 @@ void Plan::size_for(Index frames) {
   layout.set_axis("kernel_frame", std::min(frames, config.output.kernel_frames));
 }
 
-Plan plan_run(Config config, const Model& model, const Observation& observation, const Notes& notes) {
+Plan plan_run(Config config, const Model& model, const std::shared_ptr<Observation>& observation,
+              const Notes& notes) {
   Plan draft = lay_out(config, model, observation);
   const Index fitting = frames_that_fit(draft);
   const bool is_defaulted =
@@ -99,8 +100,9 @@ Plan plan_run(Config config, const Model& model, const Observation& observation,
   return plan;
 }
 
-Plan plan_resumption(const Config& config, const Model& model, const Observation& observation,
-                     const std::vector<double>& kept, double now) {
+Plan plan_resumption(const Config& config, const Model& model,
+                     const std::shared_ptr<Observation>& observation, const std::vector<double>& kept,
+                     double now) {
   Plan plan = lay_out(config, model, observation);
   plan.times = kept;
   for (const double time : frame_times(config, model.traits().scales.rate(), frames_that_fit(plan))) {

@@ -27,12 +27,10 @@ bool lies_along(const Layout::Dataset& dataset, std::string_view axis) {
 
 }  // namespace
 
-Recorder::Recorder(std::filesystem::path path, Plan& plan, const Model& model, Observation& observation,
-                   Storage& storage)
+Recorder::Recorder(std::filesystem::path path, Plan& plan, const Model& model, Storage& storage)
     : path_(std::move(path)),
       plan_(plan),
       model_(model),
-      observation_(observation),
       storage_(storage),
       ranks_(model.ranks()),
       kernel_frames_(plan.config.output.kernel_frames) {
@@ -70,7 +68,7 @@ void Recorder::adopt(const RunFile& earlier, Index frames) {
   if (!can_remake_frames()) return adopt_kernels(earlier);
   for (Index frame = 0; frame < frames && !is_whole; ++frame) {
     SlabSink sink(*writer_, frame);
-    observation_.record(times_[frame], weights(frame), &sink, nullptr);
+    plan_.observation->record(times_[frame], weights(frame), &sink, nullptr);
   }
   hold_kernels({planned_kernels_.begin(), std::ranges::lower_bound(planned_kernels_, frames)});
 }
@@ -135,7 +133,7 @@ void Recorder::add_frame(const Vector& weights, const Statistics& statistics) {
   const Index slot = std::ssize(kernels_);
   const bool has_kernels = slot < std::ssize(planned_kernels_) && planned_kernels_[slot] == frame;
   SlabSink sink(*writer_, frame), kernel_sink(*writer_, slot);
-  observation_.record(statistics.time, weights, &sink, has_kernels ? &kernel_sink : nullptr);
+  plan_.observation->record(statistics.time, weights, &sink, has_kernels ? &kernel_sink : nullptr);
   sink.put("/solver/steps", static_cast<double>(statistics.steps));
   sink.put("/solver/evaluations", static_cast<double>(statistics.evaluations));
   if (has_kernels) kernels_.push_back(frame);
@@ -154,7 +152,7 @@ void Recorder::hold_kernels(const std::vector<Index>& frames) {
 
 void Recorder::add_kernels(Index frame, const Vector& weights) {
   SlabSink sink(*writer_, std::ssize(kernels_));
-  observation_.record(times_[frame], weights, nullptr, &sink);
+  plan_.observation->record(times_[frame], weights, nullptr, &sink);
   kernels_.push_back(frame);
 }
 

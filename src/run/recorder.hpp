@@ -17,8 +17,7 @@ namespace rhoflow {
 class Recorder {
  public:
   /// Lays out a file that will appear at the first commit(). The other arguments must outlive this.
-  Recorder(std::filesystem::path path, Plan& plan, const Model& model, Observation& observation,
-           Storage& storage = disk());
+  Recorder(std::filesystem::path path, Plan& plan, const Model& model, Storage& storage = disk());
 
   /// Takes over the first `frames` frames of an earlier file.
   void adopt(const RunFile& earlier, Index frames);
@@ -58,7 +57,6 @@ class Recorder {
   std::filesystem::path path_;
   Plan& plan_;
   const Model& model_;
-  Observation& observation_;
   Storage& storage_;
   const Communicator& ranks_;
   std::unique_ptr<RunWriter> writer_;

@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+from outputs import datasets
 
 UNTIL_REST = "solver.until=stationary"
 
@@ -107,3 +108,36 @@ def test_a_teacher_that_cancels_leaves_a_tiny_start_its_digits(rhoflow):
         with h5py.File(output) as file:
             ends.append(file["measure/outer"][-1])
     np.testing.assert_allclose(*ends, rtol=1e-6)
+
+
+def widened(rhoflow, keys, dim):
+    """The keys of tests/cases/refined-rest, with its rows and its start padded with zeros."""
+    start = datasets(rhoflow.run(*keys, "solver.until=0", case="refined-rest", output="start.h5"))
+    inputs, inner = (
+        np.pad(each, [(0, 0), (0, dim - 3)]) for each in (start["data/inputs"], start["measure/inner"][0])
+    )
+    np.save(rhoflow.folder / "rows.npy", np.c_[inputs, start["data/targets"]])
+    names = ",".join([*(f"inner_{k + 1}" for k in range(dim)), "outer"])
+    weights = np.c_[inner, start["measure/outer"][0]]
+    np.savetxt(rhoflow.folder / "start.csv", weights, delimiter=",", header=names, comments="")
+    return ["data.file=rows.npy", "particles.file=start.csv", "flow.weight_decay=0.01", UNTIL_REST]
+
+
+# Arrays of d = 5000 may be unmapped once they are freed, so that to read them is a segmentation fault.
+@pytest.mark.parametrize(
+    ("keys", "dim"),
+    [([], 3), (["seed=28", "data.seed=28", "particles.scale=1e-5", "particles.count=4"], 5000)],
+)
+def test_a_refined_run_to_rest_stores_its_own_constants(rhoflow, monkeypatch, keys, dim):
+    settings, runs = widened(rhoflow, keys, dim), []
+    for filling in ("85", "170"):
+        monkeypatch.setenv("MALLOC_PERTURB_", filling)  # glibc overwrites what is freed with this byte.
+        runs.append(datasets(rhoflow.run(*settings, output=f"{filling}.h5")))
+    np.testing.assert_equal(*runs)
+    run = runs[0]
+    assert run["status"] == b"stationary" and run["solver/tolerance"] < 1e-5
+    directions, plane = run["field/directions"], run["density/plane"]
+    np.testing.assert_allclose(np.linalg.norm(directions, axis=1), 1, rtol=1e-12)
+    np.testing.assert_allclose(plane @ plane.T, np.eye(2), atol=1e-12)
+    features = np.maximum(directions @ run["data/inputs"].T, 0)
+    np.testing.assert_allclose(run["field/V"], (features * run["data/targets"]).mean(1), atol=1e-12)
