@@ -5,6 +5,8 @@
 #include <muParser.h>
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <cmath>
 #include <mutex>
 #include <numbers>
@@ -17,6 +19,9 @@
 
 namespace rhoflow {
 namespace {
+
+// Python's limit too. To tabulate an activation of a thousand nested calls would take many seconds.
+constexpr int deepest_brackets = 200;
 
 struct Function {
   const char* name;
@@ -63,7 +68,106 @@ double extreme(const double* values, int count) {
   return best;
 }
 
-void prepare(mu::Parser& parser, std::string text) {
+// The comparisons that can be chained. In a call of chain(), each is its place here.
+constexpr std::array<std::string_view, 6> comparisons{"<=", ">=", "==", "!=", "<", ">"};
+
+// From an operand, a comparison, an operand, and so on: whether every comparison holds between its
+// neighbours.
+double chain(const double* values, int count) {
+  for (int k = 1; k < count; k += 2) {
+    const double a = values[k - 1], b = values[k + 1];
+    const std::array holds{a <= b, a >= b, a == b, a != b, (a < b), (a > b)};
+    if (!holds.at(static_cast<std::size_t>(values[k]))) return 0;
+  }
+  return 1;
+}
+
+// Writes a < b <= c, which muparser would take as (a < b) <= c, as a call of chain().
+class ChainWriter {
+ public:
+  /// `text` must be a valid formula, since this passes over its operands without a check.
+  explicit ChainWriter(std::string_view text) : rest_(text) {}
+
+  // Up to the bracket that closes this level, or the end.
+  std::string level() {
+    std::string written = comparison();
+    while (!rest_.empty() && !rest_.starts_with(')')) {
+      written += take(1);
+      written += comparison();
+    }
+    return written;
+  }
+
+  bool is_ambiguous() const { return is_ambiguous_; }
+
+ private:
+  std::string_view take(std::size_t count) {
+    const std::string_view taken = rest_.substr(0, count);
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  std::string operand() {
+    std::string written;
+    for (;;) {
+      written += take(rest_.find_first_of("()<>=!&|?:,"));
+      if (!rest_.starts_with('(')) return written;
+      written += take(1);
+      written += level();
+      written += take(1);
+    }
+  }
+
+  std::string comparison() {
+    std::string plain = operand(), call = "chain(" + plain, directions;
+    const auto comes_next = [&](std::string_view sign) { return rest_.starts_with(sign); };
+    while (std::ranges::any_of(comparisons, comes_next)) {
+      const auto* sign = std::ranges::find_if(comparisons, comes_next);
+      directions += take(sign->size()).front();
+      const std::string next = operand();
+      plain += fmt::format("{}{}", *sign, next);
+      call += fmt::format(",{},{}", sign - comparisons.begin(), next);
+    }
+    if (directions.size() < 2) return plain;
+    if (directions[0] == '!' || directions.find_first_not_of(directions[0]) != std::string::npos)
+      is_ambiguous_ = true;
+    return call + ")";
+  }
+
+  std::string_view rest_;
+  bool is_ambiguous_ = false;
+};
+
+// As muparser spells it: ^ for **, and one sign for several in a row. Spaces keep the positions in messages.
+std::string respelt(std::string text) {
+  for (auto at = text.find("**"); at != std::string::npos; at = text.find("**")) {
+    text[at] = '^';
+    text[at + 1] = ' ';
+  }
+  char* sign = nullptr;
+  for (char& letter : text) {
+    if (letter != '+' && letter != '-') {
+      if (std::isspace(static_cast<unsigned char>(letter)) == 0) sign = nullptr;
+    } else if (sign == nullptr) {
+      sign = &letter;
+    } else {
+      *sign = *sign == letter ? '+' : '-';
+      letter = ' ';
+    }
+  }
+  return text;
+}
+
+int depth_of_brackets(std::string_view text) {
+  int depth = 0, deepest = 0;
+  for (const char letter : text) {
+    if (letter == '(') deepest = std::max(deepest, ++depth);
+    if (letter == ')') --depth;
+  }
+  return deepest;
+}
+
+void define_language(mu::Parser& parser) {
   // Its optimiser multiplies out brackets, which rounds otherwise than what the user wrote.
   parser.EnableOptimizer(false);
   parser.ClearFun();
@@ -73,12 +177,6 @@ void prepare(mu::Parser& parser, std::string text) {
   // Its own π has 13 digits.
   parser.ClearConst();
   parser.DefineConst("pi", std::numbers::pi);
-  // The space keeps the positions in messages.
-  for (auto at = text.find("**"); at != std::string::npos; at = text.find("**")) {
-    text[at] = '^';
-    text[at + 1] = ' ';
-  }
-  parser.SetExpr(text);
 }
 
 bool assigns(std::string_view text) {
@@ -126,14 +224,27 @@ Formula::Formula(std::string text, std::vector<std::string> variable_names)
   };
   if (text_.find('\0') != std::string::npos) throw refusal("it has a null character");
   if (assigns(text_)) throw refusal("it has a lone =; give only the right side, and compare with ==");
+  if (depth_of_brackets(text_) > deepest_brackets)
+    throw refusal(fmt::format("its brackets are nested more than {} deep", deepest_brackets));
   try {
     mu::Parser& parser = parsed_->parser;
     parsed_->point.resize(names_.size());
     for (std::size_t k = 0; k < names_.size(); ++k) parser.DefineVar(names_[k], &parsed_->point[k]);
-    prepare(parser, text_);
+    define_language(parser);
+    const std::string plain = respelt(text_);
+    parser.SetExpr(plain);
     parser.Eval();
     if (parser.GetNumResults() != 1)
       throw refusal("it has a comma outside a function; the decimal mark is a point");
+    ChainWriter chains(plain);
+    parser.DefineFun("chain", chain);
+    parser.SetExpr(chains.level());
+    if (chains.is_ambiguous()) {
+      throw refusal(
+          "a chain of comparisons must ascend, descend or be all ==; join these with &&, or put brackets "
+          "around each that stands for 0 or 1");
+    }
+    parser.Eval();
     const mu::varmap_type& used = parser.GetUsedVar();
     for (Index k = 0; k < std::ssize(names_); ++k) {
       if (used.contains(names_[k])) used_.push_back(k);
