@@ -97,17 +97,39 @@ bool is_one_hot(const Config& config) {
   return loss.is_one_hot || (!loss.classifies && config.data.classes.size() > 2 && !config.data.file.empty());
 }
 
+Names listed_labels(const Config& config) {
+  Names labels;
+  for (const Names& group : listed_groups(config)) labels.insert(labels.end(), group.begin(), group.end());
+  return labels;
+}
+
+void require_every_class(const Source& source, const Matrix& targets, const Config& config) {
+  const std::set kept(source.train->targets.begin(), source.train->targets.end());
+  const Names listed = listed_labels(config);
+  for (const double target : targets.col(0)) {
+    if (std::isnan(target) || kept.contains(target)) continue;
+    const std::string label = label_of(target, source.labels);
+    if (!listed.empty() && std::ranges::count(listed, label) == 0) continue;
+    refuse(
+        config, "data.missing",
+        fmt::format(R"(every row with the label {} has a missing value, so data.missing = "drop" would lose )"
+                    "that class; fill in those values, or add their columns to data.ignore",
+                    quote(label)));
+  }
+}
+
 void classify(Source& source, const Config& config, const Notes& notes) {
   Names others = labels_present(source);
   source.classes = choose_classes(others, config);
+  const auto word = std::ranges::find_if(source.classes, table::is_missing);
+  if (notes && word != source.classes.end() && config.data.missing == "drop" && config.data.classes.empty())
+    notes(fmt::format("the label {} is a class, and not a missing value", quote(*word)));
   const Index rows = source.train->size();
   classify(*source.train, source.labels, source.classes, config);
   if (!notes || source.train->size() == rows) return;
   // A label that is only misspelt should not go unseen.
   constexpr std::size_t most_shown = 10;
-  for (const Names& group : listed_groups(config)) {
-    for (const std::string& label : group) std::erase(others, label);
-  }
+  for (const std::string& label : listed_labels(config)) std::erase(others, label);
   const bool has_more = others.size() > most_shown;
   others.resize(std::min(others.size(), most_shown));
   for (std::string& label : others) label = quote(label);

@@ -14,6 +14,13 @@ bool has_classes(const Config& config);
 /// Whether each class has an output, whose target is 1 on its rows and 0 elsewhere. Otherwise two are ±1.
 bool is_one_hot(const Config& config);
 
+/// Every label that `data.classes` lists.
+std::vector<std::string> listed_labels(const Config& config);
+
+/// Refuses training rows that have lost a whole class with their missing values. `targets` are those that the
+/// file gave.
+void require_every_class(const Source& source, const Matrix& targets, const Config& config);
+
 /// Settles the source's classes, and turns its training labels into targets.
 void classify(Source& source, const Config& config, const Notes& notes);
 

@@ -87,18 +87,44 @@ Table read_targets(const Config& config, const Encoding& training, const fs::pat
   return table;
 }
 
-Index target_column(const Table& table, const Config& config, const std::string& target, const fs::path& file,
-                    std::string_view apart_key) {
+// Columns without names stand for the classes 0, 1, 2, and so on, so the training rows must have just those.
+void require_classes_as_in_training(const Table& targets, const Source& source, const Config& config) {
+  if (targets.named || targets.file_columns < 2 || targets.labels.empty()) return;
+  const std::vector<std::string> used = config.data.classes.empty() ? source.classes : listed_labels(config);
+  const auto has_column = [&](const std::string& label) {
+    return std::ranges::count(targets.labels, label) > 0;
+  };
+  const bool had_columns = source.labels_have_order && !source.labels.empty();
+  if (had_columns ? source.labels == targets.labels : std::ranges::all_of(used, has_column)) return;
+  const std::vector<std::string>& labels = had_columns ? source.labels : used;
+  throw InputError(
+      fmt::format("{}: its {} columns have no names, so they are the classes 0 to {}, and the training data "
+                  "has {} classes, from {} to {}; give it a column for each of those, or name its columns by "
+                  "their classes",
+                  config.data.test_target_file.string(), targets.labels.size(), targets.labels.size() - 1,
+                  labels.size(), quote(labels.front()), quote(labels.back())));
+}
+
+// The column that an entry of data.target means.
+Index column_meant(const Table& table, const std::string& entry, const fs::path& file) {
+  const std::string name = table.named ? table::name_meant(entry, table.file_names) : entry;
+  if (table.named && table::are_positions({entry}) && !table.find(name)) {
+    throw InputError(
+        fmt::format("{}: data.target lists column {}, which is not there, is left out, or is a target "
+                    "already; the file has {} columns",
+                    file.string(), entry, table.file_columns));
+  }
+  return find_column(table.names, name, file.string());
+}
+
+Index target_column(const Table& table, const std::string& target, const fs::path& file, bool is_training) {
   if (table.images || table.values.cols() < 2) {
     throw InputError(fmt::format("{}: it holds {}, so the targets need {}", file.string(),
-                                 table.images ? "images" : "only one column", apart_key));
+                                 table.images ? "images" : "only one column",
+                                 is_training ? "data.target_file" : "data.test_target_file"));
   }
   if (table.target) return *table.target;
-  if (table.named && table::are_positions({target}) && !table::are_positions(table.names)) {
-    refuse(config, "data.target",
-           fmt::format("{} has a header, so give data.target by name, not as {}", file.string(), target));
-  }
-  return find_column(table.names, target, file.string());
+  return is_training ? column_meant(table, target, file) : find_column(table.names, target, file.string());
 }
 
 void require_plain_target(const Table& table, const Config::Data& data) {
@@ -124,7 +150,7 @@ std::vector<std::string> take_further_targets(Table& table, const std::vector<st
                                               const fs::path& file, Matrix& targets) {
   std::vector<std::string> names;
   for (const std::string& name : wanted) {
-    const Index column = find_column(table.names, name, file.string());
+    const Index column = column_meant(table, name, file);
     if (table.names.size() == 1)
       throw InputError(file.string() + ": no column is left as an input, beside those of data.target");
     names.push_back(table.names[column]);
@@ -151,6 +177,7 @@ Source read_source(const Config& config, const Notes& notes) {
   TableOptions options = table_options(data);
   if (data.target_file.empty()) options.target = data.target;
   options.classifies = has_classes(config);
+  options.labels = listed_labels(config);
   Table table = read_table(data.file, options);
   Source source;
   source.labels = table.labels;
@@ -159,7 +186,7 @@ Source read_source(const Config& config, const Notes& notes) {
   source.decimal = table.decimal;
   Matrix targets;
   if (data.target_file.empty()) {
-    const Index column = target_column(table, config, data.target, data.file, "data.target_file");
+    const Index column = target_column(table, data.target, data.file, true);
     require_plain_target(table, data);
     source.target = table.names[column];
     source.target_place = column;
@@ -183,6 +210,7 @@ Source read_source(const Config& config, const Notes& notes) {
   source.is_table = !table.images;
   source.is_byte_images = table.images && table.byte_valued;
   source.train = complete_sample(std::move(table.values), targets, data.file, notes);
+  if (has_classes(config)) require_every_class(source, targets, config);
   return source;
 }
 
@@ -228,18 +256,20 @@ Sample read_test_file(const Config& config, const Source& source, const Notes& n
   }
   TableOptions options = options_after(training, data);
   options.precedent = precedent;
-  if (data.test_target_file.empty()) options.target = data.target;
+  // In the training file data.target may have been a position.
+  const std::string& target = data.target.empty() || !data.file.empty() ? source.target : data.target;
+  if (data.test_target_file.empty()) options.target = data.target.empty() ? "" : target;
   options.classifies = !source.classes.empty();
+  options.labels = source.labels;
   Table table = read_table(data.test_file, options);
   std::vector<std::string> labels = table.labels;
   Matrix targets;
   if (data.test_target_file.empty()) {
-    const std::string& target = data.target.empty() ? source.target : data.target;
-    targets =
-        take_column(table, target_column(table, config, target, data.test_file, "data.test_target_file"));
+    targets = take_column(table, target_column(table, target, data.test_file, false));
   } else {
     const Table apart =
         read_targets(config, training, data.test_target_file, data.test_file, table.values.rows());
+    require_classes_as_in_training(apart, source, config);
     targets = apart.values;
     labels = apart.labels;
   }

@@ -28,8 +28,7 @@ void labels_from_indicators(Table& table, const std::filesystem::path& file) {
   for (Index k = 0; k < classes; ++k)
     table.labels.push_back(table.named ? table::label_from(table.names[k]) : fmt::to_string(k));
   table.values = places;
-  table.names = {"1"};
-  table.named = false;
+  table.names = {"y"};
 }
 
 }  // namespace rhoflow

@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "support/limits.hpp"
 #include "support/text.hpp"
 #include "table/arff_words.hpp"
@@ -20,13 +22,26 @@ constexpr char comment_mark = '%';
 
 struct Attributes {
   Header header;
+  NominalValues nominal;
   std::vector<std::string> defaults;  ///< What a sparse row means by leaving each out.
 };
 
+// Up to the closing brace.
+std::vector<std::string> read_nominal_values(ArffWords& words) {
+  std::vector<std::string> values;
+  std::set<std::string> seen;
+  for (; !words.at_end() && !words.take('}'); words.take(',')) {
+    if (words.take('{')) words.refuse("has a brace inside a list of values; put quotes around that value");
+    if (std::string value = words.next(); seen.insert(value).second) values.push_back(std::move(value));
+  }
+  return values;
+}
+
 void read_attribute(ArffWords& words, Attributes& attributes) {
   const std::string name = words.next();
-  const bool is_nominal = words.take('{');
-  const std::string word = words.next(), type = fold_case(word);
+  const auto values = words.take('{') ? read_nominal_values(words) : std::vector<std::string>();
+  const bool is_nominal = !values.empty();
+  const std::string word = is_nominal ? values.front() : words.next(), type = fold_case(word);
   const bool is_numeric = type == "numeric" || type == "real" || type == "integer";
   if (name.empty() || !(is_nominal || is_numeric || type == "string" || type == "date")) {
     words.refuse(
@@ -34,6 +49,7 @@ void read_attribute(ArffWords& words, Attributes& attributes) {
                     "or a list in braces, and a name with spaces needs quotes",
                     quote(name), quote(word)));
   }
+  if (is_nominal) attributes.nominal[attributes.header.names.size()] = values;
   attributes.header.names.push_back(name);
   // Weka stores a nominal value as its place in the list, so 0 is the first.
   attributes.defaults.push_back(is_nominal ? word : is_numeric ? "0" : "?");
@@ -114,7 +130,9 @@ Columns columns_of(LineReader& lines, const Attributes& attributes, const TableO
     lines.refuse(attributes.header.line, "no row follows @data; add rows of numbers");
   lines.rewind();
   lines.unmark();
-  return text_columns(sample, attributes.header, options, lines);
+  Header header = attributes.header;
+  header.declared = attributes.nominal;
+  return text_columns(sample, header, options, lines);
 }
 
 }  // namespace

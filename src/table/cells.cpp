@@ -118,7 +118,7 @@ std::optional<long long> parse_integer(std::string_view cell) {
 
 bool is_placeholder(std::string_view cell) {
   constexpr std::array words{"na"sv, "n/a"sv, "<na>"sv, "null"sv, "none"sv, "missing"sv, "?"sv, "-"sv, "."sv};
-  if (cell.empty() || cell.size() > longest_number) return false;
+  if (cell.empty() || cell == "+" || cell.size() > longest_number) return false;
   if (starts_with_spreadsheet_error(cell) || std::ranges::count(words, fold_case(cell)) > 0) return true;
   take(cell, "+");
   double value = 0;
@@ -131,6 +131,12 @@ bool is_missing(std::string_view cell) {
   if (starts_with_spreadsheet_error(cell)) return true;
   return fold_case(cell).find("inf") == std::string::npos &&
          cell.find_first_of("0123456789") == std::string_view::npos;
+}
+
+bool is_missing_label(std::string_view cell) {
+  constexpr std::array words{"none"sv, "missing"sv, "null"sv};
+  // Databases write NULL in capitals.
+  return is_missing(cell) && (cell == "NULL" || std::ranges::count(words, fold_case(cell)) == 0);
 }
 
 bool is_text(std::string_view cell) {

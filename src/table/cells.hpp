@@ -34,6 +34,9 @@ bool is_placeholder(std::string_view cell);
 /// Empty, or a placeholder for no value at all. An infinity is a value.
 bool is_missing(std::string_view cell);
 
+/// The same in a column of labels, where an ordinary word such as "none" names a class.
+bool is_missing_label(std::string_view cell);
+
 /// Neither empty, a number nor a placeholder.
 bool is_text(std::string_view cell);
 

@@ -11,7 +11,6 @@
 #include "rhoflow/errors.hpp"
 #include "support/text.hpp"
 #include "table/cells.hpp"
-#include "table/header.hpp"
 #include "table/names.hpp"
 
 namespace rhoflow::table {
@@ -36,6 +35,36 @@ bool goes_by_name(const Columns& columns, const TableOptions& options) {
   return columns.named && options.precedent && options.precedent->goes_by(columns.names);
 }
 
+// A position is one in the training file, so a later file looks for the name that it had there.
+std::string target_name(const Columns& columns, const TableOptions& options) {
+  const std::string entry = options.target.value_or("");
+  if (options.precedent && (entry.empty() || entry == options.precedent->target))
+    return options.precedent->target;
+  return columns.named ? name_meant(entry, columns.names) : entry;
+}
+
+bool has_words(const std::vector<std::string>& values) {
+  return !std::ranges::all_of(values, is_number);
+}
+
+// The run's inputs "wet=NO" and "wet=YES" may come from a column "wet", in any format.
+NominalValues categories_as_in_training(const Columns& columns, const Precedent& precedent) {
+  std::unordered_map<std::string, std::size_t> places;
+  for (std::size_t column = 0; column < columns.names.size(); ++column)
+    places.emplace(fold_case(columns.names[column]), column);
+  NominalValues categories;
+  for (const std::string& input : precedent.inputs) {
+    const std::string folded = fold_case(input);
+    if (places.contains(folded)) continue;
+    for (auto at = folded.find('='); at != std::string::npos; at = folded.find('=', at + 1)) {
+      if (const auto found = places.find(folded.substr(0, at)); found != places.end())
+        categories[found->second].push_back(input.substr(at + 1));
+    }
+  }
+  std::erase_if(categories, [](const auto& entry) { return !has_words(entry.second); });
+  return categories;
+}
+
 // New inputs without a header may be laid out as the training file was, target and all.
 void leave_out_as_in_training(Columns& columns, const Precedent& precedent) {
   const auto blanks = static_cast<std::size_t>(std::ranges::count(columns.roles, Role::blank));
@@ -54,6 +83,7 @@ void leave_out_unwanted(Columns& columns, const TableOptions& options, const Byt
   if (!goes_by_name(columns, options)) return;
   std::unordered_set<std::string> wanted;
   for (const std::string& name : precedent.inputs) wanted.insert(fold_case(name));
+  for (const auto& [column, values] : columns.categories) wanted.insert(fold_case(columns.names[column]));
   const auto is_wanted = [&](const std::string& name) { return wanted.contains(fold_case(name)); };
   if (std::ranges::none_of(columns.names, is_wanted)) {
     file.refuse(
@@ -61,7 +91,7 @@ void leave_out_unwanted(Columns& columns, const TableOptions& options, const Byt
                     "the run's order with no names",
                     quote(precedent.inputs.front())));
   }
-  if (options.target) wanted.insert(fold_case(options.target->empty() ? precedent.target : *options.target));
+  if (options.target) wanted.insert(fold_case(target_name(columns, options)));
   for (std::size_t column = 0; column < columns.names.size(); ++column) {
     if (columns.roles[column] == Role::values && !is_wanted(columns.names[column]))
       columns.roles[column] = Role::left_out;
@@ -130,15 +160,19 @@ void find_target(Columns& columns, const TableOptions& options) {
     names.push_back(columns.names[column]);
   }
   std::vector<std::size_t> places{read.size() - 1};
-  if (!options.target->empty()) places = positions_of(*options.target, names);
-  if (const auto& precedent = options.precedent) {
-    if (goes_by_name(columns, options)) {
-      if (options.target->empty()) places = positions_of(precedent->target, names);
-    } else if (precedent->target_place && read.size() == precedent->inputs.size() + 1) {
-      places = {static_cast<std::size_t>(*precedent->target_place)};
-    }
-  }
+  const bool is_by_name = goes_by_name(columns, options);
+  if (is_by_name || !options.target->empty()) places = positions_of(target_name(columns, options), names);
+  const auto& precedent = options.precedent;
+  if (!is_by_name && precedent && precedent->target_place && read.size() == precedent->inputs.size() + 1)
+    places = {static_cast<std::size_t>(*precedent->target_place)};
   if (places.size() == 1) columns.target = read[places[0]];
+}
+
+bool target_holds_labels(const Columns& columns, std::size_t target, Rows rows, const TableOptions& options) {
+  const auto* declared = columns.declared_values(target);
+  const auto has_numeral = [&](const Record& row) { return is_numeral(row.cell(target)); };
+  return has_words(options.labels) || (declared != nullptr && has_words(*declared)) ||
+         std::ranges::none_of(rows, has_numeral);
 }
 
 // The first row that has text in a column without numbers.
@@ -157,13 +191,12 @@ std::string remedy_for_text_target(const Columns& columns, std::size_t target, R
                                    const TableOptions& options, std::vector<std::string> to_ignore) {
   std::set<std::string_view> labels;
   for (const Record& row : rows) {
-    if (is_text(row.cell(target))) labels.insert(row.cell(target));
+    if (!is_missing_label(row.cell(target))) labels.insert(row.cell(target));
   }
-  std::string remedy = R"(to classify by it, set flow.loss = "logistic")";
-  if (labels.size() > 2) {
-    remedy += fmt::format(" and two labels, as in data.classes = [{}, {}]", quote(*labels.begin()),
-                          quote(*std::next(labels.begin())));
-  }
+  if (const auto* declared = columns.declared_values(target))
+    labels.insert(declared->begin(), declared->end());
+  std::string remedy =
+      fmt::format(R"(to classify by it, set flow.loss = "{}")", labels.size() > 2 ? "softmax" : "logistic");
   if (to_ignore.size() > options.ignore.size()) remedy += " and " + ignore_setting(to_ignore);
   if (!options.target.value_or("").empty()) return remedy;
   if (labels.size() <= 2 && labels.size() < rows.size())
@@ -187,8 +220,9 @@ void require_no_text_columns(const Columns& columns, Rows rows, const TableOptio
   for (const std::string& name : options.ignore) to_ignore.push_back(quote(name));
   std::optional<std::size_t> first;
   for (std::size_t column = 0; column < columns.names.size(); ++column) {
-    if (columns.roles[column] != Role::values || column == columns.target || text_in(rows, column) == nullptr)
-      continue;
+    const bool needs_numbers = columns.roles[column] == Role::values && column != columns.target &&
+                               !columns.categories.contains(column);
+    if (!needs_numbers || text_in(rows, column) == nullptr) continue;
     first = first.value_or(column);
     to_ignore.push_back(columns.ignore_entry(column));
     if (to_ignore.size() == options.ignore.size() + most_listed) break;
@@ -200,13 +234,21 @@ void require_no_text_columns(const Columns& columns, Rows rows, const TableOptio
                       : remedy_for_text_target(columns, *columns.target, rows, options, to_ignore));
   }
   if (!first) return;
-  refuse_column(*first, "its column",
-                goes_by_name(columns, options)
-                    ? "code it as plain numbers, as in training"
-                    : "code it as plain numbers, or set " + ignore_setting(to_ignore));
+  std::string remedy = goes_by_name(columns, options)
+                           ? "code it as plain numbers, as in training"
+                           : "code it as plain numbers, or set " + ignore_setting(to_ignore);
+  if (options.classifies && options.target == "" && !options.precedent && !columns.target_has_labels) {
+    remedy = fmt::format("if it holds the labels, set data.target = {}; if not, {}",
+                         columns.ignore_entry(*first), remedy);
+  }
+  refuse_column(*first, "its column", remedy);
 }
 
 }  // namespace
+
+const std::vector<std::string>* Columns::declared_values(std::size_t column) const {
+  return declared && declared->contains(column) ? &declared->at(column) : nullptr;
+}
 
 std::string Columns::describe(std::size_t column) const {
   const std::string position = std::to_string(column + 1);
@@ -230,10 +272,16 @@ std::string Columns::remedy_for_cell(std::size_t column, bool is_missing) const 
 Table Columns::empty_table() const {
   Table table;
   table.named = named;
+  table.file_names = names;
   for (std::size_t column = 0; column < names.size(); ++column) {
     if (column == target) table.target = std::ssize(table.names);
     if (roles[column] != Role::blank) ++table.file_columns;
-    if (roles[column] == Role::values) table.names.push_back(names[column]);
+    if (roles[column] != Role::values) continue;
+    if (const auto nominal = categories.find(column); nominal != categories.end()) {
+      for (const std::string& value : nominal->second) table.names.push_back(names[column] + "=" + value);
+    } else {
+      table.names.push_back(names[column]);
+    }
   }
   table.values.resize(0, static_cast<Index>(table.names.size()));
   return table;
@@ -267,6 +315,9 @@ Columns text_columns(const Sample& sample, const Header& header, const TableOpti
     columns.names[column] = header.names[column];
     std::ranges::replace(columns.names[column], '\n', ' ');
   }
+  columns.declared = header.declared;
+  const bool follows_training = options.precedent && goes_by_name(columns, options);
+  if (follows_training) columns.categories = categories_as_in_training(columns, *options.precedent);
   mark_blank_columns(columns, names, rows);
   leave_out_ignored(columns, options, lines.bytes());
   leave_out_unwanted(columns, options, lines.bytes());
@@ -274,10 +325,14 @@ Columns text_columns(const Sample& sample, const Header& header, const TableOpti
   require_some_values(columns, lines.bytes());
   require_distinct_names(columns, header.line, lines);
   find_target(columns, options);
-  if (columns.target && options.classifies) {
-    const auto has_numeral = [&](const Record& row) { return is_numeral(row.cell(*columns.target)); };
-    columns.target_has_labels = std::ranges::none_of(rows, has_numeral);
+  if (columns.target && options.classifies)
+    columns.target_has_labels = target_holds_labels(columns, *columns.target, rows, options);
+  if (columns.declared && !follows_training) {
+    for (const auto& [column, values] : *columns.declared) {
+      if (has_words(values)) columns.categories[column] = values;
+    }
   }
+  if (columns.target) columns.categories.erase(*columns.target);
   require_no_text_columns(columns, rows, options, lines);
   return columns;
 }

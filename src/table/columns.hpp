@@ -5,12 +5,15 @@
 #include <vector>
 
 #include "table/byte_stream.hpp"
+#include "table/header.hpp"
 #include "table/sample.hpp"
 #include "table/table.hpp"
 
 namespace rhoflow::table {
 
-struct Header;
+/// For a cell of the target that may be a label. It comes before any advice that would leave out its row.
+inline constexpr std::string_view remedy_for_class =
+    "if it is a class, list every class in data.classes; if not, ";
 
 enum class Role {
   values,    ///< Read into the table.
@@ -24,9 +27,14 @@ struct Columns {
   std::vector<Role> roles;
   bool named = false;
   std::optional<std::size_t> target;
-  bool target_has_labels = false;  ///< It holds names in place of numbers.
-  bool all_are_needed = false;     ///< They are a run's inputs, so none can be ignored.
+  bool target_has_labels = false;         ///< It holds names in place of numbers.
+  bool all_are_needed = false;            ///< They are a run's inputs, so none can be ignored.
+  std::optional<NominalValues> declared;  ///< As in Header.
+  /// The nominal inputs. Each gives the table a column of 0s and 1s for each value, named as in "wet=YES".
+  NominalValues categories;
 
+  /// Null unless the file lists the values of this column.
+  const std::vector<std::string>* declared_values(std::size_t column) const;
   /// For a message: `column 3`, or `column 3 ("weight")`.
   std::string describe(std::size_t column) const;
   /// What to write in data.ignore: its name in quotes, or its position if the name is hard to type.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "table/cells.hpp"
+
 namespace rhoflow::table {
 
 std::string fold_case(std::string_view text) {
@@ -26,6 +28,13 @@ std::vector<std::size_t> positions_of(std::string_view name, const std::vector<s
     (names[k] == name ? exact : alike).push_back(k);
   }
   return exact.empty() ? alike : exact;
+}
+
+std::string name_meant(const std::string& entry, const std::vector<std::string>& names) {
+  const long long position = parse_integer(entry).value_or(0);
+  const bool is_position =
+      position >= 1 && position <= std::ssize(names) && positions_of(entry, names).empty();
+  return is_position ? names[position - 1] : entry;
 }
 
 bool are_positions(const std::vector<std::string>& names) {

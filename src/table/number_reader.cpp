@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "rhoflow/errors.hpp"
@@ -23,7 +24,8 @@ NumberReader::NumberReader(const TableOptions& options, char delimiter, const Co
       file_(file),
       delimiter_(delimiter),
       declared_(options.decimal.has_value()),
-      keeps_missing_(options.keeps_missing) {
+      keeps_missing_(options.keeps_missing),
+      classifies_(options.classifies) {
   if (!options.decimal || delimiter == fixed_syntax) return;
   if (*options.decimal != "." && *options.decimal != ",") {
     throw InputError(fmt::format(R"(data.decimal is {}; it must be "." or ",")", quote(*options.decimal)));
@@ -76,8 +78,15 @@ void NumberReader::require_settled() const {
 }
 
 double NumberReader::read_non_number(const Cell& cell) const {
-  if (keeps_missing_ && is_missing(cell.text)) return std::nan("");
   const std::string text = quote(cell.text);
+  const auto* declared = columns_.declared_values(cell.column);
+  if (declared != nullptr && std::ranges::count(*declared, cell.text) > 0) {
+    refuse(cell,
+           fmt::format("{} is a declared value, and not a number; {}", text,
+                       cell.column == columns_.target ? R"(to classify by it, set flow.loss = "softmax")"
+                                                      : "code it as a plain number"));
+  }
+  if (keeps_missing_ && is_missing(cell.text)) return std::nan("");
   if (is_number(cell.text) && delimiter_ != fixed_syntax) {
     refuse(cell, fmt::format(R"({} is not a number with data.decimal = "{}"; correct the cell or that key)",
                              text, mark_));
@@ -85,7 +94,9 @@ double NumberReader::read_non_number(const Cell& cell) const {
   const std::string problem = cell.text.empty()           ? "the cell is empty"
                               : is_placeholder(cell.text) ? text + " is not a finite number"
                                                           : text + " is not a number";
-  refuse(cell, fmt::format("{}; {}", problem, columns_.remedy_for_cell(cell.column, is_missing(cell.text))));
+  const bool may_be_class = classifies_ && cell.column == columns_.target && !cell.text.empty();
+  refuse(cell, fmt::format("{}; {}{}", problem, may_be_class ? remedy_for_class : "",
+                           columns_.remedy_for_cell(cell.column, is_missing(cell.text))));
 }
 
 void NumberReader::refuse(const Cell& cell, std::string_view problem) const {

@@ -40,7 +40,7 @@ class NumberReader {
   const ByteStream& file_;
   char delimiter_;
   bool declared_;
-  bool keeps_missing_;
+  bool keeps_missing_, classifies_;
   char mark_ = 0;         ///< 0 until a cell has shown one.
   bool settled_ = false;  ///< A cell could be read by no other mark.
   Cell witness_;          ///< The cell that set the mark.

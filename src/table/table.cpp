@@ -19,9 +19,11 @@ struct ForeignFormat {
   std::string_view magic;
   std::string_view description;
   std::string_view remedy;
+  std::size_t offset = 0;  ///< Of the magic bytes.
 };
 
 constexpr std::string_view matlab_remedy = "save each matrix as CSV, as with writematrix(X, 'X.csv')";
+constexpr std::string_view unpack_remedy = "unpack it first, since only gzip is read as it is";
 
 // Files that are often given in place of a table.
 constexpr std::array foreign_formats{
@@ -32,6 +34,17 @@ constexpr std::array foreign_formats{
     ForeignFormat{"\xD0\xCF\x11\xE0", "an Excel workbook", "save the sheet as \"CSV UTF-8\""},
     ForeignFormat{"\x89HDF", "an HDF5 file", "save the table as CSV or .npy"},
     ForeignFormat{"PAR1\x15", "a Parquet file", "save the table as CSV or .npy"},
+    ForeignFormat{"1AY&SY", "compressed with bzip2", unpack_remedy, 4},
+    ForeignFormat{"\xFD\x37zXZ", "compressed with xz", unpack_remedy},
+    ForeignFormat{"]\0\0"sv, "compressed with lzma", unpack_remedy},
+    ForeignFormat{"LZIP\x01", "compressed with lzip", unpack_remedy},
+    ForeignFormat{"\x28\xB5\x2F\xFD", "compressed with zstd", unpack_remedy},
+    ForeignFormat{"\x04\x22\x4D\x18", "compressed with lz4", unpack_remedy},
+    ForeignFormat{"\x1F\x9D", "compressed with Unix compress, as .Z files are", unpack_remedy},
+    ForeignFormat{"\x1F\x8B", "compressed with gzip twice", "unpack it once"},
+    ForeignFormat{"7z\xBC\xAF", "a compressed 7z archive", unpack_remedy},
+    ForeignFormat{"Rar!\x1A\x07", "a compressed RAR archive", unpack_remedy},
+    ForeignFormat{"\0ustar"sv, "a tar archive", "unpack it, and name the table in it", 256},
 };
 
 // Room for the comments at the top of an ARFF or LIBSVM file.
@@ -54,8 +67,9 @@ Table read_by_content(table::ByteStream& bytes, const TableOptions& options) {
         "data.target_file), or in "
         "Python pass its arrays");
   }
-  for (const auto& [magic, description, remedy] : foreign_formats) {
-    if (start.starts_with(magic)) bytes.refuse(fmt::format("is {}; {}", description, remedy));
+  for (const auto& [magic, description, remedy, offset] : foreign_formats) {
+    if (start.substr(std::min(offset, start.size())).starts_with(magic))
+      bytes.refuse(fmt::format("is {}; {}", description, remedy));
   }
   if (table::is_arff(start)) return table::read_arff(bytes, options);
   if (table::is_libsvm(start)) return table::read_libsvm(bytes, options);

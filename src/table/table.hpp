@@ -21,10 +21,11 @@ struct Table {
   Index file_columns = 0;  ///< With those that were left out.
   /// One a column. A file that names no columns gets their positions: "1", "2", ...
   std::vector<std::string> names;
-  bool named = false;              ///< The names come from a header.
-  bool images = false;             ///< An array with three or more axes.
-  bool byte_valued = false;        ///< An array of unsigned bytes.
-  bool indexed = false;            ///< The names are a LIBSVM file's indices, and its target is "label".
+  std::vector<std::string> file_names;  ///< Of the file's own columns, with those that were left out.
+  bool named = false;                   ///< The names come from a header.
+  bool images = false;                  ///< An array with three or more axes.
+  bool byte_valued = false;             ///< An array of unsigned bytes.
+  bool indexed = false;                 ///< The names are a LIBSVM file's indices, and its target is "label".
   std::string delimiter, decimal;  ///< Of delimited text, as the keys spell them; empty if it showed none.
   std::optional<Index> target;     ///< The column that `TableOptions::target` asked for, if there is one.
   /// If the target held text: its distinct cells. The column then holds places in this list.
@@ -42,7 +43,9 @@ struct TableOptions {
   bool ignored_must_exist = true;
   /// If the file is to hold the target: its name or position, or "" for the usual column.
   std::optional<std::string> target;
-  bool classifies = false;     ///< The target may hold names in place of numbers.
+  bool classifies = false;  ///< The target may hold names in place of numbers.
+  /// Labels that the caller knows of. Each is one, even if it is spelt as a missing value is.
+  std::vector<std::string> labels;
   bool keeps_missing = false;  ///< An empty cell, NA and the like become NaN, and are not refused.
   /// The caller knows how many rows there must be, so a blank line in one column cannot hide a missing value.
   bool counts_rows = false;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/text.hpp"
 #include "table/cells.hpp"
 #include "table/size_limits.hpp"
 
@@ -24,7 +25,12 @@ TableBuilder::TableBuilder(const LineReader& lines, char delimiter, const Column
       table_(columns.empty_table()),
       keeps_missing_(options.keeps_missing),
       first_kept_(options.first_row),
-      most_kept_(options.most_rows) {}
+      most_kept_(options.most_rows) {
+  for (const std::string& label : options.labels) known_labels_.insert(label_from(label));
+  if (const auto* declared = columns.target ? columns.declared_values(*columns.target) : nullptr) {
+    for (const std::string& label : *declared) known_labels_.insert(label_from(label));
+  }
+}
 
 void TableBuilder::append(const Record& row) {
   if (rows_ == 0) first_row_end_ = lines_.bytes().position();
@@ -34,6 +40,10 @@ void TableBuilder::append(const Record& row) {
   if (rows_++ >= first_kept_ && kept_ < most_kept_) ++kept_;
   for (std::size_t column = 0; column < columns_.roles.size(); ++column) {
     if (columns_.roles[column] != Role::values) continue;
+    if (columns_.categories.contains(column)) {
+      next = write_indicators(row, column, next);
+      continue;
+    }
     const bool is_label = columns_.target_has_labels && column == columns_.target;
     *next++ = is_label ? place_of_label(row, column) : numbers_.read(row, column);
   }
@@ -43,6 +53,7 @@ void TableBuilder::append(const Record& row) {
 Table TableBuilder::finish() {
   numbers_.require_settled();
   table_.values.conservativeResize(kept_, Eigen::NoChange);
+  settle_dash();
   table_.file_rows = rows_;
   table_.decimal = numbers_.decimal_mark();
   return std::move(table_);
@@ -50,15 +61,58 @@ Table TableBuilder::finish() {
 
 double TableBuilder::place_of_label(const Record& row, std::size_t column) {
   const std::string label = label_from(row.cell(column));
-  if (keeps_missing_ && is_missing(label)) return std::nan("");
-  if (label.empty() || is_placeholder(label)) {
-    lines_.refuse(row.line,
-                  fmt::format("has no label in {}; put one there, or {}", columns_.describe(column),
-                              is_missing(label) ? R"(set data.missing = "drop")" : "delete the row"));
+  if (!known_labels_.contains(label)) {
+    if (label.empty() || label == "?") return lack_label(label, row.line, column);
+    if (columns_.declared_values(column) != nullptr) {
+      lines_.refuse(row.line,
+                    fmt::format("has {} in {}, which does not declare it; correct the value, or add it "
+                                "to the attribute's list",
+                                quote(label), columns_.describe(column)));
+    }
+    // ARFF has no other mark for a missing value.
+    if (!columns_.declared && is_missing_label(label)) {
+      if (label != "-") return lack_label(label, row.line, column);
+      if (first_dash_line_ == 0) first_dash_line_ = row.line;
+    }
   }
   const auto [place, is_new] = label_places_.try_emplace(label, table_.labels.size());
   if (is_new) table_.labels.push_back(label);
   return static_cast<double>(place->second);
+}
+
+// Beside "+", a "-" is a class. Otherwise it marks a label that is missing.
+void TableBuilder::settle_dash() {
+  if (first_dash_line_ == 0 || label_places_.contains("+")) return;
+  const double missing = lack_label("-", first_dash_line_, columns_.target.value());
+  const auto dash = static_cast<double>(label_places_.at("-"));
+  for (double& place : table_.values.col(table_.target.value()))
+    place = place == dash ? missing : place - (place > dash ? 1 : 0);
+  std::erase(table_.labels, "-");
+}
+
+double TableBuilder::lack_label(std::string_view cell, std::size_t line, std::size_t column) const {
+  if (keeps_missing_) return std::nan("");
+  const bool is_certain = cell.empty() || cell == "?";
+  lines_.refuse(line, fmt::format(R"(has no label in {}{}; {}put one there, or set data.missing = "drop")",
+                                  columns_.describe(column), is_certain ? "" : ", but only " + quote(cell),
+                                  is_certain ? "" : remedy_for_class));
+}
+
+double* TableBuilder::write_indicators(const Record& row, std::size_t column, double* next) const {
+  const std::vector<std::string>& values = columns_.categories.at(column);
+  const std::string_view cell = row.cell(column);
+  const auto found = std::ranges::find(values, cell);
+  const bool is_absent = found == values.end();
+  const bool is_lacking = is_absent && (columns_.declared ? cell == "?" : is_missing_label(cell));
+  if (is_absent && !(is_lacking && keeps_missing_)) {
+    lines_.refuse(row.line,
+                  fmt::format("has {} in {}, which is none of its values, such as {}; correct it{}",
+                              quote(cell), columns_.describe(column), quote(values.front()),
+                              is_lacking ? R"(, or set data.missing = "drop" to leave out such rows)" : ""));
+  }
+  double* const end = std::fill_n(next, values.size(), is_lacking ? std::nan("") : 0);
+  if (!is_absent) next[found - values.begin()] = 1;
+  return end;
 }
 
 // Eigen grows a row-major matrix by realloc, so the values are never held twice.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "table/columns.hpp"
@@ -19,6 +20,10 @@ class TableBuilder {
 
  private:
   double place_of_label(const Record& row, std::size_t column);
+  void settle_dash();
+  double lack_label(std::string_view cell, std::size_t line, std::size_t column) const;
+  /// Returns the end of what it wrote.
+  double* write_indicators(const Record& row, std::size_t column, double* next) const;
   void grow();
   void project_size();
 
@@ -27,6 +32,8 @@ class TableBuilder {
   NumberReader numbers_;
   Table table_;
   std::map<std::string, std::size_t> label_places_;
+  std::set<std::string> known_labels_;  ///< Those that the caller gave or the file declared.
+  std::size_t first_dash_line_ = 0;     ///< Of a label "-" that is not among them.
   bool keeps_missing_;
   Index first_kept_, most_kept_;
   Index rows_ = 0, kept_ = 0;

@@ -124,12 +124,106 @@ def test_a_target_of_text_leads_to_classification(rhoflow):
     assert [row[-1] for row in stored(rhoflow)] == [1, -1, 1, -1]
 
     write(rhoflow, "a.csv", "who,x,kind\nann,1,oak\nbob,2,elm\ncy,3,ash\ndi,4,elm\n")
-    train(
-        rhoflow,
-        "a.csv",
-        *advice(train(rhoflow, "a.csv", status=2), "flow.loss", "data.classes", "data.ignore"),
-    )
-    assert stored(rhoflow) == [[2, 1], [3, -1], [4, 1]]
+    train(rhoflow, "a.csv", *advice(train(rhoflow, "a.csv", status=2), "flow.loss", "data.ignore"))
+    assert labels(rhoflow) == ["oak", "elm", "ash", "elm"]
+
+
+SOFTMAX, DROP = "flow.loss=softmax", "data.missing=drop"
+
+
+def labels(rhoflow, prefix=""):
+    """Those of the last run's rows, under the softmax loss."""
+    with h5py.File(rhoflow.folder / "out.h5") as file:
+        return list(file["data/classes"].asstr()[()][file[f"data/{prefix}targets"][()].argmax(1)])
+
+
+def labelled(rhoflow, cells, declared=None, name="a.txt"):
+    """A table whose last column has these cells: CSV, or ARFF if that column's type is declared."""
+    header = f"@relation r\n@attribute x real\n@attribute kind {declared}\n@data" if declared else "x,kind"
+    return write(rhoflow, name, header + "".join(f"\n{k}.5,{cell}" for k, cell in enumerate(cells)))
+
+
+@pytest.mark.parametrize("name", ["formats/class-none.csv", "formats/class-none.arff"])
+def test_none_is_a_class(rhoflow, name):
+    for settings in (advice(train(rhoflow, name, status=2), "flow.loss"), [SOFTMAX, DROP]):
+        train(rhoflow, name, *settings, f"data.test_file={name}")
+        assert labels(rhoflow) == labels(rhoflow, "test_") == ["none", "severe", "mild"] * 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "declared", "settings"),
+    [
+        (["None", "missing", "null", "INF"], None, []),
+        (["-"] * 300 + ["+"], None, []),
+        (["NA", "EU", "-"], None, ['data.classes=["EU", "NA", "-"]']),
+        (["1"] * 300 + ["none", "3+"], None, ['data.classes=["none", 1, "3+"]']),
+        (["+", "-"], "{+,-}", []),
+        (["1", "NA", "-", "."], "{1,NA,-,.}", []),
+        (["NA", "-", "oak"], "string", []),
+    ],
+)
+def test_a_label_that_is_a_word_or_declared_or_listed_is_kept(rhoflow, cells, declared, settings):
+    test = f"data.test_file={labelled(rhoflow, cells[1:2], name='b.txt')}"
+    train(rhoflow, labelled(rhoflow, cells, declared), SOFTMAX, DROP, test, *settings)
+    assert labels(rhoflow) == cells and labels(rhoflow, "test_") == cells[1:2]
+
+
+@pytest.mark.parametrize(
+    ("cell", "declared"), [("", None), ("?", None), ("NA", None), ("NULL", None), ("-", None), ("?", "{a,b}")]
+)
+def test_a_missing_label_is_still_missing(rhoflow, cell, declared):
+    file = labelled(rhoflow, ["b", cell, "a"], declared)
+    message = train(rhoflow, file, SOFTMAX, status=2)
+    assert "has no label" in message and ("data.classes" in message) == (cell not in ("", "?"))
+    train(rhoflow, file, SOFTMAX, DROP)
+    assert labels(rhoflow) == ["b", "a"]
+
+
+def test_no_class_is_lost_or_made_up_in_silence(rhoflow):
+    assert "list every class" in train(rhoflow, labelled(rhoflow, ["1", "2", "none"]), SOFTMAX, status=2)
+    assert "not declare" in train(rhoflow, labelled(rhoflow, ["a", "b", "B"], "{a,b}"), SOFTMAX, status=2)
+    assert "declared value" in train(rhoflow, labelled(rhoflow, ["1", "none"], "{1,none}"), DROP, status=2)
+    file = write(rhoflow, "a.csv", "x,z,kind\n1,2,oak\n3,,elm\n5,6,ash\n")
+    assert 'every row with the label "elm"' in train(rhoflow, file, SOFTMAX, DROP, status=2)
+    train(rhoflow, file, SOFTMAX, DROP, 'data.classes=["oak", "ash"]')
+    write(rhoflow, file, "kind,x,z\noak,1,2\nelm,3,4\nash,5,6\n")
+    train(rhoflow, file, SOFTMAX, *advice(train(rhoflow, file, SOFTMAX, status=2), "data.target"))
+    assert labels(rhoflow) == ["oak", "elm", "ash"]
+
+
+@pytest.mark.parametrize("targets", ["1,0,0\n0,1,0\n0,0,1\n", "0\n1\n2\n"])
+def test_unnamed_columns_of_classes_must_be_those_of_training(rhoflow, targets):
+    inputs = write(rhoflow, "x.csv", "0.5\n1.5\n2.5\n")
+    keys = [SOFTMAX, f"data.target_file={write(rhoflow, 'y.csv', targets)}", f"data.test_file={inputs}"]
+    keys.append("data.test_target_file=t.csv")
+    write(rhoflow, "t.csv", "1,0\n0,1\n1,0\n")
+    assert "its 2 columns have no names" in train(rhoflow, inputs, *keys, status=2)
+    write(rhoflow, "t.csv", "0,0,1\n0,1,0\n0,0,1\n")
+    train(rhoflow, inputs, *keys)
+    assert labels(rhoflow, "test_") == ["2", "1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("header", "settings", "row"),
+    [
+        ("a,b,u,v", ["data.target=[3, 4]"], [5, 6, 7, 8]),
+        ("a,b,u,v", ["data.target=[4, 2]", "data.ignore=1"], [7, 8, 6]),
+        ("a,b,u,v", ["data.target=2"], [5, 7, 8, 6]),
+        ("a,3,u,v", ["data.target=[3, 4]", "data.header=true"], [5, 7, 6, 8]),
+    ],
+)
+def test_a_target_goes_by_position_unless_a_name_is_that_number(rhoflow, header, settings, row):
+    write(rhoflow, "b.csv", ",".join(reversed(header.split(","))) + "\n8,7,6,5\n")
+    ignores = "data.ignore=1" in settings  # That is a position in the test file too.
+    file = write(rhoflow, "a.csv", f"{header}\n5,6,7,8\n")
+    train(rhoflow, file, *settings, f"data.test_file={file if ignores else 'b.csv'}")
+    assert stored(rhoflow) == stored(rhoflow, "test_") == [row]
+
+
+@pytest.mark.parametrize("target", ["5", "[3, 5]", '[3, "u"]', "[3, 1]"])
+def test_a_position_that_gives_no_new_target_is_refused(rhoflow, target):
+    file = write(rhoflow, "a.csv", "a,b,u,v\n5,6,7,8\n")
+    assert "column" in train(rhoflow, file, f"data.target={target}", "data.ignore=a", status=2)
 
 
 def test_a_last_column_of_row_numbers_is_ambiguous(rhoflow):
@@ -146,6 +240,7 @@ def test_a_last_column_of_row_numbers_is_ambiguous(rhoflow):
     [
         ("true-false.csv", [[0.5, 1, 1], [1.5, 0, 2], [2.5, 1, 3]]),
         ("table.arff", [[k + 0.5, float(f"0.{k}"), k * k] for k in range(1, 13)]),
+        ("nominal-input.arff", [[1, 0, 1.5, 0.2], [0, 1, 2.5, 0.9], [0, 1, 0.5, 0.4]]),
         ("table.svm", [[0.5, 0, 2, 1.5], [1, 0.25, 1, -0.5], [-1, 4, 0.5, 2], [2, 1, 3, 0.25]]),
     ],
 )

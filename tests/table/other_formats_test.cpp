@@ -82,12 +82,46 @@ TEST_CASE("ARFF's text is ignored or classified, and a sparse row leaves out the
   const char* text =
       "@relation t\n@attribute 'it\\'s' string\n@attribute x {2,3}\n@attribute kind {oak,'red elm'}\n"
       "@data\n'a, \\'b\\' %',3,'red elm'\n{0 c}\n";
-  check_refusal(text, {"line 6", R"(data.ignore = ["it's", "kind"])"});
+  check_refusal(text, {"line 6", R"(data.ignore = ["it's"])"});
   TableOptions options = With().ignore({"it's"});
   options.target = "";
   options.classifies = true;
   CHECK(reading(text, options) == "x|kind: 3 0 / 2 1");
   CHECK(table_of(text, options).labels == std::vector<std::string>{"red elm", "oak"});
+}
+
+TEST_CASE("a nominal input has a column for each value, which a later file takes from the run") {
+  const std::string header = "@relation t\n@attribute wet {NO,none,'a=b'}\n@attribute y real\n@data\n";
+  CHECK(reading(header + "none,1\n{1 2}\n'a=b',3\n") ==
+        "wet=NO|wet=none|wet=a=b|y: 0 1 0 1 / 1 0 0 2 / 0 0 1 3");
+  CHECK(reading(header + "?,1\n", keeping_missing()).ends_with("nan nan nan 1"));
+  CHECK(reading(header + "NO,1\n", With().ignore({"1"})) == "y: 1");
+  check_refusal(header + "?,1\n", {"line 5", "data.missing"});
+  check_refusal(header + "NA,1\n", {"line 5", "none of its values"}, keeping_missing());
+
+  const TableOptions later = after({.inputs = {"wet=none", "wet=NO"}});
+  CHECK(reading(header + "NO,1\n", later) == "wet=none|wet=NO: 0 1");
+  CHECK(reading("y,wet\n1,none\n2,NO\n", later) == "wet=none|wet=NO: 1 0 / 0 1");
+  CHECK(reading("wet,wet=none,wet=NO\n7,0,1\n", later) == "wet=none|wet=NO: 0 1");
+  check_refusal(header + "'a=b',1\n", {"line 5", "none of its values"}, later);
+}
+
+TEST_CASE("compressed files and archives are named") {
+  // How each program begins its output.
+  for (const auto& [start, name] : {std::pair{"425a6839314159265359", "bzip2"},
+                                    {"fd377a585a000004", "xz"},
+                                    {"5d00008000ffff", "lzma"},
+                                    {"28b52ffd0458", "zstd"},
+                                    {"04224d186440", "lz4"},
+                                    {"1f9d9078", ".Z"},
+                                    {"4c5a4950010c", "lzip"},
+                                    {"377abcaf271c", "7z"},
+                                    {"526172211a0701", "RAR"}}) {
+    check_refusal(from_hex(start), {"compressed", name, "unpack"});
+  }
+  check_refusal(gzipped("a.csv" + std::string(252, '\0') + "ustar"), {"tar archive"});
+  check_refusal(gzipped(gzipped("1,2\n")), {"gzip twice"});
+  CHECK(reading("BZh9,y\n1,2\n") == "BZh9|y: 1 2");
 }
 
 TEST_CASE("a spoilt ARFF file is refused at its line") {
