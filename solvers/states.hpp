@@ -42,6 +42,14 @@ inline void scale(cuda::Array& state, double factor) {
   state *= factor;
 }
 
+/// The same for `size` of its numbers, from `first` on.
+inline void scale_part(Vector& state, Index first, Index size, double factor) {
+  if (factor != 1) state.segment(first, size) *= factor;
+}
+inline void scale_part(cuda::Array& state, Index first, Index size, double factor) {
+  if (factor != 1) cuda::combine({1, {factor}, {state.data() + first}}, size, state.data() + first);
+}
+
 /// The `Method<State>` for this system's kind of state.
 template <class Base, template <class> class Method, class... Arguments>
 std::unique_ptr<Base> make_on(AnySystem& system, const Arguments&... arguments) {

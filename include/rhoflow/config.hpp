@@ -73,6 +73,8 @@ struct Config {
     Index blocks{};
     std::optional<Index> state_dim;
     std::filesystem::path file;
+    std::vector<double> unbiased;
+    std::optional<bool> flatten;
   } network;
 
   struct Start {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "models/two_layer/field/device/device_field.hpp"
+#include "solvers/states.hpp"
 
 namespace rhoflow {
 namespace {
@@ -40,12 +41,12 @@ class DeviceParticleSystem : public ParticleTraits<cuda::Array> {
   }
 
   void apply_rates(cuda::Array& velocity, bool divides) const override {
-    const auto apply = [&](double* layer, Index size, double rate) {
-      if (rate != 1) cuda::combine({1, {divides ? 1 / rate : rate}, {layer}}, size, layer);
+    const auto apply = [&](Index first, Index size, double rate) {
+      scale_part(velocity, first, size, divides ? 1 / rate : rate);
     };
     const Index count = problem_.start.count(), inner_size = velocity.size() - count;
-    apply(velocity.data(), inner_size, problem_.flow.inner_rate);
-    apply(velocity.data() + inner_size, count, problem_.flow.outer_rate);
+    apply(0, inner_size, problem_.flow.inner_rate);
+    apply(inner_size, count, problem_.flow.outer_rate);
   }
 
  private:

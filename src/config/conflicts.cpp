@@ -137,6 +137,8 @@ FEATURE(lazy_limit, "", "limit of \"ntk\"", seeks_lazy_limit(run.keys));
 FEATURE(standard, "network.parameterisation", "the standard parameterisation",
         is_parameterised(run.keys, "standard"));
 FEATURE(weight_file, "network.file", "`network.file`", deep.holds(run) && !run.keys.network.file.empty());
+FEATURE(unbiased, "network.unbiased", "`network.unbiased`",
+        !run.keys.network.unbiased.empty() && find_option("network.unbiased").applies(run.keys));
 FEATURE(weight_decay, "flow.weight_decay", "weight decay", run.flow.weight_decay > 0);
 FEATURE(fixed_steps, "solver.method", "fixed steps", run.keys.has_fixed_step());
 FEATURE(regression, "", "kernel regression", run.command != Command::none && run.command != Command::bounds);
@@ -185,6 +187,7 @@ const std::vector<Conflict>& conflicts() {
        "that parameterisation has no infinite-width limit, since its kernel grows with the width; use "
        "\"ntk\" or \"maximal-update\""},
       {limit, {&weight_file}, "the file fixes the width; remove it"},
+      {limit, {&unbiased}, "it takes biases in every layer, or in none"},
       {deep_limit, {&moments}, "Adam's steps ignore the rates that scale with the width"},
       {lazy_limit,
        {&not_quadratic, &weight_decay, &fixed_steps},

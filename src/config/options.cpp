@@ -278,6 +278,10 @@ std::vector<Option> network_options() {
        .help = "How a perceptron's starting weights, multipliers and learning rates scale with its widths."},
       {KEY(network.bias), .preset = 0.0, .range = moderate_or_zero,
        .help = "The factor β on the biases of every layer of a perceptron. With 0 it has no biases."},
+      {KEY(network.unbiased), .range = whole(1, max_dimension),
+       .idle = [](const Config& c) { return c.network.bias > 0 ? nullptr : "network.bias is 0"; },
+       .help =
+           "The layers of a perceptron that have no biases, counted from 1. The output layer is the last."},
       {KEY(network.gain), .otherwise = "√2 for ReLU, else 1", .range = moderate,
        .idle =
            [](const Config& c) {
@@ -299,6 +303,9 @@ std::vector<Option> network_options() {
        .help = "The number D of components of a ResNet's state."},
       {KEY(network.file), .help = "The starting weights of a perceptron or a ResNet, in the one column that "
                                   "`export` writes. The keys of its shape are needed too."},
+      {KEY(network.flatten), .otherwise = "false",
+       .help = "Whether the module that Python's `to_torch` gives begins with a `Flatten`, as a start from "
+               "PyTorch may. It changes no result, since every row is flattened anyway."},
   };
 }
 

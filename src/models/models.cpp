@@ -63,10 +63,11 @@ const std::vector<ModelKind>& model_kinds() {
        .own_keys = {"particles.init", "particles.scale", "particles.scaling", "particles.outer",
                     "particles.outer_scale", "particles.paired", "particles.output_scale", "flow.train",
                     "flow.inner_rate", "flow.outer_rate", "flow.spherical", "flow.temperature",
-                    "flow.path_penalty", "output.linearised"}},
-      deep_kind<deep::make_perceptron>("perceptron", deep::approach_perceptron,
-                                       {"network.hidden", "network.parameterisation", "network.bias",
-                                        "network.gain", "network.richness", "network.file"}),
+                    "flow.path_penalty", "output.linearised", "network.flatten"}},
+      deep_kind<deep::make_perceptron>(
+          "perceptron", deep::approach_perceptron,
+          {"network.hidden", "network.parameterisation", "network.bias", "network.gain", "network.richness",
+           "network.file", "network.unbiased", "network.flatten"}),
       deep_kind<deep::make_resnet>(
           "resnet", deep::approach_resnet,
           {"network.blocks", "network.state_dim", "network.file", "particles.scale"}),

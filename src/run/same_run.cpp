@@ -65,8 +65,8 @@ InputError different_run(const OutputFile& file, const std::string& difference) 
 void require_same_keys(const OutputFile& file, const Config& config, bool compares_paths) {
   Config stored = file.config();
   for (const Option& option : options()) {
-    const bool may_change =
-        option.key.ends_with("_seconds") || option.key == "limit.max_grid" || option.key == "solver.device";
+    const bool may_change = option.key.ends_with("_seconds") || option.key == "limit.max_grid" ||
+                            option.key == "solver.device" || option.key == "network.flatten";
     const bool is_path = path_of(option, stored) != nullptr;
     const auto now = option.value(config), then = option.value(stored);
     const bool is_derived = !now && !is_path && may_be_derived(option.key, config);

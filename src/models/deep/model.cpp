@@ -42,6 +42,16 @@ class DeepModel : public Model {
         setup_(data_, std::move(network), std::move(start), flow, ranks),
         backprop_(*setup_.network, flow.loss, ranks) {}
 
+  // Version 0.2.0 stored no scales, and scaled no step.
+  void keep_adam_scales_of(const RunFile& file) {
+    const Index arrays = setup_.adam_scales.size();
+    const Vector stored =
+        file.has(adam_scales_dataset) ? file.values(adam_scales_dataset) : Vector(Vector::Ones(arrays));
+    if (stored.size() != arrays || !stored.allFinite() || stored.minCoeff() <= 0)
+      file.damaged(adam_scales_dataset);
+    setup_.adam_scales = stored;
+  }
+
   const Data& data() const override { return data_; }
   const Traits& traits() const override { return setup_.traits; }
   const StateLayout& layout() const override { return setup_.layout; }
@@ -138,8 +148,10 @@ std::unique_ptr<Model> load_model(Architecture architecture, const RunFile& file
   Data data = file.data();
   std::unique_ptr<Network> network = architecture(config, data);
   Vector start = read_weights(file, 0, layout_of(network->shape(), ranks));
-  return std::make_unique<DeepModel>(std::move(data), std::move(network), std::move(start), make_flow(config),
-                                     ranks);
+  auto model = std::make_unique<DeepModel>(std::move(data), std::move(network), std::move(start),
+                                           make_flow(config), ranks);
+  model->keep_adam_scales_of(file);
+  return model;
 }
 
 }  // namespace rhoflow::deep

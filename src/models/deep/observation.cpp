@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "config/method.hpp"
 #include "curvature/eigenpairs.hpp"
 #include "models/deep/backprop.hpp"
 #include "models/deep/hessian.hpp"
@@ -63,6 +64,7 @@ class DeepObservation : public Observation {
         data_(setup.data),
         kind_(config.network.kind),
         records_sharpness_(config.output.sharpness),
+        has_moments_(method_named(config.solver.method).has_moments),
         backprop_(*setup.network, setup.flow.loss, setup.ranks),
         tape_(setup.network->tape()),
         checksum_of_rows_(
@@ -83,6 +85,11 @@ class DeepObservation : public Observation {
     layout.set_axis("feature_layer", shape.feature_layers);
     layout.name_model(kind_);
     setup_.network->declare(layout, setup_.layout.is_thinned ? "kernel_frame" : "time");
+    if (has_moments_) {
+      layout.set_axis("array", setup_.adam_scales.size());
+      layout.hold(adam_scales_dataset, {"array"}, "The factor s on Adam's steps, for each array of weights",
+                  setup_.adam_scales);
+    }
     declare_fit(layout);
     declare_kernels(layout);
     layout.reserve("/representation/path_norm", {"time"},
@@ -217,7 +224,7 @@ class DeepObservation : public Observation {
   const Setup& setup_;
   const Data& data_;
   std::string kind_;
-  bool records_sharpness_;
+  bool records_sharpness_, has_moments_;
   Backprop backprop_;
   std::unique_ptr<Tape> tape_;
   double checksum_of_rows_;

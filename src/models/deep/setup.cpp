@@ -32,6 +32,8 @@ Setup::Setup(const Data& data, std::unique_ptr<const Network> network, Vector st
              const Communicator& ranks)
     : data(data), network(std::move(network)), start(std::move(start)), flow(flow), ranks(ranks) {
   layout = layout_of(shape(), ranks);
+  adam_scales.resize(std::ssize(shape().arrays));
+  std::ranges::transform(shape().arrays, adam_scales.begin(), &WeightArray::adam_scale);
 
   const Index count = rows().size();
   const Matrix probes = rows().inputs(

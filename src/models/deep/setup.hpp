@@ -10,6 +10,8 @@ namespace rhoflow::deep {
 
 StateLayout layout_of(const Shape& shape, const Communicator& ranks);
 
+inline constexpr const char* adam_scales_dataset = "/network/adam_scales";
+
 /// Those that the rows alone give.
 Scales scales_of(const Sample& rows);
 
@@ -44,6 +46,7 @@ struct Setup {
   StateLayout layout;
   Traits traits;
   double first_kernel = 0;  ///< The mean of K(x, x) at the start.
+  Vector adam_scales;       ///< One for each array: the network's own, or those that a stored run began with.
 };
 
 }  // namespace rhoflow::deep

@@ -11,6 +11,7 @@
 #include "models/deep/backprop.hpp"
 #include "models/deep/panel_device.hpp"
 #include "solvers/forwarding.hpp"
+#include "solvers/states.hpp"
 #include "support/random.hpp"
 
 namespace rhoflow::deep {
@@ -103,6 +104,14 @@ class NetworkSystem : public SystemOn<State> {
   double speed_scale() const override { return setup_.traits.scales.speed(); }
   double target_scale() const override { return setup_.traits.scales.target; }
   bool has_kinks() const override { return setup_.traits.has_kinks; }
+
+  void apply_rates(State& velocity, bool divides) const override {
+    for (Index k = 0; k < setup_.adam_scales.size(); ++k) {
+      const WeightArray& array = setup_.shape().arrays[k];
+      const double rate = setup_.adam_scales[k];
+      scale_part(velocity, array.offset, array.size(), divides ? 1 / rate : rate);
+    }
+  }
 
  private:
   double velocity_on(const Sample& sample, const State& state, State& out) {

@@ -10,6 +10,7 @@ struct WeightArray {
   double multiplier = 1;  ///< c
   double rate = 1;        ///< η
   Index part = 0;         ///< Which part of the kernel K it adds to.
+  double adam_scale = 1;  ///< s: Adam acts on W/s.
 
   Index size() const { return rows * columns; }
   MatrixView in(const Vector& weights) const { return {weights.data() + offset, rows, columns}; }

@@ -54,7 +54,7 @@ std::vector<AffineLayer> affine_layers(const RunFile& file, const Encoding& enco
   std::vector<AffineLayer> layers = in_flow_units(file, weights);
   fold_inputs(encoding, layers.front());
   fold_targets(encoding, layers.back());
-  if (layers.back().bias.size() > 0) {
+  if (layers.back().bias.size() > 0 && file.values("/network/bias_multipliers").isZero(0)) {
     for (AffineLayer& layer : layers) give_bias(layer);
   }
   return layers;

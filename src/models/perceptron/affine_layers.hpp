@@ -12,8 +12,8 @@ struct AffineLayer {
   Vector bias;  ///< Empty if it has none.
 };
 
-/// A perceptron's f as layers with σ between them, from inputs to outputs in the user's units. The biases are
-/// in every layer, in the first alone, or in none, so that the layers can be a start again.
+/// A perceptron's f as layers with σ between them, from inputs to outputs in the user's units. If a network
+/// without biases needs one to shift its outputs, every layer gets one.
 std::vector<AffineLayer> affine_layers(const RunFile& file, const Encoding& encoding, const Vector& weights);
 
 }  // namespace rhoflow::deep

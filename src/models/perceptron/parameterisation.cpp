@@ -1,7 +1,11 @@
 // docs/deep.md has this as a table. Where a rate grows with the width, the biases' multiplier is the largest
 // with which their part of K stays finite.
+//
+// Adam moves each entry of W by about s, with signs that follow the layer's inputs, so h moves by c s times
+// the fan-in. The s that makes this independent of the widths is also the size of W's velocity in the flow.
 #include "models/perceptron/parameterisation.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -27,7 +31,10 @@ LayerScale ntk(const Layer& layer) {
 LayerScale maximal_update(const Layer& layer) {
   LayerScale scale = ntk(layer);
   scale.rate = layer.keys.richness * layer.keys.richness * layer.last_hidden;
+  scale.adam_scale = scale.bias_adam_scale = layer.keys.richness;
+  if (!layer.is_first && !layer.is_last) scale.adam_scale /= std::sqrt(layer.fan_in);
   if (!layer.is_last) return scale;
+  scale.bias_adam_scale = std::sqrt(scale.rate);
   scale.multiplier /= std::sqrt(scale.rate);
   scale.bias /= std::sqrt(scale.rate);
   return scale;
@@ -38,6 +45,7 @@ LayerScale mean_field(const Layer& layer) {
   return {.multiplier = 1 / mean_of,
           .rate = mean_of * (layer.is_last ? 1 : layer.fan_out),
           .bias = layer.keys.bias / std::sqrt(mean_of),
+          .bias_adam_scale = std::sqrt(mean_of),
           .is_from_labels = !layer.is_first && !layer.is_last};
 }
 
@@ -51,6 +59,7 @@ std::vector<LayerScale> layer_scales(const Config::Network& keys, const std::vec
   for (std::size_t l = 1; l < widths.size(); ++l) {
     scales.push_back(rules.at(keys.parameterisation)(
         {keys, width(l - 1), width(l), width(widths.size() - 2), l == 1, l + 1 == widths.size()}));
+    if (std::ranges::count(keys.unbiased, static_cast<double>(l)) > 0) scales.back().bias = 0;
   }
   return scales;
 }

@@ -12,6 +12,8 @@ struct LayerScale {
   double multiplier = 1;  ///< c
   double rate = 1;        ///< η, of W and b alike.
   double bias = 0;        ///< β
+  /// The factor s on Adam's steps, for W and for b.
+  double adam_scale = 1, bias_adam_scale = 1;
   /// W starts as the products of the labels of the neurons that it joins, and not at random.
   bool is_from_labels = false;
 };

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <numbers>
 #include <optional>
 
+#include "config/option.hpp"
 #include "models/perceptron/parameterisation.hpp"
 #include "rhoflow/problem.hpp"
 #include "support/dense.hpp"
@@ -33,7 +35,8 @@ class PerceptronTape : public Tape {
 
   const Jet& forward(const Weights& weights, const Inputs& inputs) override {
     load_inputs(weights.engine, inputs, inputs.dim, signals_[0]);
-    if (layers_.front().biases) load_ones(weights.engine, inputs.count, ones_);
+    if (std::ranges::any_of(layers_, [](const Layer& layer) { return layer.biases.has_value(); }))
+      load_ones(weights.engine, inputs.count, ones_);
     for (std::size_t l = 0; l < layers_.size(); ++l) {
       const auto& biases = layers_[l].biases;
       apply_map(signals_[l], weights, layers_[l].weights, signals_[l + 1],
@@ -71,12 +74,12 @@ class Perceptron : public Network {
         widths_(std::move(widths)) {
     for (const LayerScale& scale : layer_scales(keys, widths_)) {
       const Index l = std::ssize(layers_), rows = widths_[l + 1];
-      Layer& layer = layers_.emplace_back(
-          Layer{shape_.add({0, rows, widths_[l], scale.multiplier, scale.rate, l}), {}, scale});
+      Layer& layer = layers_.emplace_back(Layer{
+          shape_.add({0, rows, widths_[l], scale.multiplier, scale.rate, l, scale.adam_scale}), {}, scale});
       shape_.blocks.push_back({dataset_of(l, "weights"), rows, widths_[l]});
       shape_.numbers_per_row += 3 * rows;
       if (scale.bias == 0) continue;
-      layer.biases = shape_.add({0, rows, 1, scale.bias, scale.rate, l});
+      layer.biases = shape_.add({0, rows, 1, scale.bias, scale.rate, l, scale.bias_adam_scale});
       shape_.blocks.push_back({dataset_of(l, "biases"), rows});
     }
     shape_.numbers_per_row += widths_[0];
@@ -185,6 +188,11 @@ std::unique_ptr<Network> make_perceptron(Config& config, const Data& data) {
   std::vector<Index> widths{data.input_dim()};
   for (const double width : keys.hidden) widths.push_back(std::llround(width));
   widths.push_back(data.encoding.outputs());
+  if (!keys.unbiased.empty() && std::llround(std::ranges::max(keys.unbiased)) >= std::ssize(widths)) {
+    refuse(config, "network.unbiased",
+           fmt::format("network.unbiased lists layer {}, and the perceptron has {} layers",
+                       std::ranges::max(keys.unbiased), widths.size() - 1));
+  }
   return std::make_unique<Perceptron>(keys, make_flow(config).activation, std::move(widths));
 }
 

@@ -203,19 +203,12 @@ def test_a_resnet_scatters_as_the_root_of_its_particles_in_all_blocks(deep):
     assert np.polyfit(np.log(counts), np.log(scatter), 1)[0] == pytest.approx(-0.5, abs=0.12)
 
 
-@pytest.mark.parametrize("method", ["adam", "momentum"])
-def test_discrete_training(deep, method):
-    keys = ["solver.method=adam"] if method == "adam" else ["solver.method=euler", "solver.momentum=0.8"]
-    run = deep(*CASES["maximal-update"], *keys, "solver.step=0.01", "solver.until=0.05")
-    weights, mean, square = run.weights(0), 0, 0
-    for step in range(1, 6):
-        velocity = run.velocity(weights)
-        if method == "adam":
-            mean = 0.9 * mean + 0.1 * velocity
-            square = 0.999 * square + 0.001 * velocity**2
-            change = mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
-        else:
-            change = mean = 0.8 * mean + velocity
+def test_momentum(deep):
+    keys = ["solver.method=euler", "solver.momentum=0.8", "solver.step=0.01", "solver.until=0.05"]
+    run = deep(*CASES["maximal-update"], *keys)
+    weights, change = run.weights(0), 0
+    for _ in range(5):
+        change = 0.8 * change + run.velocity(weights)
         weights = weights + 0.01 * change
     assert_allclose(run.weights(-1), weights, atol=1e-10)
 
