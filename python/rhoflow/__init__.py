@@ -4,6 +4,9 @@
 >>> run.diagnostics["loss"], run.predict(X), run.verify(), run.plot()
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from ._bounds import Bounds, Complexity, PriorEstimate
 from ._config import example, examples
 from ._core import InputError, StorageError
@@ -16,6 +19,17 @@ from ._records import Check, Curvature, Frame, Particles, Score, Verification
 from ._run import Run
 from ._simulate import limit, open, resume, run, sweep
 from ._sweep import Sweep
+
+if TYPE_CHECKING:
+    from . import plot as plot
+else:
+
+    def __getattr__(name: str) -> object:
+        """`plot` is imported at its first use, since Matplotlib is slow to load."""
+        if name == "plot":
+            return importlib.import_module(".plot", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 __all__ = [
     "Bounds", "Check", "Complexity", "Curvature", "Estimate", "Field", "Frame", "InputError", "Limit", "Note",

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -16,6 +17,14 @@ from rhoflow import plot
 from rhoflow.plot.command import main
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::rhoflow.Note")
+
+
+def test_the_package_loads_them_only_at_their_first_use():
+    call = "import rhoflow, sys; assert 'matplotlib' not in sys.modules; "
+    call += (
+        "assert 'loss' in rhoflow.plot.panels(rhoflow.run(output=False)); assert not hasattr(rhoflow, 'plt')"
+    )
+    subprocess.run([sys.executable, "-c", call], cwd=Path(rhoflow.__path__[0]).parent, check=True)
 
 
 def artist(ax, label):
