@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
@@ -35,8 +36,9 @@ class Arrays(TypedDict, total=False):
     as is `data.standardize` for a `Sequential` start. The run is then gradient flow on the module's own
     parameters, for half the mean square error: "euler" and "adam" with step h are full-batch `SGD` and `Adam`
     with learning rate h. A `Sequential` needs one activation between all its layers, and none after the last.
-    Its biases are in every layer, in the first alone, or in none, and its parameters may not be shared or
-    partly frozen.
+    Any of its layers may have a bias. It may begin with a `Flatten`, and may hold a `Dropout` that is off.
+    Anything else is refused, such as a hook, a parametrization, shared weights or a subclass with its own
+    `forward`. So are frozen parameters, except for a whole layer of `particles`, which sets `flow.train`.
 
     Attributes:
         inputs: The training rows, in place of `data.file`.
@@ -142,12 +144,7 @@ def _named_table(name: str, columns: Columns) -> GivenArray:
     return GivenArray(np.column_stack(list(fields.values())).astype(np.float64, copy=False), list(fields))
 
 
-def _particle_table(name: str, parts: Any) -> GivenArray:
-    keys: dict[str, Any] = {}
-    if hasattr(parts, "state_dict"):
-        from ._torch import from_sequential
-
-        parts, keys = from_sequential(name, parts)
+def particle_table(name: str, parts: Any, keys: Mapping[str, Any]) -> GivenArray:
     arrays = [real_array(name, part) for part in parts] if isinstance(parts, Sequence) else []
     if (
         len(arrays) not in (2, 3)
@@ -159,26 +156,22 @@ def _particle_table(name: str, parts: Any) -> GivenArray:
     return GivenArray(np.column_stack(arrays), columns, keys)
 
 
-def array_name(name: str, value: Any) -> str:
-    """A start that two layers cannot hold is that of a deep model."""
-    if name != "particles" or not hasattr(value, "state_dict"):
-        return name
-    from ._torch import is_two_layer
+def given_array(name: str, value: Any) -> tuple[str, GivenArray]:
+    """Also the name that it goes by, which for a module need not be the argument's."""
+    if name in ("particles", "teacher", "network") and hasattr(value, "state_dict"):
+        from ._torch_start import module_array
 
-    return name if is_two_layer(value) else "network"
+        return module_array(name, value)
+    return name, _plain_array(name, value)
 
 
-def given_array(name: str, value: Any) -> GivenArray:
-    if name == "network" and hasattr(value, "state_dict"):
-        from ._torch_start import deep_start
-
-        return deep_start(value)
+def _plain_array(name: str, value: Any) -> GivenArray:
     if name == "network" and isinstance(value, Mapping):
         raise InputError("network is a module of PyTorch, or the one column of weights that export writes")
     if name in ("targets", "test_targets") and (labelled := indicators(value)):
         return GivenArray(*labelled, is_text=True)
     if name in ("particles", "teacher"):
-        return _particle_table(name, value)
+        return particle_table(name, value, {})
     columns = named_columns(value)
     return GivenArray(real_array(name, value)) if columns is None else _named_table(name, columns)
 
@@ -193,5 +186,4 @@ def array_keys(arrays: Mapping[str, Any]) -> dict[str, GivenArray]:
             raise InputError(f"{inputs} and {targets} go together; give both")
     if {"particles", "network"} <= given.keys():
         raise InputError("particles and network are both a start; give one")
-    given = {array_name(name, value): value for name, value in given.items()}
-    return {KEY_OF[name]: given_array(name, value) for name, value in given.items()}
+    return {KEY_OF[name]: array for name, array in starmap(given_array, given.items())}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from . import _core
-from ._arrays import KEY_OF, array_name, given_array
+from ._arrays import KEY_OF, given_array
 from ._config import flattened, spelt
 
 Over = Mapping[Any, Any]
@@ -32,15 +32,15 @@ def _columns(over: Over) -> Iterator[tuple[str, list[Any], bool]]:
 
 def _array_axis(name: str, values: list[Any], is_tied: bool) -> Axis:
     """The table and the files' names give each array's place in the list."""
-    arrays = [given_array(name, value) for value in values]
+    names, arrays = zip(*(given_array(name, value) for value in values), strict=True)
     keys = [{**array.usual_keys, **array.implied_keys} for array in arrays]
     if any(each != keys[0] for each in keys):
         raise _core.InputError(
             f"over: the networks of {name} must agree in their inputs, bias and activation"
-            + ", and in their widths" * (name == "network")
+            + ", and in their widths" * ("network" in names)
         )
     return (
-        name,
+        names[0],
         [str(place) for place in range(len(arrays))],
         is_tied,
         [array.for_library() for array in arrays],
@@ -60,9 +60,8 @@ def sweep_axes(over: Over) -> tuple[list[Axis], dict[str, Any], dict[str, Any]]:
     axes, first_keys, first_arrays = [], {}, {}
     for key, values, is_tied in _columns(over):
         if key in KEY_OF:
-            name = array_name(key, values[0])
-            axes.append(_array_axis(name, values, is_tied))
-            first_arrays[name] = values[0]
+            axes.append(_array_axis(key, values, is_tied))
+            first_arrays[axes[-1][0]] = values[0]
         else:
             # Text goes bare, as on the command line, so that both give a member's file the same name.
             axes.append((key, [v if isinstance(v, str) else spelt(key, v) for v in values], is_tied, []))

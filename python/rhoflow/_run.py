@@ -190,7 +190,8 @@ class Run(Output):
         It takes and gives your own units: the multipliers and any standardising are folded into the layers.
         With two layers each takes √μ if σ is homogeneous, and otherwise the last takes μ. A ResNet's module
         has the parameters `inner` and `outer`, which are w and a, and the run is gradient flow on them for
-        `module.rate` times the loss. Every named activation but "blob" has a module, and a formula has none.
+        `module.rate` times the loss. Every named activation but "blob" has a module. A formula has one only
+        if it came from a module.
         """
         from ._torch import to_resnet, to_sequential
 
@@ -198,10 +199,10 @@ class Run(Output):
         if self.model == "resnet":
             return to_resnet(self.weights(time), self.__getitem__, config)
         if self.model == "perceptron":
-            return to_sequential(self._at_time(_core.affine_layers, time), config["flow"])
+            return to_sequential(self._at_time(_core.affine_layers, time), config)
         hidden, hidden_bias, output, bias = self._instant(time).layers()
         last = output[np.newaxis], np.array([bias] if bias != 0 else [])
-        return to_sequential([(hidden, hidden_bias), last], config["flow"])
+        return to_sequential([(hidden, hidden_bias), last], config)
 
     def spectrum(self, name: str = "K") -> Array:
         """The eigenvalues of the kernel `name`, "H" or "K", descending: frames × kernel points."""

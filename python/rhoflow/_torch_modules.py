@@ -59,9 +59,13 @@ class ResNet(nn.Module):
         return "blocks={}, particles={}, state_dim={}".format(*self.inner.shape)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return self.function(self.inner, self.outer, x)
+
+    def function(self, inners: torch.Tensor, outers: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
+        """f with these weights in place of its own."""
         z = (x - self.shift) / self.scale
         z = nn.functional.pad(z, (0, int(self.data_keys["bias"])), value=1)
         z = nn.functional.pad(z, (0, self.inner.shape[2] - z.shape[-1]))
-        for inner, outer in zip(self.inner, self.outer, strict=True):
+        for inner, outer in zip(inners, outers, strict=True):
             z = z + self.activation(z @ inner.T) @ outer / self.rate
         return z[..., -len(self.target_scale) :] * self.target_scale + self.target_shift

@@ -1,54 +1,19 @@
-"""A deep network of PyTorch as a run's start: the weights of `network.file`, and their keys."""
+"""A module of PyTorch as a run's start or teacher: the array of a file, and the keys that go with it."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from torch import nn
 
-from ._arrays import GivenArray
+from ._arrays import GivenArray, particle_table
 from ._core import InputError
 from ._records import Array
-from ._torch import AS_GIVEN, activation_keys, values_of
-from ._torch_modules import UNITS, ResNet
+from ._torch_reading import Network, Perceptron, Residual, read_module, values_of
 
-
-def _is_plain(module: nn.Module, kind: type[nn.Module]) -> bool:
-    return isinstance(module, kind) and type(module).forward is kind.forward
-
-
-def _parts(module: nn.Module) -> Iterator[nn.Module]:
-    if _is_plain(module, nn.Sequential):
-        for part in module:
-            yield from _parts(part)
-    else:
-        yield module
-
-
-def _layers(network: nn.Module) -> tuple[list[nn.Linear], dict[str, Any]]:
-    """Its linear layers, and the keys of the σ between them."""
-    parts = list(_parts(network))
-    if parts and isinstance(parts[0], nn.Flatten) and (parts[0].start_dim, parts[0].end_dim) == (1, -1):
-        parts = parts[1:]  # Every row is flattened anyway.
-    places = [place for place, part in enumerate(parts) if _is_plain(part, nn.Linear)]
-    if len(places) < 2 or places[0] != 0 or places[-1] != len(parts) - 1:
-        raise InputError(
-            "network: it must be a Sequential(Linear, an activation, ..., Linear), or a ResNet from "
-            "to_torch; leave out a last Softmax or Sigmoid, which flow.loss applies"
-        )
-    found = []
-    for before, after in zip(places, places[1:], strict=False):
-        between = parts[before + 1 : after] or [nn.Identity()]
-        found += [activation_keys("network", part) for part in between]
-        if len(between) > 1 or found[-1] != found[0]:
-            raise InputError("network: it must have one activation between layers, and the same each time")
-        if parts[before].out_features != parts[after].in_features:
-            raise InputError(f"network: {parts[after]} cannot follow {parts[before]}")
-    layers: list[Any] = [parts[place] for place in places]
-    if len({id(layer.weight) for layer in layers}) < len(layers):
-        raise InputError("network: two of its layers share their weights, and the flow would part them")
-    return layers, found[0]
+# A start acts on the inputs as they are given.
+_AS_GIVEN: dict[str, Any] = {"data.standardize": False, "data.input_scale": 1}
 
 
 def _require_sizes(inputs: int, outputs: int, units: tuple[Array, ...]) -> None:
@@ -70,49 +35,105 @@ def _require_units(own: list[Array], units: tuple[Array, ...]) -> None:
         )
 
 
-def _perceptron(network: nn.Module) -> GivenArray:
-    layers, keys = _layers(network)
-    has_bias = [layer.bias is not None for layer in layers]
-    if any(has_bias[1:]) and not all(has_bias):
+def _keys_of(network: Network) -> dict[str, Any]:
+    return {f"flow.{name}": value for name, value in network.flow.items()} | {"data.dim": network.inputs}
+
+
+def _usual_keys(network: Perceptron) -> dict[str, Any]:
+    return {"network.flatten": True} if network.flattens else {}
+
+
+def _with_bias(layer: nn.Linear) -> Array:
+    """As the weights of the inputs and of a constant 1."""
+    return np.column_stack([values_of(part) for part in (layer.weight, layer.bias) if part is not None])
+
+
+def _has_two_layers(network: Perceptron) -> bool:
+    return len(network.layers) == 2 and len(network.layers[1].weight) == 1
+
+
+def _neurons(network: Perceptron) -> tuple[Array, Array, Array]:
+    """Each has mass 1, so that the flow is gradient flow on the module's own parameters."""
+    hidden, last = network.layers
+    return _with_bias(hidden), values_of(last.weight)[0], np.ones(len(hidden.weight))
+
+
+def _teacher(network: Network) -> GivenArray:
+    if not (isinstance(network, Perceptron) and _has_two_layers(network)) or (
+        network.layers[1].bias is not None and network.layers[1].bias.item() != 0
+    ):
         raise InputError(
-            f"network: its layer {layers[has_bias.index(False)]} has no bias; a perceptron has biases in "
-            "every layer, in the first alone, or in none"
+            "it must be Sequential(Linear, an activation, Linear), with one output and bias=False in its "
+            "last layer"
         )
-    arrays = [
-        [values_of(part) for part in (layer.weight, layer.bias) if part is not None] for layer in layers
-    ]
-    has_constant = has_bias[0] and not all(has_bias)
-    if has_constant:
-        arrays[0] = [np.column_stack(arrays[0])]
-    keys |= AS_GIVEN | {
-        "data.dim": layers[0].in_features,
+    keys = _keys_of(network) | ({} if network.layers[0].bias is None else {"data.bias": True})
+    keys["teacher.activation"] = keys.pop("flow.activation")
+    return particle_table("teacher", _neurons(network), keys)
+
+
+def _particles(network: Perceptron) -> GivenArray:
+    keys = _keys_of(network) | _AS_GIVEN | {"data.bias": network.layers[0].bias is not None}
+    *inner, outer = [part.requires_grad for part in network.parameters]
+    if set(inner) == {not outer}:
+        keys["flow.train"] = "outer" if outer else "inner"
+    else:
+        _require_none_frozen(network)
+    return replace(particle_table("particles", _neurons(network), keys), usual_keys=_usual_keys(network))
+
+
+def _require_none_frozen(network: Network) -> None:
+    """A module that is frozen throughout has only been set up for inference."""
+    if len({part.requires_grad for part in network.parameters}) > 1:
+        raise InputError("some of its parameters are frozen, and the flow would train them all")
+
+
+def _perceptron(network: Perceptron) -> GivenArray:
+    first, *others = layers = network.layers
+    has_biases = any(layer.bias is not None for layer in others)
+    has_constant = first.bias is not None and not has_biases
+    keys = _keys_of(network) | _AS_GIVEN
+    keys |= {
         "data.bias": has_constant,
         "network.kind": "perceptron",
-        "network.hidden": [layer.out_features for layer in layers[:-1]],
+        "network.hidden": [len(layer.weight) for layer in layers[:-1]],
     }
-    usual: dict[str, Any] = {"network.parameterisation": "standard"}
-    (usual if all(has_bias) else keys)["network.bias"] = int(all(has_bias))
-    weights = np.concatenate([array.ravel() for layer in arrays for array in layer])
-    check = partial(_require_sizes, layers[0].in_features, layers[-1].out_features)
-    return GivenArray(weights, (), keys, usual, check)
+    usual = _usual_keys(network) | {"network.parameterisation": "standard"}
+    (usual if has_biases else keys)["network.bias"] = int(has_biases)
+    if has_biases:
+        keys["network.unbiased"] = [k for k, layer in enumerate(layers, 1) if layer.bias is None]
+    arrays = map(values_of, network.parameters) if has_biases else map(_with_bias, layers)
+    check = partial(_require_sizes, network.inputs, len(layers[-1].weight))
+    return GivenArray(np.concatenate([array.ravel() for array in arrays]), (), keys, usual, check)
 
 
-def _resnet(network: ResNet) -> GivenArray:
-    blocks, particles, state = network.inner.shape
-    keys = activation_keys("network", network.activation) | {
-        **{f"data.{name}": value for name, value in network.data_keys.items()},
-        "data.dim": len(network.scale),
+def _resnet(network: Residual) -> GivenArray:
+    module = network.module
+    blocks, particles, state = module.inner.shape
+    keys = _keys_of(network) | {
+        **{f"data.{name}": value for name, value in module.data_keys.items()},
         "network.kind": "resnet",
         "network.blocks": blocks,
         "network.state_dim": state,
         "particles.count": particles,
     }
-    weights = np.append(values_of(network.inner), values_of(network.outer) / network.rate)
-    check = partial(_require_units, [values_of(getattr(network, name)) for name in UNITS])
-    return GivenArray(weights, (), keys, {}, check)
+    weights = np.append(values_of(module.inner), values_of(module.outer) / module.rate)
+    return GivenArray(weights, (), keys, {}, partial(_require_units, list(network.units.values())))
 
 
-def deep_start(network: nn.Module) -> GivenArray:
-    if len({weights.requires_grad for weights in network.parameters()}) > 1:
-        raise InputError("network: some of its parameters are frozen, and the flow would train them all")
-    return _resnet(network) if isinstance(network, ResNet) else _perceptron(network)
+def module_array(argument: str, module: nn.Module) -> tuple[str, GivenArray]:
+    """Also the name that it goes by: particles that two layers cannot hold are the start of a deep model."""
+    try:
+        network = read_module(module, is_trained=argument != "teacher")
+        if argument == "teacher":
+            return argument, _teacher(network)
+        if (
+            argument == "particles"
+            and isinstance(network, Perceptron)
+            and _has_two_layers(network)
+            and network.layers[1].bias is None
+        ):
+            return argument, _particles(network)
+        _require_none_frozen(network)
+        return "network", _perceptron(network) if isinstance(network, Perceptron) else _resnet(network)
+    except InputError as error:
+        raise InputError(f"{argument}: {error}") from None

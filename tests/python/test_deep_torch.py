@@ -1,6 +1,7 @@
 """Deep networks to and from PyTorch, and whole runs against its autograd."""
 
 import copy
+import itertools
 
 import numpy as np
 import pytest
@@ -38,7 +39,7 @@ def assert_same_f(run, model, time=None):
     assert_allclose(run.predict(X, time=time), model(torch.tensor(X)).detach().squeeze(), atol=1e-12, rtol=0)
 
 
-@pytest.mark.parametrize("biases", [(True, True, True), (True, False, False), (False, False, False)])
+@pytest.mark.parametrize("biases", list(itertools.product([True, False], repeat=3)))
 def test_a_round_trip(biases):
     model = perceptron(lambda: nn.LeakyReLU(0.2), biases)
     run = train(network=model)
@@ -93,13 +94,20 @@ def velocity(model, state, loss, decay=0):
     return -torch.cat([gradient.ravel() for gradient in found]) - decay * state
 
 
-MODELS = pytest.mark.parametrize("make", [perceptron, resnet])
+def without_output_bias():
+    return perceptron(nn.SiLU, (True, True, False))
+
+
+def without_first_bias():
+    return perceptron(biases=(False, True, True))
+
+
 LOSSES = pytest.mark.parametrize(
     ("loss", "targets"), [("squared", Y), ("softmax", LABELS)], ids=["squared", "softmax"]
 )
 
 
-@MODELS
+@pytest.mark.parametrize("make", [perceptron, without_output_bias, without_first_bias, resnet])
 @LOSSES
 @pytest.mark.parametrize("method", ["euler", "adam"])
 def test_discrete_training_follows_autograd(make, loss, targets, method):
@@ -117,7 +125,7 @@ def test_discrete_training_follows_autograd(make, loss, targets, method):
     assert_allclose(state_of(run.to_torch()), state, atol=1e-11, rtol=0)
 
 
-@MODELS
+@pytest.mark.parametrize("make", [perceptron, resnet])
 @LOSSES
 def test_the_flow_is_a_fine_runge_kutta_on_autograd(make, loss, targets):
     model = make()
@@ -158,9 +166,13 @@ SQUARE = nn.Linear(3, 3)
     ("model", "keys", "message"),
     [
         (perceptron().append(nn.Softmax(1)), {}, "leave out a last Softmax"),
-        (perceptron(biases=(True, True, False)), {}, "has no bias; a perceptron has biases in every layer"),
+        (
+            perceptron(biases=(True, True, False)),
+            {"network.unbiased": [1]},
+            r"network.unbiased must be \[3\]",
+        ),
         (nn.Sequential(*perceptron()[:3], nn.ReLU(), nn.Linear(4, 2)), {}, "the same each time"),
-        (perceptron(nn.Dropout), {}, "Dropout.* is none of the activations"),
+        (perceptron(nn.Dropout), {}, "Dropout.* is random"),
         (nn.Sequential(SQUARE, SQUARE, nn.Linear(3, 2)), {}, "share their weights"),
         (frozen(), {}, "frozen"),
         # As many weights as 3 inputs and 2 outputs would have.
