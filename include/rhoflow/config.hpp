@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -19,6 +20,9 @@ struct Labels : std::vector<std::string> {
 };
 /// Opaque: only the library makes one.
 struct HeldArray;
+
+/// `data.dim = inf`, which only a limit on the population takes.
+inline constexpr Index infinite_dimension = std::numeric_limits<Index>::max();
 
 /// The keys of a run file, by the same names: docs/reference/keys.md gives their meanings and defaults. An
 /// empty path, string or optional is a key that is not set.
@@ -117,6 +121,7 @@ struct Config {
   struct Limit {
     double max_seconds{};
     Index first_width{}, replicates{}, max_grid{};
+    bool symmetry{};
     bool is_sought = false;  ///< Not a key: limit() sets it, and it decides which keys apply.
   } limit;
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,10 +56,13 @@ struct Encoding {
   Vector decode_targets(const Vector& targets) const;
 };
 
+/// Opaque: only the library makes one.
+class FormulaTarget;
+
 /// What a network is trained and measured on, whatever its model.
 struct Data {
-  /// The training rows. They are absent for the Gaussian population, whose target is the teacher plus
-  /// `noise`.
+  /// The training rows. They are absent for the Gaussian population, whose target is the teacher or
+  /// the formula, plus `noise`.
   std::optional<Sample> train;
   std::optional<Sample> test;  ///< The test rows, if there are any.
   /// The network that labels generated rows. It acts on inputs in the user's units, with any bias input.
@@ -66,12 +70,16 @@ struct Data {
   /// For a Hermite teacher, a degree k for each neuron, which is then μ θ He_k(x·Θ) with |Θ| = 1.
   std::vector<Index> hermite_degrees;
   Activation teacher_activation{};
+  /// The population's target, if `data.formula` gives it in place of a teacher.
+  std::shared_ptr<const FormulaTarget> formula{};
   double noise = 0;  ///< The standard deviation of the label noise.
   Encoding encoding;
   Matrix points;  ///< Where the kernels are evaluated, in the flow's units.
 
   /// The dimension d of the inputs, with the bias input.
-  Index input_dim() const { return train ? train->inputs.cols() : teacher.value().dim(); }
+  Index input_dim() const {
+    return train ? train->inputs.cols() : (teacher ? teacher->dim() : points.cols());
+  }
 };
 
 /// The units in which a problem's thresholds are set.

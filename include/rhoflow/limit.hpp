@@ -8,14 +8,16 @@
 #include <string>
 #include <vector>
 
+#include "rhoflow/kernel.hpp"
 #include "rhoflow/run.hpp"
 #include "rhoflow/run_file.hpp"
+#include "rhoflow/verify.hpp"
 
 namespace rhoflow {
 
-/// One line of the table of width against error. Errors are root mean squares of 95% half-widths of f, over
-/// all frames and points, relative to the root mean square of the target. With training rows each is the
-/// worse of that at the kernel points and that at fresh points.
+/// One line of the table of width against error. An error is the root mean square over the points of the 95%
+/// half-width of f, in the frame where that is largest, relative to the root mean square of the target. With
+/// training rows it is the worse of that at the kernel points and that at fresh points.
 struct LimitLevel {
   Index width = 0;       ///< The particles or neurons; the spectral solver's angles; 0 for a closed form.
   Index replicates = 0;  ///< The number of runs from independent starts.
@@ -34,7 +36,7 @@ struct LimitMonitor {
   /// Before each piece of work, with its size and predicted seconds (perhaps NaN at first), and no errors
   /// yet.
   std::function<void(const LimitLevel&)> planned;
-  /// After each piece of work, once it is saved.
+  /// After each piece of work. It has been saved, unless the last save was under a second ago.
   std::function<void(const LimitLevel&)> measured;
   /// Once this is true the work in flight is dropped, and the last saved level stands.
   const std::atomic<bool>* stop = nullptr;
@@ -48,6 +50,8 @@ struct LimitSummary {
   double rate = 0;                  ///< The fitted p of error ∝ width^(−p); NaN with one level.
   double time = 0;                  ///< The end of the run.
   double loss = 0, loss_error = 0;  ///< The limit's loss then, and its 95% half-width.
+  /// What a reader of the numbers should know, such as the symmetry that was used.
+  std::vector<std::string> remarks{};
 };
 
 /// Computes the infinite-width limit of a run into the HDF5 file `output`, until the last level's error is
@@ -71,8 +75,21 @@ struct LimitPrediction {
   Vector values, errors;  ///< The errors are 95% half-widths, for width and time stepping.
 };
 
-/// f of a limit at any inputs, which are as for predict(), and at any time: by default the end. A limit keeps
-/// no particles, so this repeats its last two levels, whatever `limit.max_seconds` is.
+/// f of a limit at any inputs, which are as for predict(), and at any time: by default the end. It comes from
+/// the stored measure. A limit that has none repeats its last two levels, whatever `limit.max_seconds` is.
 LimitPrediction predict_limit(const OutputFile& file, const Matrix& inputs, std::optional<double> time = {});
+
+/// What limit_kernel() found.
+struct LimitKernel {
+  Matrix values, errors;  ///< The errors are 95% half-widths.
+};
+
+/// kernel_matrix() for a limit. At a kernel frame and the limit's own points it is the stored matrix, and
+/// otherwise it comes from the stored measure.
+LimitKernel limit_kernel(const OutputFile& file, const std::string& name, const KernelOptions& options = {});
+
+/// verify() for a limit: the laws of the flow on each replicate of its stored measure, of which the worst is
+/// reported, and the stored estimates against that measure.
+Verification verify_limit(const OutputFile& file, const std::vector<std::string>& required = {});
 
 }  // namespace rhoflow

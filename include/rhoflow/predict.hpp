@@ -45,6 +45,10 @@ Prediction predict(const RunFile& file, const Matrix& inputs, const PredictOptio
 Prediction predict(const RunFile& file, const std::filesystem::path& inputs,
                    const PredictOptions& options = {});
 
+/// The rows of such a table, as predict() and predict_limit() take them. `overrides` are PredictOptions'.
+Matrix read_new_inputs(const OutputFile& file, const std::filesystem::path& inputs,
+                       const std::vector<std::string>& overrides = {}, const Notes& notes = {});
+
 /// For inputs whose columns have these names: the place of each of the run's inputs among them.
 std::vector<Index> input_columns(const OutputFile& file, const std::vector<std::string>& names);
 

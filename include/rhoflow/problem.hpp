@@ -47,10 +47,16 @@ Flow make_flow(const Config& config);
 /// Sets the `[flow]` keys to those of `flow`.
 void describe_flow(const Flow& flow, Config& config);
 
+/// Opaque: only the library makes one.
+struct Orbits;
+
 /// The two-layer network's flow: its data, where it starts, and its law of motion.
 struct Problem : Data {
   Particles start;
   Flow flow;
+  /// Set in a limit that uses the symmetry of the population. Each particle then stands for an orbit of
+  /// neurons, and it and the data are in the coordinates (u, s) of docs/methods/symmetry.md.
+  std::shared_ptr<const Orbits> orbits{};
 
   Index dim() const { return start.dim(); }
   /// The units of this problem, from its data and its rates.

@@ -75,6 +75,9 @@ class RunFile : public OutputFile {
   explicit RunFile(const std::filesystem::path& path, const Communicator* ranks = nullptr);
   /// Takes an open output as a run's.
   explicit RunFile(OutputFile output, const Communicator* ranks = nullptr);
+  /// The same, but it also takes a limit that stores its measure, as one network of all the replicates'
+  /// particles. The last time of a limit at rest is infinite.
+  static RunFile with_measure(OutputFile output);
 
   /// The times of the complete frames. There is at least one.
   const Vector& times() const { return times_; }
@@ -90,6 +93,8 @@ class RunFile : public OutputFile {
   Problem problem() const;
 
  private:
+  RunFile(OutputFile output, const Communicator* ranks, bool takes_limits);
+
   Vector times_;
   const Communicator* ranks_;
 };

@@ -60,9 +60,10 @@ auto on_file(Control& control, const Where& where, const Work& work) {
   return work(open(where));
 }
 
+/// The same for a run, or for the measure of a limit.
 template <class Work>
 auto on_run(Control& control, const Where& where, const Work& work) {
-  return on_file(control, where, [&](const OutputFile& file) { return work(RunFile(file)); });
+  return on_file(control, where, [&](const OutputFile& file) { return work(RunFile::with_measure(file)); });
 }
 
 /// The status, its reason, and the output if it is in memory.

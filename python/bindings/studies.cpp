@@ -9,6 +9,7 @@
 #include "rhoflow/errors.hpp"
 #include "rhoflow/in_memory.hpp"
 #include "rhoflow/limit.hpp"
+#include "rhoflow/predict.hpp"
 #include "rhoflow/sweep.hpp"
 
 namespace rhoflow::python {
@@ -93,6 +94,24 @@ void bind_studies(nb::module_& module) {
         });
       },
       any, any, any, any);
+  module.def("read_inputs", [](Control& control, const Where& where, const fs::path& table,
+                               const std::vector<std::string>& overrides) {
+    std::vector<std::string> notes;
+    Matrix rows = on_file(control, where, [&](const OutputFile& file) {
+      return read_new_inputs(file, table, overrides, [&](const std::string& note) { notes.push_back(note); });
+    });
+    return std::pair(std::move(rows), std::move(notes));
+  });
+  module.def(
+      "limit_kernel",
+      [](Control& control, const Where& where, const std::string& name, std::optional<double> time,
+         const std::optional<Matrix>& points, const std::optional<Matrix>& other) {
+        return on_file(control, where, [&](const OutputFile& file) {
+          LimitKernel found = limit_kernel(file, name, {time, points, other});
+          return std::pair(std::move(found.values), std::move(found.errors));
+        });
+      },
+      any, any, any, any, any, any);
 }
 
 }  // namespace rhoflow::python

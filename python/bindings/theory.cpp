@@ -7,6 +7,7 @@
 #include "rhoflow/accuracy.hpp"
 #include "rhoflow/adaptive.hpp"
 #include "rhoflow/export.hpp"
+#include "rhoflow/limit.hpp"
 #include "rhoflow/predict.hpp"
 #include "rhoflow/verify.hpp"
 
@@ -44,8 +45,9 @@ nb::tuple curvature_of(Control& control, const Where& where, double time, Index 
 }
 
 nb::tuple verify_file(Control& control, const Where& where, const std::vector<std::string>& required) {
-  const Verification found =
-      on_run(control, where, [&](const RunFile& file) { return verify(file, required); });
+  const Verification found = on_file(control, where, [&](const OutputFile& file) {
+    return file.has("/limit") ? verify_limit(file, required) : verify(RunFile(file), required);
+  });
   nb::list checks;
   for (const Check& check : found.checks) {
     checks.append(nb::make_tuple(check.name, name(check.status), check.value, check.threshold, check.reason,
@@ -89,7 +91,7 @@ void bind_theory(nb::module_& module) {
   module.def("export", export_file, any, any, any, any, any);
   module.def(
       "nearest_frame",
-      [](const Where& where, double time) { return nearest_frame(RunFile(open(where)), time); },
+      [](const Where& where, double time) { return nearest_frame(RunFile::with_measure(open(where)), time); },
       WithoutGil());
 }
 

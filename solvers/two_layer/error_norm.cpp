@@ -1,6 +1,7 @@
 #include "solvers/two_layer/error_norm.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "models/two_layer/field/device/device_field.hpp"
@@ -13,7 +14,8 @@ namespace rhoflow {
 ErrorNorm::ErrorNorm(const Problem& problem)
     : scales_(problem.scales()),
       total_mass_(total_mass(problem.start)),
-      start_moment_(second_moment(problem.start)) {}
+      start_moment_(second_moment(problem.start)),
+      weighs_alike_(problem.orbits != nullptr) {}
 
 double ErrorNorm::function_scale(double loss) const {
   return std::max(scales_.target, std::sqrt(2 * loss));
@@ -34,6 +36,10 @@ double ErrorNorm::operator()(ParticleView particles, const Vector& error, double
         return Squares{of.inner().row(j).squaredNorm(), std::pow(of.outer()[j], 2)};
       };
       add_error_terms(particles.mass()[j], squares(particles), squares(errors), typical, sums.data());
+      if (!weighs_alike_) continue;
+      std::array<double, 2> unweighted{};
+      add_error_terms(1, squares(particles), squares(errors), typical, unweighted.data());
+      sums[0] += (total_mass_ / product(particles.count) - particles.mass()[j]) * unweighted[0];
     }
   };
   return of_sums(

@@ -29,6 +29,8 @@ class ErrorNorm {
   Scales scales_;
   double total_mass_;
   double start_moment_;
+  /// Orbits of almost no mass stand for tails that may come to carry f, so each counts as much as any other.
+  bool weighs_alike_;
 };
 
 }  // namespace rhoflow

@@ -37,7 +37,7 @@ double velocity_cost(const Problem& problem) {
     const double pair = problem.flow.activation.is_relu() ? 1.5 * dim + 3 : 4 * dim + of_smooth_pair;
     return overhead + count * static_cast<double>(problem.train->size()) * pair;
   }
-  const double ridges = count + static_cast<double>(problem.teacher.value().count());
+  const double ridges = count + static_cast<double>(problem.teacher ? problem.teacher->count() : 0);
   if (!has_relu_fields(problem))
     return overhead + count * of_series + ridges * ridges / 2 * (5 * dim + of_biased_pair);
   // In the plane the ridges are sorted by angle, and summed in one pass.

@@ -75,7 +75,8 @@ std::array<MemorySink, 2> StoredCheck::record(double time, const Vector& weights
 // Another processor rounds otherwise, and a record such as the speed at rest is little but rounding. So a
 // record that differs is allowed ten times the change that nudging the weights' last digits makes in it.
 void StoredCheck::add(const Vector& weights, Index frame) {
-  if (!finding_.holds()) return;
+  // A replicate of a limit has no records of its own.
+  if (!finding_.holds() || !file_.has("/diagnostics")) return;
   ++frames_;
   const double time = file_.times()[frame];
   const std::array slabs{frame, std::ranges::find(kernel_times_, time) - kernel_times_.begin()};

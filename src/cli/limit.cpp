@@ -94,11 +94,11 @@ int limit_info_command(const InfoArguments& arguments) {
                       {"stepping", level.stepping},
                       {"seconds", level.seconds}});
   }
-  const Json info{{"file", arguments.file},   {"status", name(summary.status)},
-                  {"reason", summary.reason}, {"time", summary.time},
-                  {"loss", summary.loss},     {"loss_error", summary.loss_error},
-                  {"rate", summary.rate},     {"levels", levels},
-                  {"config", config}};
+  const Json info{{"file", arguments.file},     {"status", name(summary.status)},
+                  {"reason", summary.reason},   {"time", summary.time},
+                  {"loss", summary.loss},       {"loss_error", summary.loss_error},
+                  {"rate", summary.rate},       {"levels", levels},
+                  {"remarks", summary.remarks}, {"config", config}};
   fmt::print("{}\n", info.dump(2, ' ', false, Json::error_handler_t::replace));
   return done;
 }

@@ -4,6 +4,7 @@
 #include "cli/report.hpp"
 #include "cli/theory.hpp"
 #include "commands/summary.hpp"
+#include "rhoflow/limit.hpp"
 
 namespace rhoflow::cli {
 namespace {
@@ -35,7 +36,9 @@ Json to_json(const Verification& result) {
 }  // namespace
 
 int verify_command(const VerifyArguments& arguments) {
-  const Verification result = verify(RunFile(arguments.file), arguments.required);
+  const OutputFile file(arguments.file);
+  const Verification result =
+      file.has("/limit") ? verify_limit(file, arguments.required) : verify(RunFile(file), arguments.required);
   arguments.json ? print_json(to_json(result)) : fmt::print("{}", summarise(result));
   return result.passed() ? done : check_failed;
 }

@@ -65,14 +65,19 @@ Prediction predict(const RunFile& file, const Matrix& inputs, const PredictOptio
 
 Prediction predict(const RunFile& file, const std::filesystem::path& inputs, const PredictOptions& options) {
   check_options(options);
-  const Config::Data trained = file.config().data;
   std::vector<std::string> notes;
-  const Matrix rows = read_inputs(inputs, table_options(keys_for_inputs(trained, inputs, options.overrides)),
-                                  precedent_of(trained, file.data().encoding),
-                                  [&](const std::string& note) { notes.push_back(note); });
+  const Matrix rows = read_new_inputs(file, inputs, options.overrides,
+                                      [&](const std::string& note) { notes.push_back(note); });
   Prediction prediction = predict(file, rows, options);
   prediction.notes.insert(prediction.notes.begin(), notes.begin(), notes.end());
   return prediction;
+}
+
+Matrix read_new_inputs(const OutputFile& file, const std::filesystem::path& inputs,
+                       const std::vector<std::string>& overrides, const Notes& notes) {
+  const Config::Data trained = file.config().data;
+  return read_inputs(inputs, table_options(keys_for_inputs(trained, inputs, overrides)),
+                     precedent_of(trained, read_data(file).encoding), notes);
 }
 
 std::vector<Index> input_columns(const OutputFile& file, const std::vector<std::string>& names) {

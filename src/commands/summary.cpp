@@ -79,6 +79,7 @@ std::string table_of_levels(const LimitSummary& summary) {
   const int digits = std::isfinite(places) ? static_cast<int>(std::clamp(places + 2, 2.0, 12.0)) : 12;
   std::string loss = fmt::format("  loss {:.{}g} ± {:.2g} at {}\n", summary.loss, digits, summary.loss_error,
                                  std::isinf(summary.time) ? "rest" : fmt::format("t = {:g}", summary.time));
+  for (const std::string& remark : summary.remarks) loss += fmt::format("  {}\n", remark);
   // A closed form has no widths.
   if (!summary.levels.empty() && summary.levels.back().width == 0) return loss;
   std::string text = fmt::format("{:>10}{:>12}{:>11}{:>11}{:>11}{:>11}{:>11}{:>10}\n", "width", "replicates",

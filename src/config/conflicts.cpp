@@ -51,9 +51,14 @@ FEATURE(population, "data.samples", "the population", run.keys.is_population());
 FEATURE(sample, "data.samples", "a finite sample", !run.keys.is_population());
 FEATURE(data_file, "data.file", "a data file", !run.keys.data.file.empty());
 FEATURE(other_inputs, "data.inputs", "inputs that are not Gaussian", run.keys.data.inputs != "gaussian");
-FEATURE(variances, "data.variances", "`data.variances`", !has_standard_inputs(run.keys.data));
+FEATURE(dimension_free, "data.dim", "`data.dim = inf`", run.keys.data.dim == infinite_dimension);
+FEATURE(unsolved_inputs, "data.inputs", "inputs that are not Gaussian, or Boolean at `data.dim = inf`",
+        other_inputs.holds(run) && !(dimension_free.holds(run) && run.keys.data.inputs == "boolean"));
+FEATURE(variances, "data.variances", "`data.variances`",
+        !other_inputs.holds(run) && !has_standard_inputs(run.keys.data));
 FEATURE(random_labels, "data.labels", "random labels", run.keys.data.labels != "teacher");
-FEATURE(formula_target, "data.formula", "`data.formula`", !run.keys.data.formula.empty());
+FEATURE(formula_population, "data.formula", "`data.formula` on the population",
+        population.holds(run) && !run.keys.data.formula.empty());
 FEATURE(standardized, "data.standardize", "`data.standardize`", run.keys.data.standardize);
 FEATURE(input_scale, "data.input_scale", "`data.input_scale`", run.keys.data.input_scale.value_or(1) != 1);
 FEATURE(bias, "data.bias", "a bias", run.keys.data.bias.value_or(false));
@@ -64,6 +69,11 @@ FEATURE(other_teacher, "teacher.activation", "a teacher that is not ReLU",
         !teacher_activation(run.keys).is_relu());
 FEATURE(unlike_teacher, "teacher.activation", "a teacher with another activation",
         teacher_activation(run.keys) != run.flow.activation);
+FEATURE(radial_teacher, "teacher.kind", "a radial teacher",
+        find_option("teacher.kind").applies(run.keys) && run.keys.teacher.kind == "radial");
+FEATURE(random_on_cube, "teacher.kind", "a random teacher on Boolean inputs",
+        find_option("teacher.kind").applies(run.keys) && run.keys.teacher.kind == "random" &&
+            other_inputs.holds(run));
 FEATURE(teacher_bias, "teacher.bias", "`teacher.bias`",
         run.keys.teacher.file.empty() && run.keys.teacher.bias > 0);
 
@@ -120,7 +130,9 @@ FEATURE(reused_rows, "solver.sampling", "batches of the same rows",
         run.method.takes_batches && !run.keys.solver.sampling.empty() && !fresh_batches.holds(run));
 FEATURE(rest, "solver.until", "a run to rest", run.keys.until_stationary() && !seeks_lazy_limit(run.keys));
 FEATURE(linearised, "output.linearised", "`output.linearised`",
-        run.keys.output.linearised && !run.keys.limit.is_sought);
+        run.keys.output.linearised&& find_option("output.linearised").applies(run.keys));
+FEATURE(sharpness, "output.sharpness", "`output.sharpness`", run.keys.output.sharpness);
+FEATURE(no_symmetry, "limit.symmetry", "`limit.symmetry = false`", !run.keys.limit.symmetry);
 constexpr Feature deep{"network.kind", "a perceptron or a ResNet",
                        [](const Run& run) { return kind_of(run.keys).is_deep; },
                        [](const Config& config) { return fmt::format("a {}", kind_of(config).name); }};
@@ -166,10 +178,23 @@ const std::vector<Conflict>& conflicts() {
       {gpu, {&lazy_limit}, "its closed form is computed only on the CPU"},
       {gpu, {&smooth_only, &closed_form, &density}, "it runs only on the CPU; use \"auto\""},
       {several_targets, {&classes}, "a row of a classifier has one label, in one column"},
+      {dimension_free,
+       {&sample},
+       "only the population can have infinitely many inputs; set data.samples = inf"},
+      {dimension_free,
+       {&no_symmetry, &drawn_start, &temperature, &path_penalty, &batches, &smooth_only, &density,
+        &linearised, &sharpness},
+       "that needs single neurons, and infinitely many inputs leave only orbits; give data.dim a number"},
+      {dimension_free,
+       {&radial_teacher, &random_on_cube},
+       "the target must depend on a few of the inputs; set teacher.kind = \"axes\""},
       {population,
-       {&other_inputs, &variances, &standardized, &input_scale, &random_labels, &formula_target},
-       "the population is N(0, I) labelled by a teacher; give data.samples a number, and for online training "
-       "set solver.sampling = \"fresh\""},
+       {&unsolved_inputs, &variances, &standardized, &input_scale, &random_labels},
+       "the population is N(0, I), or the Boolean cube at data.dim = inf, with a teacher or a formula; give "
+       "data.samples a number, and for online training set solver.sampling = \"fresh\""},
+      {formula_population,
+       {&gpu, &smooth_only, &density, &linearised},
+       "that needs a teacher's closed forms"},
       {population, {&not_quadratic}, "its closed forms need flow.loss = \"squared\""},
       {population, {&blob}, "blob depends on the length of x, and not on x·Θ alone"},
       {hermite, {&other_teacher}, "each of them sets the teacher's σ"},

@@ -69,7 +69,7 @@ struct Reader {
     double real = 0;
     if (!read(value, real)) return false;
     const Index* whole = std::get_if<Index>(&value);
-    out = whole != nullptr ? *whole : static_cast<Index>(real);
+    out = whole != nullptr ? *whole : (std::isinf(real) ? infinite_dimension : static_cast<Index>(real));
     return true;
   }
 
@@ -183,6 +183,10 @@ std::optional<Value> Option::value(const Config& config) const {
                    const bool spelt =
                        *number == HUGE_VAL && !range.infinity.empty() && range.infinity != "inf";
                    return spelt ? Scalar(std::string(range.infinity)) : Scalar(*number);
+                 },
+                 [](std::optional<Index>* whole) -> Result {
+                   if (*whole == infinite_dimension) return Scalar(HUGE_VAL);
+                   return *whole ? Scalar(**whole) : Result();
                  },
                  [](std::string* text) { return text->empty() ? Result() : Scalar(*text); },
                  [&](fs::path* path) -> Result {

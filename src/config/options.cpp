@@ -79,6 +79,10 @@ const char* needs_replicates(const Config& config) {
                                                            : needs_limit(config);
 }
 
+const char* needs_runs(const Config& config) {
+  return config.limit.is_sought ? needs_replicates(config) : nullptr;
+}
+
 const char* needs_any_table(const Config& config) {
   const bool reads_table = !config.data.file.empty() || !config.data.test_file.empty();
   return reads_table ? nullptr : "there is no data.file";
@@ -211,11 +215,12 @@ std::vector<Option> generated_data_options() {
       {KEY(data.mixture.labels), .range = either_sign, .excludes = {"data.labels", "data.formula"},
        .idle = needs_mixture, .help = "The target of the rows of each Gaussian, in place of a teacher's."},
       {KEY(data.dim), .otherwise = "that of `teacher.file` or of a list of means or variances, else 5",
-       .range = whole(1, max_dimension), .idle = needs_generated,
-       .help = "The dimension d of generated inputs, without the bias."},
+       .range = whole(1, max_dimension, "inf"), .idle = needs_generated,
+       .help = "The dimension d of generated inputs, without the bias. `inf` gives the dimension-free flow, "
+               "for `limit` on the population."},
       {KEY(data.samples), .preset = 50.0, .range = whole(1, max_rows, "inf"), .idle = needs_generated,
-       .help = "The number n of generated training rows. `inf` trains on the population N(0, I) itself, with "
-               "exact expectations."},
+       .help = "The number n of generated training rows. `inf` trains on the population itself, with exact "
+               "expectations: N(0, I), or with `data.dim = inf` Boolean inputs too."},
       {KEY(data.labels), .preset = "teacher"s, .choices = {"teacher", "random"},
        .idle = needs_no_other_labels, .help = "Generated targets are the teacher's output, or ±1 at random."},
       {KEY(data.formula), .takes = "a formula in x1 … xd", .excludes = {"data.labels"},
@@ -463,14 +468,12 @@ std::vector<Option> output_options() {
        .help = "Your own points for the kernels, with the columns and units of your inputs."},
       {KEY(output.kernel_frames), .preset = Index{5}, .range = whole(0, max_frames),
        .help = "The number of frames that hold the kernel matrices, the first and last among them. Every "
-               "frame holds their spectra. A limit has spectra in only this many frames, and none with 0."},
-      {KEY(output.linearised), .preset = false,
-       .idle = [](const Config& c) { return c.limit.is_sought ? "only a run records it" : nullptr; },
+               "frame holds their spectra. A limit has all that needs a kernel in only this many frames."},
+      {KEY(output.linearised), .preset = false, .idle = needs_runs,
        .help = "Also record the flow of the network's first-order expansion about its start, which keeps the "
                "first kernel K. That has no batches, noise or path penalty, and takes up to 4096 rows, or on "
                "the population 4096 weights."},
-      {KEY(output.sharpness), .preset = false,
-       .idle = [](const Config& c) { return c.limit.is_sought ? "only a run records it" : nullptr; },
+      {KEY(output.sharpness), .preset = false, .idle = needs_runs,
        .help = "Also record the sharpness, the greatest eigenvalue of the Hessian of J, in every frame."},
       {KEY(output.max_gigabytes), .preset = 1.0, .range = positive_or_infinite,
        .help = "The largest size of the output. The default frames are thinned to fit it, and otherwise a "
@@ -484,10 +487,18 @@ std::vector<Option> limit_options() {
   return {
       {KEY(limit.max_seconds), .preset = 600.0, .range = positive_or_infinite, .idle = needs_limit,
        .help = "Stop `limit`, with the accuracy reached so far, after this much wall time."},
+      {KEY(limit.symmetry), .preset = true,
+       .idle = [](const Config& c) { return c.is_population() ? needs_replicates(c) : "a sample has none"; },
+       .help = "On the population, let each particle stand for a whole orbit of the rotations that keep the "
+               "target. `false` runs networks of neurons instead, as a cross-check."},
       {KEY(limit.first_width), .preset = Index{128}, .range = whole(32, max_particles),
-       .idle = needs_replicates, .help = "The first width that `limit` tries, rounded up to a power of two."},
+       .idle = needs_replicates,
+       .help = "The first width that `limit` tries, rounded up to a power of two. Unless it is given, orbits "
+               "with few coordinates begin lower."},
       {KEY(limit.replicates), .preset = Index{8}, .range = whole(4, 4096), .idle = needs_replicates,
-       .help = "The fewest replicates, which are runs from independent starts, at each width."},
+       .help = "The fewest replicates, which are runs from independent starts, at each width. Unless it is "
+               "given, "
+               "orbits with few coordinates take 4."},
       {KEY(limit.max_grid), .preset = Index{4096}, .range = whole(128, 1 << 20),
        .idle =
            [](const Config& c) {

@@ -14,7 +14,6 @@
 #include "support/cancel.hpp"
 
 namespace rhoflow {
-namespace {
 
 std::vector<std::string> input_names(Index dim) {
   std::vector<std::string> names;
@@ -22,7 +21,10 @@ std::vector<std::string> input_names(Index dim) {
   return names;
 }
 
-}  // namespace
+Matrix corners_of_cube(Index dim) {
+  return Matrix::NullaryExpr(Index{1} << dim, dim,
+                             [](Index row, Index k) { return (row >> k) % 2 == 0 ? 1.0 : -1.0; });
+}
 
 Vector RowGenerator::formula_values(const Matrix& inputs) {
   try {

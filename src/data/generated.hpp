@@ -9,6 +9,12 @@
 
 namespace rhoflow {
 
+/// "x1" … "xd"
+std::vector<std::string> input_names(Index dim);
+
+/// Every point of {−1, 1}^dim.
+Matrix corners_of_cube(Index dim);
+
 /// `count` inputs of the kind that `data.inputs` names. More rows contain fewer.
 Matrix generate_inputs(const Config::Data& data, Index count, Purpose purpose);
 

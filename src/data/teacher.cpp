@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "data/formula_target.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/limits.hpp"
 
@@ -31,6 +32,7 @@ void require_hermite_teacher(const Data& data) {
 }
 
 Vector teach(const Data& data, const Matrix& inputs) {
+  if (data.formula) return data.formula->values(inputs);
   const Particles& teacher = data.teacher.value();
   if (teacher.dim() > inputs.cols()) {
     Matrix with_bias(inputs.rows(), teacher.dim());

@@ -10,6 +10,7 @@
 #include "models/resnet/limit.hpp"
 #include "models/resnet/resnet.hpp"
 #include "models/two_layer/limit/approach.hpp"
+#include "models/two_layer/limit/particle_family.hpp"
 #include "models/two_layer/measure/inputs.hpp"
 #include "models/two_layer/model.hpp"
 #include "rhoflow/run_file.hpp"
@@ -35,6 +36,18 @@ ModelKind deep_kind(std::string_view name, decltype(ModelKind::approach) approac
           .approach = approach,
           .own_keys = own_keys,
           .is_deep = true};
+}
+
+// Only the points of a limit of orbits grow with the dimension, so in very many there are fewer of them.
+void limit_default_points(Config& config) {
+  constexpr Index most_numbers = 2'560'000, fewest_points = 8;
+  const Index dim = config.data.dim.value_or(1);
+  if (!may_use_orbits(config) || dim == infinite_dimension ||
+      config.origins.contains("output.kernel_points") ||
+      config.output.kernel_points != Config().output.kernel_points) {
+    return;
+  }
+  config.output.kernel_points = std::clamp(most_numbers / dim, fewest_points, config.output.kernel_points);
 }
 
 Inputs inputs_and_kind(Config& config, const Notes& notes, const Communicator& ranks) {
@@ -95,6 +108,7 @@ std::unique_ptr<Model> load_model(const RunFile& file, const Communicator& ranks
 
 std::unique_ptr<Approach> make_approach(Config& config, const Notes& notes) {
   config.particles.count = unused_width;
+  limit_default_points(config);
   return make_approach(config, inputs_and_kind(config, notes, Communicator::alone()).data);
 }
 

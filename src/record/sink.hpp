@@ -15,6 +15,8 @@ class Sink {
   void put(const std::string& dataset, double value) { put(dataset, Numbers(&value, 1)); }
   /// If it is not empty, only these datasets are needed. The sink may still be given others.
   virtual std::span<const std::string> selection() const { return {}; }
+  /// Whether any dataset whose path begins so is needed.
+  bool wants(std::string_view prefix) const;
 };
 
 /// Keeps what it is given.

@@ -8,6 +8,7 @@
 #include "rhoflow/errors.hpp"
 #include "rhoflow/predict.hpp"
 #include "run/stored_solver.hpp"
+#include "store/replicate_file.hpp"
 #include "store/stored_weights.hpp"
 #include "support/cancel.hpp"
 #include "support/parameter.hpp"
@@ -30,6 +31,7 @@ Index nearest_frame(const RunFile& file, std::optional<double> time) {
     throw InputError(fmt::format("{}: {} must lie between 0 and {:g}, where the run ends, not {:g}",
                                  file.path().string(), parameter("time"), end, *time));
   }
+  if (*time >= file.times()[frame]) return frame;
   (file.times().array() - *time).abs().minCoeff(&frame);
   return frame;
 }
@@ -44,6 +46,17 @@ TimedWeights weights_at(const RunFile& file, const Model& model, std::optional<d
   const Index before =
       *std::prev(std::ranges::upper_bound(stored, end, {}, [&](Index frame) { return times[frame]; }));
   if (times[before] == end) return {end, read_weights(file, before, model.layout())};
+
+  // The replicates of a limit are networks of their own.
+  if (file.has("/limit")) {
+    std::vector<Vector> states;
+    for (Index index = 0; index < count_replicates(file); ++index) {
+      const RunFile replicate = replicate_of(file, index);
+      const double own_end = std::min(end, replicate.times().maxCoeff());
+      states.push_back(weights_at(replicate, *load_model(replicate), own_end).weights);
+    }
+    return {end, pooled_state(states, model.layout())};
+  }
 
   Config config = file.config();
   config.solver.tolerance = tolerance_of(file);

@@ -25,8 +25,9 @@ class Driver {
     std::string reason;
   };
 
+  /// The frames go to `observation`, if there is one, in place of the model's own.
   Driver(const Model& model, const Config& config, std::filesystem::path output, const Monitor& monitor,
-         Stopwatch since_call, Storage& storage = disk());
+         Stopwatch since_call, Storage& storage = disk(), std::shared_ptr<Observation> observation = {});
 
   void begin(const Config& config);
   void go_on(const Config& config, const RunFile& earlier);

@@ -41,13 +41,15 @@ void remove_working_files(const fs::path& output, Storage& storage) {
 }
 
 Driver::Driver(const Model& model, const Config& config, fs::path output, const Monitor& monitor,
-               Stopwatch since_call, Storage& storage)
+               Stopwatch since_call, Storage& storage, std::shared_ptr<Observation> observation)
     : model_(model),
       ranks_(model.ranks()),
       storage_(storage),
       output_(std::move(output)),
       monitor_(monitor),
       since_call_(since_call) {
+  plan_.observation = std::move(observation);
+  if (plan_.observation) return;
   plan_.observation = storage.is_memory() && !model.layout().is_thinned ? observe_essentials(model, config)
                                                                         : model.observe(config);
 }

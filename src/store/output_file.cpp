@@ -98,7 +98,10 @@ std::string OutputFile::text(const std::string& dataset) const {
 
 Config OutputFile::config() const {
   recall_functions(*this);
-  return parse_config(text("/config"), {}, path_.string() + ":/config");
+  Config keys = parse_config(text("/config"), {}, path_.string() + ":/config");
+  // A limit that does not list this key used no symmetry.
+  if (has("/limit") && !keys.origins.contains("limit.symmetry")) keys.limit.symmetry = false;
+  return keys;
 }
 
 Status OutputFile::status() const {

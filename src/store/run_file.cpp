@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "activation/of_run.hpp"
+#include "data/formula_target.hpp"
 #include "rhoflow/errors.hpp"
 #include "store/data_layout.hpp"
 #include "support/communicator.hpp"
@@ -17,16 +18,28 @@ namespace rhoflow {
 RunFile::RunFile(const std::filesystem::path& path, const Communicator* ranks)
     : RunFile(OutputFile(path), ranks) {}
 
-RunFile::RunFile(OutputFile output, const Communicator* ranks)
+RunFile::RunFile(OutputFile output, const Communicator* ranks) : RunFile(std::move(output), ranks, false) {}
+
+RunFile RunFile::with_measure(OutputFile output) {
+  return {std::move(output), nullptr, true};
+}
+
+RunFile::RunFile(OutputFile output, const Communicator* ranks, bool takes_limits)
     : OutputFile(std::move(output)),
       times_(values("/time")),
       ranks_(ranks != nullptr ? ranks : &Communicator::alone()) {
-  if (has("/limit")) {
+  const bool is_limit = has("/limit");
+  if (is_limit && !takes_limits)
     throw InputError(
-        fmt::format("{}: it holds an infinite-width limit, which has no particles", path().string()));
+        fmt::format("{}: it holds an infinite-width limit, and this needs a run", path().string()));
+  if (is_limit && !has("/measure")) {
+    throw InputError(fmt::format(
+        "{}: this limit stores no measure. Those of two layers do, once `limit` or `limit --continue` has "
+        "ended with particles, if output.max_gigabytes allows it",
+        path().string()));
   }
-  times_.conservativeResize(std::ranges::find_if(times_, [](double time) { return !std::isfinite(time); }) -
-                            times_.begin());
+  const auto is_unwritten = [&](double time) { return std::isnan(time) || (std::isinf(time) && !is_limit); };
+  times_.conservativeResize(std::ranges::find_if(times_, is_unwritten) - times_.begin());
   if (times_.size() == 0 || !std::ranges::is_sorted(times_)) damaged("/time");
 }
 
@@ -64,7 +77,7 @@ Data read_data(const OutputFile& file) {
   };
   if (!keys.is_population()) data.train = sample("/data/");
   if (file.has("/data/test_inputs")) data.test = sample("/data/test_");
-  if (keys.is_population() || file.has("/teacher")) {
+  if ((keys.is_population() && keys.data.formula.empty()) || file.has("/teacher")) {
     const Matrix inner = rows_of("/teacher/inner");
     data.teacher.emplace(inner, numbers("/teacher/outer", inner.rows()),
                          numbers("/teacher/mass", inner.rows()));
@@ -87,6 +100,7 @@ Data read_data(const OutputFile& file) {
                    .target_shift = shifts[0],
                    .target_scale = scales[0],
                    .bias = width < dim};
+  data.formula = population_formula(keys, columns);
   for (Index k = 1; k < outputs; ++k)
     data.encoding.further_targets.push_back({targets[k], shifts[k], scales[k]});
   if (file.has("/data/classes")) data.encoding.classes = file.texts("/data/classes");

@@ -47,18 +47,30 @@ NormalRule even_rule(double reach, double step) {
   return rule;
 }
 
-// Golub and Welsch: the nodes are the eigenvalues of the matrix of the polynomials' recurrence.
+// Golub and Welsch: the nodes are the eigenvalues of the matrix of the polynomials' recurrence. The weight of
+// a node is 1/Σ p_n², which keeps its digits however small it is.
+NormalRule gauss_rule(const Vector& links) {
+  const Index count = links.size() + 1;
+  Matrix recurrence = Matrix::Zero(count, count);
+  recurrence.diagonal(1) = recurrence.diagonal(-1) = links;
+  const Vector roots = dense::eigenvalues(recurrence);
+  // Exactly symmetric, so that odd moments vanish.
+  const Eigen::ArrayXd nodes = (roots - roots.reverse()) / 2;
+  Eigen::ArrayXd now = Eigen::ArrayXd::Ones(count), before = 0 * now, squares = now;
+  for (Index n = 0; n + 1 < count; ++n) {
+    before = (nodes * now - (n > 0 ? links[n - 1] : 0) * before) / links[n];
+    now.swap(before);
+    squares += now.square();
+  }
+  return {nodes, squares.inverse() / squares.inverse().sum()};
+}
+
+NormalRule gauss_rule(Index count) {
+  return gauss_rule(Vector(Vector::LinSpaced(count - 1, 1, static_cast<double>(count - 1)).cwiseSqrt()));
+}
+
 const NormalRule& hermite_rule() {
-  static const NormalRule rule = [] {
-    constexpr Index points = 12;
-    Matrix recurrence = Matrix::Zero(points, points);
-    for (Index k = 1; k < points; ++k) recurrence(k, k - 1) = recurrence(k - 1, k) = std::sqrt(k);
-    const dense::Spectrum spectrum = dense::spectrum(recurrence);
-    const Vector weights = spectrum.vectors.col(0).cwiseAbs2();
-    // Exactly symmetric, so that odd moments vanish.
-    return NormalRule{(spectrum.values - spectrum.values.reverse()) / 2,
-                      (weights + weights.reverse()) / (2 * weights.sum())};
-  }();
+  static const NormalRule rule = gauss_rule(12);
   return rule;
 }
 

@@ -22,6 +22,12 @@ NormalRule panel_rule(std::vector<double> cuts, double reach, double width = wid
 /// 2π/`step`.
 NormalRule even_rule(double reach, double step);
 
+/// Gauss's rule for the symmetric law whose orthonormal polynomials obey x p_n = b_(n+1) p_(n+1) + b_n
+/// p_(n−1). `links` are b_1, b_2, …, and the rule has one node more.
+NormalRule gauss_rule(const Vector& links);
+/// The same for N(0, 1), whose b_n is √n.
+NormalRule gauss_rule(Index count);
+
 /// Gauss–Hermite, for an f that is as good as a polynomial of degree 23.
 const NormalRule& hermite_rule();
 

@@ -23,8 +23,8 @@ class Approach {
   virtual const Data& data() const = 0;
   virtual Curves curves() const = 0;
   virtual Extra extra() const { return {}; }
-  /// This and the study must outlive it.
-  virtual std::unique_ptr<Refiner> refiner(const Study& study) const = 0;
+  /// It may add to the study's curves. This and the study must outlive it.
+  virtual std::unique_ptr<Refiner> refiner(Study& study) const = 0;
 };
 
 // The table of models is in models/models.cpp, above the models that it names. These fill in the keys whose

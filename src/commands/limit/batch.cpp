@@ -8,21 +8,33 @@
 namespace rhoflow {
 namespace {
 
-// The lead's words to the others: the width, the tolerance and a Batch; or none, to dismiss them.
-using Order = Vector;
+// What the lead tells the other ranks.
+struct Order {
+  LimitLevel level;
+  Runner::Result result;
+  std::vector<Draw> draws;
 
-std::vector<std::pair<Role, Index>> runs_of(const Order& order) {
-  std::vector<std::pair<Role, Index>> runs;
-  for (const auto& [role, place] : {std::pair{Role::time_check, 2},
-                                    {Role::probe_check, 2},
-                                    {Role::whole, 4},
-                                    {Role::first_half, 6},
-                                    {Role::second_half, 6}}) {
-    for (Index k = 0; k < std::llround(order[place + 1]); ++k)
-      runs.emplace_back(role, std::llround(order[place]) + k);
+  // The level and the result, and then a row for each draw.
+  Vector packed() const {
+    Matrix rows(draws.size() + 1, 3);
+    rows.row(0) << product(level.width), level.tolerance, static_cast<int>(result);
+    for (Index k = 0; k < std::ssize(draws); ++k)
+      rows.row(k + 1) << product(draws[k].width), product(draws[k].index), static_cast<int>(draws[k].role);
+    return VectorView(rows.data(), rows.size());
   }
-  return runs;
-}
+
+  static Order unpack(const Vector& packed) {
+    const MatrixView rows(packed.data(), packed.size() / 3, 3);
+    Order order{{.width = std::llround(rows(0, 0)), .tolerance = rows(0, 1)},
+                static_cast<Runner::Result>(std::lround(rows(0, 2))),
+                {}};
+    for (Index k = 1; k < rows.rows(); ++k) {
+      order.draws.push_back({std::llround(rows(k, 0)), order.level.tolerance, std::llround(rows(k, 1)),
+                             static_cast<Role>(std::lround(rows(k, 2)))});
+    }
+    return order;
+  }
+};
 
 // Stops every rank if one gives up, and then throws its reason on all.
 void work_apart(const Study& study, const std::function<void()>& work) {
@@ -44,41 +56,39 @@ void work_apart(const Study& study, const std::function<void()>& work) {
   }
 }
 
-std::vector<Vector> carry_out(const Study& study, const Replicates& replicates, const Order& order) {
+// A draw always goes to the same rank, which may have kept its run.
+std::vector<Vector> carry_out(const Study& study, Runner& runner, const Order& order) {
   const Communicator& ranks = study.ranks;
-  const LimitLevel level{.width = static_cast<Index>(order[0]), .tolerance = order[1]};
-  const auto runs = runs_of(order);
-
-  std::vector<Vector> curves(runs.size());
-  const std::vector<Index> own = dealt_members(std::ssize(runs), ranks);
+  std::vector<Index> own;
+  for (Index k = 0; k < std::ssize(order.draws); ++k) {
+    const Draw& draw = order.draws[k];
+    if ((draw.index + 2 * static_cast<Index>(draw.role)) % ranks.size() == ranks.rank()) own.push_back(k);
+  }
+  if (order.result == Runner::Result::curves) runner.begin_level(order.level);
+  std::vector<Vector> results(order.draws.size());
   work_apart(study, [&] {
     const cuda::Scope device(study.config);
-    const bool may_overlap = replicates.fit(level, thread_count());
-    for_each_member(std::ssize(own), may_overlap, [&](Index k) {
-      curves[own[k]] = replicates.run(level, runs[own[k]].second, runs[own[k]].first);
-    });
+    for_each_member(std::ssize(own), runner.family().fit(order.level, thread_count(), ranks),
+                    [&](Index k) { results[own[k]] = runner.run(order.draws[own[k]], order.result); });
   });
-  for (Vector& curve : curves) curve = ranks.join(curve);
-  return curves;
+  for (Vector& result : results) {
+    if (ranks.size() > 1) result = ranks.join(result);
+  }
+  return results;
 }
 
 }  // namespace
 
-std::vector<Vector> run_batch(const Study& study, const Replicates& replicates, const LimitLevel& level,
-                              const Batch& batch) {
-  const auto& [checked, whole, halved] = batch;
-  Order order = Eigen::Vector<Index, 8>(level.width, 0, checked.first, checked.count, whole.first,
-                                        whole.count, halved.first, halved.count)
-                    .cast<double>();
-  order[1] = level.tolerance;
-  return carry_out(study, replicates, study.ranks.join(order));
+std::vector<Vector> run_batch(const Study& study, Runner& runner, const LimitLevel& level,
+                              const std::vector<Draw>& draws, Runner::Result result) {
+  return carry_out(study, runner, Order::unpack(study.ranks.join(Order{level, result, draws}.packed())));
 }
 
-void serve_batches(const Study& study, const Replicates& replicates) {
-  for (Order order; (order = study.ranks.join({})).size() > 0;) {
+void serve_batches(const Study& study, Runner& runner) {
+  for (Vector order; (order = study.ranks.join({})).size() > 0;) {
     // The lead has the same exception, and says what follows.
     try {
-      carry_out(study, replicates, order);
+      carry_out(study, runner, Order::unpack(order));
     } catch (const GiveUp&) {
     } catch (const Cancelled&) {
     }

@@ -1,23 +1,16 @@
 #pragma once
 
-#include "commands/limit/replicates.hpp"
-#include "support/slice.hpp"
+#include "commands/limit/runner.hpp"
 
 // The lead makes every decision of a limit. The other ranks only take their share of its batches.
 namespace rhoflow {
 
-/// The replicates to run in each role.
-struct Batch {
-  Slice checked;  ///< With a time check and probes.
-  Slice whole, halved;
-};
-
-/// The curves of each role in turn, in the order time check, probe check, whole, first half, second half.
-std::vector<Vector> run_batch(const Study& study, const Replicates& replicates, const LimitLevel& level,
-                              const Batch& batch);
+/// The result of each draw, which is made for this level. Put the longest runs first.
+std::vector<Vector> run_batch(const Study& study, Runner& runner, const LimitLevel& level,
+                              const std::vector<Draw>& draws, Runner::Result result);
 
 /// What the other ranks do, until the lead calls dismiss_ranks().
-void serve_batches(const Study& study, const Replicates& replicates);
+void serve_batches(const Study& study, Runner& runner);
 void dismiss_ranks(const Study& study);
 
 }  // namespace rhoflow

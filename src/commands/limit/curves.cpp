@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "commands/limit/ensemble.hpp"
 #include "data/unseen_inputs.hpp"
 #include "run/schedule.hpp"
 #include "support/dense.hpp"
@@ -11,6 +12,9 @@
 
 namespace rhoflow {
 namespace {
+
+// The relative rounding of a long sum.
+constexpr double precision = 2e-14;
 
 // Replicates come to rest at times of their own, so the usual frames end at one that most runs rest before.
 std::vector<double> times_of(const Config& config, double rate) {
@@ -34,107 +38,95 @@ Matrix fresh_points_of(const Data& data) {
 
 Curves::Curves(const Config& config, const Data& data, const Scales& scales, const Contents& contents)
     : times_(times_of(config, scales.rate())),
-      spectrum_frames_(
-          spread_evenly(contents.has_spectra ? config.output.kernel_frames : 0, std::ssize(times_))),
+      kernel_frames_(spread_evenly(config.output.kernel_frames, std::ssize(times_))),
       fresh_points_(fresh_points_of(data)),
-      target_(scales.target),
-      rkhs_factor_(contents.rkhs_factor) {
-  const Index frames = std::ssize(times_), spectra = std::ssize(spectrum_frames_);
-  const Index points = data.points.rows(), outputs = data.encoding.outputs();
-  const auto axes_of = [&](const char* point) {
-    return outputs > 1 ? std::vector<std::string>{"time", point, "output"}
-                       : std::vector<std::string>{"time", point};
+      target_(scales.target) {
+  const Index frames = std::ssize(times_), points = data.points.rows(), outputs = data.encoding.outputs();
+  const auto add = [&](const std::string& name, const std::string& description, std::vector<std::string> axes,
+                       std::vector<Index> shape) {
+    parts_.add({name, {"/limit/" + name}, description, std::move(axes), std::move(shape)});
   };
-  loss_ = add("loss", "The loss L at infinite width", {"time"}, frames, 1);
-  objective_ = add("objective", "The objective J: the loss plus the penalty of weight decay", {"time"},
-                   contents.has_objective ? frames : 0, 1);
-  test_loss_ = add("test_loss", "The loss on the test set", {"time"}, data.test ? frames : 0, 1);
-  function_ = add("function", "The output f at /limit/points", axes_of("point"), frames, points * outputs);
-  fresh_function_ = add("fresh_function", "The output f at /limit/fresh_points", axes_of("fresh_point"),
-                        data.train ? frames : 0, fresh_points_.rows() * outputs);
-  rkhs_ = add("H_eigenvalues", "The eigenvalues of H at /limit/points, descending, with no factor 1/n",
-              {"kernel_frame", "point"}, spectra, points);
-  tangent_ = add("K_eigenvalues", "The eigenvalues of K at /limit/points, descending, with no factor 1/n",
-                 {"kernel_frame", "point"}, spectra, points);
+  const auto add_function = [&](const std::string& kind, Index count) {
+    std::vector<std::string> axes{"time", kind + "point", "output"};
+    std::vector<Index> shape{frames, count, outputs};
+    axes.resize(outputs > 1 ? 3 : 2);
+    shape.resize(axes.size());
+    add(kind + "function", "The output f at /limit/" + kind + "points", axes, shape);
+  };
+  add("loss", "The loss L at infinite width", {"time"}, {frames});
+  if (contents.has_objective)
+    add("objective", "The objective J: the loss plus the penalty of weight decay", {"time"}, {frames});
+  if (data.test) add("test_loss", "The loss on the test set", {"time"}, {frames});
+  add_function("", points);
+  add_function("fresh_", fresh_points_.rows());
+  if (!contents.has_spectra) return;
+  for (const std::string kernel : {"H", "K"}) {
+    add(kernel + "_eigenvalues",
+        "The eigenvalues of " + kernel + " at /limit/points, descending, with no factor 1/n",
+        {"kernel_frame", "point"}, {std::ssize(kernel_frames_), points});
+  }
 }
 
-Curves::Part Curves::add(std::string name, std::string description, std::vector<std::string> axes, Index rows,
-                         Index columns) {
-  const Index offset = size_;
-  size_ += rows * columns;
-  return {std::move(name), std::move(description), std::move(axes), rows, columns, offset};
-}
-
-std::vector<double> Curves::spectrum_times() const {
-  std::vector<double> times;
-  times.reserve(spectrum_frames_.size());
-  for (const Index frame : spectrum_frames_) times.push_back(times_[frame]);
-  return times;
-}
-
-bool Curves::has_spectra(Index frame) const {
-  return std::ranges::binary_search(spectrum_frames_, frame);
-}
-
-std::vector<const Curves::Part*> Curves::parts() const {
-  std::vector<const Part*> parts{&loss_,           &objective_, &test_loss_, &function_,
-                                 &fresh_function_, &rkhs_,      &tangent_};
-  std::erase_if(parts, [](const Part* part) { return part->rows == 0; });
-  return parts;
+bool Curves::is_kernel_frame(Index frame) const {
+  return std::ranges::binary_search(kernel_frames_, frame);
 }
 
 void Curves::put(Index frame, const Reading& reading, Vector& values) const {
-  loss_.of(values)(frame, 0) = reading.loss;
-  if (objective_.rows > 0) objective_.of(values)(frame, 0) = reading.objective;
-  if (test_loss_.rows > 0) test_loss_.of(values)(frame, 0) = reading.test_loss;
-  function_.of(values).row(frame) = reading.function;
-  if (fresh_function_.rows > 0) fresh_function_.of(values).row(frame) = reading.fresh_function;
-  if (!has_spectra(frame)) return;
-  const Index row = std::ranges::lower_bound(spectrum_frames_, frame) - spectrum_frames_.begin();
-  rkhs_.of(values).row(row) = rkhs_factor_ * dense::eigenvalues(reading.rkhs);
-  tangent_.of(values).row(row) = dense::eigenvalues(reading.tangent);
+  const auto put_row = [&](const char* name, Index row, const Vector& numbers) {
+    if (const Part* part = parts_.named(name)) part->of(values).row(row) = numbers;
+  };
+  put_row("loss", frame, Vector::Constant(1, reading.loss));
+  put_row("objective", frame, Vector::Constant(1, reading.objective));
+  put_row("test_loss", frame, Vector::Constant(1, reading.test_loss));
+  put_row("function", frame, reading.function);
+  put_row("fresh_function", frame, reading.fresh_function);
+  if (reading.tangent.size() == 0) return;
+  const Index row = std::ranges::lower_bound(kernel_frames_, frame) - kernel_frames_.begin();
+  put_row("H_eigenvalues", row, dense::eigenvalues(reading.rkhs));
+  put_row("K_eigenvalues", row, dense::eigenvalues(reading.tangent));
 }
 
-double Curves::relative_size(const Vector& errors, Index first, Index count) const {
-  const auto size_of = [&](const Part& part) {
-    if (part.rows == 0) return 0.0;
-    return (part.of(errors).middleRows(first, count) / target_).norm() / std::sqrt(count * part.columns);
-  };
-  return std::max(size_of(function_), size_of(fresh_function_));
+Vector Curves::relative_sizes(const Vector& errors) const {
+  Vector sizes = Vector::Zero(std::ssize(times_));
+  for (const char* name : {"function", "fresh_function"}) {
+    const Part* part = parts_.named(name);
+    if (part == nullptr) continue;
+    const Vector own = (part->of(errors) / target_).rowwise().norm() / std::sqrt(part->columns);
+    sizes = larger_of(sizes, own);
+  }
+  return sizes;
 }
 
 double Curves::relative_size(const Vector& errors) const {
-  const Index frames = std::ssize(times_);
-  const double overall = relative_size(errors, 0, frames);
-  return std::isinf(times_.back()) ? std::max(overall, relative_size(errors, frames - 1, 1)) : overall;
-}
-
-double Curves::first_time_over(const Vector& errors, double size) const {
-  Index frame = 0;
-  while (frame + 1 < std::ssize(times_) && relative_size(errors, frame, 1) <= size) ++frame;
-  return times_[frame];
+  return relative_sizes(errors).maxCoeff<Eigen::PropagateNaN>();
 }
 
 Vector Curves::over_neighbours(const Vector& errors) const {
   Vector raised = errors;
-  for (const Part* part : {&loss_, &objective_, &test_loss_, &function_, &fresh_function_}) {
-    for (Index row = 1; row < part->rows; ++row) {
-      const Index count = std::min<Index>(3, part->rows - row + 1);
-      part->of(raised).row(row) = part->of(errors).middleRows(row - 1, count).colwise().maxCoeff();
+  for (const Part& part : parts_.all()) {
+    for (Index row = 1; part.axes.front() == "time" && row < part.rows; ++row) {
+      const Index count = std::min<Index>(3, part.rows - row + 1);
+      part.of(raised).row(row) = part.of(errors).middleRows(row - 1, count).colwise().maxCoeff();
     }
   }
   return raised;
 }
 
+// These are differences of terms as large as the target.
 Vector Curves::rounding(const Vector& values) const {
-  constexpr double precision = 2e-14;
-  Vector errors = precision * values.cwiseAbs();
-  // These are differences of terms as large as the target; an eigenvalue is only as exact as the largest.
-  for (const Part* part : {&loss_, &objective_, &test_loss_})
-    part->of(errors).array() += precision * target_ * target_;
-  for (const Part* part : {&function_, &fresh_function_}) part->of(errors).array() += precision * target_;
-  for (const Part* part : spectra())
-    part->of(errors).colwise() += precision * part->of(values).col(0).cwiseAbs();
+  Vector errors = rounding_of(parts_, values);
+  for (const auto& [name, power] :
+       {std::pair{"loss", 2}, {"objective", 2}, {"test_loss", 2}, {"function", 1}, {"fresh_function", 1}}) {
+    if (const Part* part = parts_.named(name))
+      part->of(errors).array() += precision * std::pow(target_, power);
+  }
+  return errors;
+}
+
+Vector rounding_of(const Parts& parts, const Vector& values) {
+  Vector errors(values.size());
+  for (const Part& part : parts.all())
+    part.of(errors).colwise() = precision * part.of(values).cwiseAbs().rowwise().maxCoeff();
   return errors;
 }
 

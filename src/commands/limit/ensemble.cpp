@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
-#include <numbers>
 
 #include "commands/limit/refiner.hpp"
 
 namespace rhoflow {
 namespace {
 
-// A bias falls as 1/m in the end, but is only trusted to fall as 1/√m.
-constexpr double trusted_fall = std::numbers::sqrt2;
-// One that has not been seen to fall counts as twenty more doublings of the same.
+// A bias that has not been seen to fall counts as twenty more doublings of the same.
 constexpr double slowest_fall = 1.05;
 // Of runs that have parted, whole − halves deviates 1.2 times as much as one run, and the limit is like one
 // run.
@@ -22,8 +19,10 @@ constexpr double branching_margin = 2;
 void accumulate(const Vector& sample, double count, Vector& mean, Vector& spread) {
   const Vector deviation = sample - mean;
   mean += deviation / count;
-  spread = spread.binaryExpr(std::sqrt(1 - 1 / count) * deviation,
-                             [](double a, double b) { return std::hypot(a, b); });
+  spread = spread.binaryExpr(std::sqrt(1 - 1 / count) * deviation, [](double a, double b) {
+    const double square = a * a + b * b;
+    return std::isnormal(square) || (a == 0 && b == 0) ? std::sqrt(square) : std::hypot(a, b);
+  });
 }
 
 Vector half_width(const Vector& spread, Index count) {
@@ -32,15 +31,21 @@ Vector half_width(const Vector& spread, Index count) {
 
 }  // namespace
 
+Vector larger_of(const Vector& a, const Vector& b) {
+  return (a.array() >= b.array() || a.array().isNaN()).select(a, b);
+}
+
 double half_width_of_mean(Index count) {
   const auto samples = static_cast<double>(count);
   return quantile(boost::math::students_t(samples - 1), 0.975) / std::sqrt(samples);
 }
 
-Ensemble::Ensemble(Index size, bool may_branch)
+Ensemble::Ensemble(Index size, bool may_branch, double fall)
     : may_branch_(may_branch),
-      fall_(trusted_fall),
+      fastest_fall_(fall),
+      fall_(fall),
       mean_(Vector::Zero(size)),
+      largest_(mean_),
       spread_(mean_),
       doubling_(mean_),
       doubling_spread_(mean_),
@@ -48,6 +53,7 @@ Ensemble::Ensemble(Index size, bool may_branch)
       probe_change_(mean_) {}
 
 void Ensemble::add(const Vector& whole) {
+  largest_ = count_ == 0 ? whole : larger_of(largest_, whole);
   accumulate(whole, static_cast<double>(++count_), mean_, spread_);
 }
 
@@ -57,7 +63,7 @@ void Ensemble::add(const Vector& whole, const Vector& halves) {
 }
 
 void Ensemble::limit_fall(double factor) {
-  fall_ = std::clamp(factor, slowest_fall, trusted_fall);
+  fall_ = std::clamp(factor, slowest_fall, fastest_fall_);
 }
 
 void Ensemble::add_time_check(const Vector& change) {
@@ -98,6 +104,7 @@ void Ensemble::serialise(Archive& archive) {
   archive("halved", halved_);
   if (halved_ < 2 || count_ < halved_) throw std::out_of_range("count");
   exchange_sized(archive, "mean", mean_, size);
+  exchange_sized(archive, "largest", largest_, size);
   exchange_sized(archive, "spread", spread_, size);
   exchange_sized(archive, "doubling", doubling_, size);
   exchange_sized(archive, "doubling_spread", doubling_spread_, size);

@@ -25,11 +25,12 @@ std::vector<LimitLevel> stalled_levels(const std::vector<LimitLevel>& levels) {
 
 // Where the bulk of the error begins.
 std::string onset(const Study& study, const Refiner& refiner) {
-  const Vector errors = refiner.estimate().error;
-  double time = study.curves.first_time_over(errors, study.curves.relative_size(errors) / 2);
+  const Vector sizes = study.curves.relative_sizes(refiner.estimate().error);
+  const Index last = sizes.size() - 1;
+  Index frame = 0;
+  while (frame < last && sizes[frame] <= sizes.maxCoeff() / 4) ++frame;
   // Curves::over_neighbours() has given that frame the errors of the next.
-  const std::vector<double>& times = study.curves.times();
-  if (time > 0 && time < times.back()) time = *std::ranges::upper_bound(times, time);
+  const double time = study.curves.times()[frame > 0 ? std::min(frame + 1, last) : 0];
   return std::isinf(time) ? "at rest" : fmt::format("from t = {:.3g} on", time);
 }
 

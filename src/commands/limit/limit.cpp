@@ -30,8 +30,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double finest_accuracy = 1e-12;
-// A level that is cut off gives nothing, so its predicted time must leave room to be wrong.
-constexpr double room_for_overrun = 1.2;
+// Levels that come faster than this share one writing of the file.
+constexpr double least_seconds_between_saves = 1;
 
 void check_accuracy(double accuracy) {
   if (!(accuracy >= finest_accuracy && accuracy <= 1)) {
@@ -54,26 +54,56 @@ class Search {
   Search(const Study& study, Refiner& refiner, fs::path output, const LimitMonitor& monitor, Storage& storage)
       : study_(study), storage_(storage), output_(std::move(output)), monitor_(monitor), refiner_(refiner) {}
 
-  void restore() {
+  // Returns the file's own summary if nothing is left to do.
+  std::optional<LimitSummary> restore() {
     refuse_read_only(output_);
     levels() = restore_limit(output_, study_, refiner_);
+    is_inherited_ = true;
+    const OutputFile stored(output_);
+    const bool is_done = !levels().empty() && stored.status() == Status::finished &&
+                         stored.values("/limit/accuracy").sum() == study_.accuracy;
+    return is_done ? std::optional(read_limit(stored)) : std::nullopt;
   }
 
   LimitSummary finish() {
-    try {
-      const CancelScope scope(monitor_.stop);
-      while (std::ssize(levels()) < refiner_.fewest_levels() || !(levels().back().error <= study_.accuracy))
+    const CancelScope scope(monitor_.stop);
+    GiveUp end = attempt([&] {
+      while (std::ssize(levels()) < refiner_.fewest_levels() || !(levels().back().error <= study_.accuracy) ||
+             is_rising(levels())) {
         refine();
-      return close(Status::finished, "");
-    } catch (const GiveUp& end) {
-      return close(end.status, end.reason);
-    } catch (const Cancelled&) {
-      return close(Status::interrupted, "stopped on request");
+      }
+    });
+    if (levels().empty()) return {end.status, "nothing was written: " + end.reason, {}};
+    bool is_completed = false;
+    if (end.status != Status::interrupted) {
+      const GiveUp completion = attempt([&] { refiner_.complete(bytes_left(study_, refiner_)); });
+      is_completed = completion.status == Status::finished;
+      if (end.status == Status::finished || completion.status == Status::interrupted) end = completion;
     }
+    const CancelScope unstoppable(nullptr);
+    return close(end, is_completed);
   }
 
  private:
   std::vector<LimitLevel>& levels() { return summary_.levels; }
+
+  static GiveUp attempt(const std::function<void()>& work) {
+    try {
+      work();
+      return {Status::finished, ""};
+    } catch (const GiveUp& end) {
+      return end;
+    } catch (const Cancelled&) {
+      return {Status::interrupted, "stopped on request"};
+    }
+  }
+
+  void save() {
+    save_limit(output_, study_, refiner_, summary_, storage_);
+    // A run that this file replaced may have left one.
+    storage_.remove_checkpoint(output_);
+    since_save_.restart();
+  }
 
   void refine() {
     refuse_chaos(study_, levels(), refiner_);
@@ -100,26 +130,28 @@ class Search {
     level.seconds = clock.seconds();
     level.error = study_.curves.relative_size(refiner_.estimate().error);
     add_level(levels(), level);
-    save_limit(output_, study_, refiner_, summary_, storage_);
-    // A run that this file replaced may have left one.
-    storage_.remove_checkpoint(output_);
+    is_inherited_ = false;
+    if (since_save_.seconds() >= least_seconds_between_saves) save();
     if (monitor_.measured) monitor_.measured(level);
   }
 
-  LimitSummary close(Status status, const std::string& cause) {
+  LimitSummary close(const GiveUp& end, bool is_completed) {
+    const auto& [status, cause] = end;
     summary_.status = status;
-    if (levels().empty()) {
-      summary_.reason = "nothing was written: " + cause;
-      return summary_;
-    }
     summary_.reason = fmt::format(
         "reached an accuracy of {:.3g} {}, for {:g} asked{}{}", levels().back().error,
         levels().back().width == 0 ? "in closed form" : fmt::format("at width {}", levels().back().width),
         study_.accuracy, cause.empty() ? "" : ": ", cause);
     if (const auto stall = stall_of(study_, levels(), refiner_); stall && status == Status::budget)
       summary_.reason += "; " + *stall;
-    save_limit(output_, study_, refiner_, summary_, storage_);
-    return read_limit(storage_.open(output_));
+    if (status != Status::finished && levels().back().error <= study_.accuracy && is_rising(levels()))
+      summary_.reason += "; the error is still rising with the width, so narrower runs are missing something";
+    // A file that was only continued may hold a measure, which this one would lack.
+    if (is_completed || !is_inherited_) save();
+    LimitSummary stored = read_limit(storage_.open(output_));
+    stored.status = status;
+    stored.reason = summary_.reason;
+    return stored;
   }
 
   const Study& study_;
@@ -128,6 +160,8 @@ class Search {
   const LimitMonitor& monitor_;
   Refiner& refiner_;
   LimitSummary summary_;
+  Stopwatch since_save_;
+  bool is_inherited_ = false;  ///< The file is an earlier search's, and no level has been added to it.
   bool has_warned_ = false, has_stalled_ = false;
 };
 
@@ -139,9 +173,9 @@ LimitSummary search(const Communicator& ranks, const Config& config, const Appro
     refuse(config, "output.kernel_points",
            "limit needs points at which to measure f; raise output.kernel_points");
   }
-  const Study study{config, data, approach.curves(), accuracy, clock, monitor.stop, ranks};
-  require_room_for_limit(study, approach.extra());
+  Study study{config, data, approach.curves(), accuracy, clock, monitor.stop, ranks};
   const std::unique_ptr<Refiner> refiner = approach.refiner(study);
+  require_room_for_limit(study, approach.extra());
   if (!ranks.is_lead()) {
     refiner->serve();
     return {};
@@ -150,8 +184,8 @@ LimitSummary search(const Communicator& ranks, const Config& config, const Appro
   const WriterLock lock(output);
   refuse_existing(output, existing);
   Search search(study, *refiner, output, monitor, storage);
-  if (existing == Existing::resume && fs::exists(output)) search.restore();
-  LimitSummary summary = search.finish();
+  const auto done = existing == Existing::resume && fs::exists(output) ? search.restore() : std::nullopt;
+  LimitSummary summary = done ? *done : search.finish();
   dismiss_ranks(study);
   return summary;
 }
@@ -168,6 +202,8 @@ LimitSummary limit_into(Storage& storage, const Communicator& ranks, Config conf
     refuse_to_overwrite_inputs(config, target);
     if (ranks.is_lead()) refuse_existing(target, existing);
   }
+  if (existing == Existing::resume && !storage.is_memory() && fs::exists(target))
+    adopt_earlier_route(target, config);
   if (monitor.note) std::ranges::for_each(idle_keys(config), monitor.note);
   const bool names_target = monitor.note && leaves_target_unsaid(config.data);
   std::unique_ptr<Approach> approach;

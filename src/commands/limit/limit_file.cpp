@@ -1,15 +1,18 @@
 #include "commands/limit/limit_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
-#include "commands/limit/ensemble.hpp"
 #include "config/model_kind.hpp"
 #include "config/option.hpp"
 #include "run/same_keys.hpp"
 #include "store/data_layout.hpp"
+#include "store/run_writer.hpp"
+#include "store/stored_arrays.hpp"
 #include "support/checksum.hpp"
 #include "support/limits.hpp"
 #include "support/parallel.hpp"
@@ -29,8 +32,8 @@ void for_each_column(const Visit& visit) {
         &LimitLevel::replicates);
   visit("tolerance", "Each level's tolerance of time stepping", &LimitLevel::tolerance);
   visit("error",
-        "Each level's error: the rms of function_error, or of fresh_function_error if that is larger, over "
-        "rms y",
+        "Each level's error: the rms of function_error, or of fresh_function_error if that is larger, in the "
+        "worst frame, over rms y",
         &LimitLevel::error);
   visit("scatter", "The part of the error that comes from the scatter of the replicates",
         &LimitLevel::scatter);
@@ -57,10 +60,10 @@ double fingerprint_of(const Data& data) {
 
 void declare_curves(Layout& layout, const Study& study, const Estimate& estimate) {
   const Curves& curves = study.curves;
-  const Vector spectrum_times = vector_of(curves.spectrum_times());
+  const Vector kernel_times = vector_of(curves.times())(curves.kernel_frames());
   layout.set_axis("time", std::ssize(curves.times()));
   layout.set_axis("point", study.data.points.rows());
-  layout.set_axis("kernel_frame", spectrum_times.size());
+  layout.set_axis("kernel_frame", kernel_times.size());
   layout.refer("/time", {"time"}, "The time of each frame. The last is inf in a limit at rest",
                curves.times());
   layout.refer("/limit/points", {"point", "component"},
@@ -72,14 +75,9 @@ void declare_curves(Layout& layout, const Study& study, const Estimate& estimate
                  "Inputs that are not trained on: up to 256 test rows, or else random points",
                  numbers_of(curves.fresh_points()));
   }
-  if (spectrum_times.size() > 0)
-    layout.hold("/limit/kernel_time", {"kernel_frame"}, "The times of the kernels' spectra", spectrum_times);
-  for (const Curves::Part* part : curves.parts()) {
-    layout.refer("/limit/" + part->name, part->axes, part->description, numbers_of(part->of(estimate.value)));
-    layout.refer("/limit/" + part->name + "_error", part->axes,
-                 "The half-width of the 95% interval of /limit/" + part->name,
-                 numbers_of(part->of(estimate.error)));
-  }
+  if (kernel_times.size() > 0)
+    layout.hold("/limit/kernel_time", {"kernel_frame"}, "The times of the kernel frames", kernel_times);
+  curves.parts().declare(layout, estimate);
 }
 
 void declare_levels(Layout& layout, const std::vector<LimitLevel>& levels) {
@@ -93,42 +91,79 @@ void declare_levels(Layout& layout, const std::vector<LimitLevel>& levels) {
               Vector::Constant(1, fitted_rate(levels)));
 }
 
+// A limit's datasets, with the arrays to which they refer.
+struct Contents {
+  Contents(const Study& study, Refiner& refiner, const LimitSummary& summary) : estimate(refiner.estimate()) {
+    double print = fingerprint_of(study.data);
+    state("fingerprint", print);
+    refiner.serialise(state);
+
+    layout.reserve_text(
+        "/status", "How the search for the limit stands: running, finished, interrupted, budget or failed",
+        16);
+    layout.hold_text("/limit/reason", {}, "Why the search stopped", {summary.reason});
+    layout.refer("/limit/accuracy", {}, "The accuracy that was asked for, which holds in every frame",
+                 {&study.accuracy, 1});
+    const std::vector<std::string> remarks = refiner.remarks();
+    layout.hold_text("/limit/remarks", {}, "What a reader of the numbers should know, a remark to a line",
+                     {fmt::to_string(fmt::join(remarks, "\n"))});
+    declare_data(layout, study.config, study.data);
+    if (const ModelKind& kind = kind_of(study.config); kind.is_deep)
+      layout.name_model(std::string(kind.name));
+    declare_curves(layout, study, estimate);
+    declare_levels(layout, summary.levels);
+    refiner.declare(layout);
+    for (const auto& [name, values] : state.entries()) {
+      layout.set_axis("state_" + name, values.size());
+      layout.refer("/limit/state/" + name, {"state_" + name},
+                   "The private state from which --continue goes on", numbers_of(values));
+    }
+  }
+
+  Estimate estimate;
+  Archive state;
+  Layout layout;
+};
+
+bool is_of_earlier_version(const OutputFile& file) {
+  return file.has("/limit") && !file.has("/limit/remarks");
+}
+
 }  // namespace
 
 void save_limit(const fs::path& output, const Study& study, Refiner& refiner, const LimitSummary& summary,
                 Storage& storage) {
-  const Estimate estimate = refiner.estimate();
-  Archive state;
-  double print = fingerprint_of(study.data);
-  state("fingerprint", print);
-  refiner.serialise(state);
+  const Contents contents(study, refiner, summary);
+  RunWriter writer(output, contents.layout, Communicator::alone(), storage);
+  refiner.fill(writer);
+  writer.put_text("/status", name(summary.status));
+  writer.publish();
+}
 
-  Layout layout;
-  layout.reserve_text(
-      "/status", "How the search for the limit stands: running, finished, interrupted, budget or failed", 16);
-  layout.hold_text("/limit/reason", {}, "Why the search stopped", {summary.reason});
-  layout.refer("/limit/accuracy", {}, "The accuracy that was asked for", {&study.accuracy, 1});
-  declare_data(layout, study.config, study.data);
-  if (const ModelKind& kind = kind_of(study.config); kind.is_deep) layout.name_model(std::string(kind.name));
-  declare_curves(layout, study, estimate);
-  declare_levels(layout, summary.levels);
-  refiner.declare(layout);
-  for (const auto& [name, values] : state.entries()) {
-    layout.set_axis("state_" + name, values.size());
-    layout.refer("/limit/state/" + name, {"state_" + name}, "The private state from which --continue goes on",
-                 numbers_of(values));
-  }
-  const auto writer = storage.create(output, layout);
-  writer->put_text("/status", name(summary.status));
-  writer->publish();
+double bytes_left(const Study& study, Refiner& refiner) {
+  // For the datasets that are yet to be declared, and for the reason and the levels.
+  constexpr double overhead = 300e3;
+  return study.config.output.max_gigabytes * 1e9 - Contents(study, refiner, {}).layout.bytes() +
+         bytes_of_arrays(study.config) - overhead;
+}
+
+void adopt_earlier_route(const fs::path& file, Config& config) {
+  const OutputFile earlier(file);
+  if (!earlier.has("/limit")) return;
+  const Config stored = earlier.config();
+  if (!stored.limit.symmetry && !config.origins.contains("limit.symmetry")) config.limit.symmetry = false;
+  if (!is_of_earlier_version(earlier) || config.limit.first_width != stored.limit.first_width) return;
+  const LimitLevel last = read_limit(earlier).levels.back();
+  if (last.replicates > 1) config.limit.first_width = std::max(last.width, config.limit.first_width);
 }
 
 std::vector<LimitLevel> restore_limit(const fs::path& file, const Study& study, Refiner& refiner) {
   const OutputFile earlier(file);
   if (!earlier.has("/limit")) throw different_run(earlier, "it is not a limit");
-  require_same_keys(earlier, study.config, false);
-  if (earlier.has("/limit/state/doubling") && !earlier.has("/limit/state/doubling_spread"))
-    throw different_run(earlier, "an earlier version made its bars, with fewer checks");
+  // The first width no longer matters once there are levels.
+  Config keys = study.config;
+  keys.limit.first_width = earlier.config().limit.first_width;
+  require_same_keys(earlier, keys, false);
   Archive::Entries entries;
   for (const std::string& name : earlier.members("/limit/state"))
     entries[name] = earlier.values("/limit/state/" + name);
@@ -139,6 +174,7 @@ std::vector<LimitLevel> restore_limit(const fs::path& file, const Study& study, 
     if (print != fingerprint_of(study.data)) throw different_run(earlier, "its data differs");
     if (!std::ranges::equal(earlier.values("/time"), study.curves.times()))
       throw different_run(earlier, "its frames differ");
+    if (is_of_earlier_version(earlier)) return {};
     refiner.serialise(state);
   } catch (const std::out_of_range&) {
     earlier.damaged("/limit/state");
@@ -165,13 +201,16 @@ LimitSummary read_limit(const OutputFile& stored) {
       stored.damaged("/limit/levels/" + name);
     for (Index k = 0; k < column.size(); ++k) levels[k].*member = static_cast<Number>(column[k]);
   });
+  std::vector<std::string> remarks;
+  std::istringstream lines(is_of_earlier_version(stored) ? "" : stored.text("/limit/remarks"));
+  for (std::string line; std::getline(lines, line);) remarks.push_back(line);
   return {stored.status(),     stored.text("/limit/reason"), levels, last("/limit/rate"), last("/time"),
-          last("/limit/loss"), last("/limit/loss_error")};
+          last("/limit/loss"), last("/limit/loss_error"),    remarks};
 }
 
 void require_room_for_limit(const Study& study, const Approach::Extra& extra) {
   // The file has values, errors and state; memory has a batch of replicates besides.
-  constexpr int stored_copies = 6, held_copies = 120;
+  constexpr int stored_copies = 9, held_copies = 60;
   const Config& config = study.config;
   const double extra_bytes = product(extra.numbers, sizeof(double));
   const double curve_bytes = product(study.curves.size(), sizeof(double));
@@ -190,13 +229,8 @@ double fitted_rate(const std::vector<LimitLevel>& levels) {
   if (levels.size() < 2) return std::nan("");
   Vector widths(levels.size()), errors(levels.size());
   for (Index k = 0; k < widths.size(); ++k) {
-    const LimitLevel& level = levels[k];
-    const double added =
-        level.replicates > 1 && levels[0].replicates > 1
-            ? half_width_of_mean(levels[0].replicates) / half_width_of_mean(level.replicates) - 1
-            : 0;
-    widths[k] = std::log(level.width);
-    errors[k] = std::log(level.error + added * level.scatter);
+    widths[k] = std::log(levels[k].width);
+    errors[k] = std::log(error_like(levels[k], levels[0]));
   }
   widths.array() -= widths.mean();
   return -widths.dot(errors) / widths.squaredNorm();

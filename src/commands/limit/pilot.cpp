@@ -3,25 +3,26 @@
 #include <algorithm>
 #include <cmath>
 
+#include "commands/limit/planner.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
 
-double time_first_level(const Study& study, const Replicates& replicates, const LimitLevel& level) {
+double time_first_level(const Study& study, Runner& runner, const LimitLevel& level) {
   // A few particles are slow to come to rest, which says nothing of many.
   const Index narrowest = study.config.until_stationary() ? 32 : 4;
   constexpr double long_enough_to_trust = 0.2, room_for_more_steps = 10;
-  const Replicates::Habits habits = replicates.habits();
-  const double doubling = habits.cost_of_doubling;
-  const double wholes = static_cast<double>(level.replicates) * (1 + 2 / doubling);
+  const Family::Scaling scaling = runner.family().scaling(study.accuracy);
+  const double doubling = scaling.cost_of_doubling;
+  const double wholes = static_cast<double>(level.replicates) + cost_of_checks;
   const double in_turn = std::max(1.0, wholes / product(thread_count(), study.ranks.size()));
   LimitLevel pilot = level;
   double before = std::nan("");
-  for (pilot.width = std::max(narrowest, habits.least_width); std::isfinite(study.seconds_left());
+  for (pilot.width = std::max(narrowest, scaling.least_width); std::isfinite(study.seconds_left());
        pilot.width *= 2) {
     const Stopwatch clock;
     try {
-      replicates.run(pilot, 0, Role::whole);
+      runner.run({pilot.width, pilot.tolerance}, Runner::Result::curves);
     } catch (const GiveUp& end) {
       // A fixed step can be stable only for wider runs.
       if (end.status != Status::failed) throw;

@@ -1,17 +1,21 @@
 #pragma once
 
-#include "commands/limit/replicates.hpp"
+#include "commands/limit/family.hpp"
 
 namespace rhoflow {
 
-/// The next level of replicates: more replicates of the last, the same with a tighter tolerance, or twice
-/// the width. The choice comes from the measured errors and a model of the cost, never from a timing.
-LimitLevel plan_replicates(const Study& study, const Replicates::Habits& habits,
+/// What a level's halves, time checks and probes cost, in replicates.
+inline constexpr double cost_of_checks = 4;
+
+/// The next level of replicates: more replicates of the last, the same with a tighter tolerance, or a greater
+/// width. The choice comes from the measured errors and a model of the cost. A timing enters only to keep a
+/// wider level within the seconds that are left.
+LimitLevel plan_replicates(const Study& study, const Family::Scaling& scaling,
                            const std::vector<LimitLevel>& levels);
 
 /// The seconds of all the levels that would follow these until the accuracy is reached, if the error goes on
 /// falling as it has. Infinite if no width that is allowed would do.
-double forecast_replicates(const Study& study, const Replicates::Habits& habits,
+double forecast_replicates(const Study& study, const Family::Scaling& scaling,
                            std::vector<LimitLevel> levels);
 
 }  // namespace rhoflow

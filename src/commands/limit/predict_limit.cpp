@@ -1,16 +1,16 @@
-// f of a limit at new inputs. Its runs depend only on the keys, so they are made again to be read there.
+// f of a limit at new inputs.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "commands/limit/from_measure.hpp"
 #include "commands/limit/limit_file.hpp"
 #include "data/encoding.hpp"
 #include "data/new_inputs.hpp"
 #include "rhoflow/errors.hpp"
 #include "store/data_layout.hpp"
 #include "support/cancel.hpp"
-#include "support/parameter.hpp"
 
 namespace rhoflow {
 namespace {
@@ -39,38 +39,41 @@ Estimate repeat_levels(Refiner& refiner, const OutputFile& file, std::vector<Lim
   return refiner.estimate();
 }
 
+// A limit without a measure depends only on its keys, so its last levels are made again to be read there.
+Estimate function_by_repeating(const OutputFile& file, double time, const Matrix& inputs, Data data) {
+  Config config = keys_with_frame(file, file.values("/time"), time);
+  config.solver.device = "cpu";
+  // The limit's own points stay, since how the bias falls is judged over all of them.
+  data.points = (Matrix(data.points.rows() + inputs.rows(), inputs.cols()) << data.points, inputs).finished();
+  const auto approach = make_approach(config, std::move(data));
+  const double accuracy = file.values("/limit/accuracy").sum();
+  Study study{config, approach->data(), approach->curves(), accuracy, {}, stop_in_scope()};
+  const auto refiner = approach->refiner(study);
+  require_room_for_limit(study, approach->extra());
+
+  const Estimate estimate = repeat_levels(*refiner, file, read_limit(file).levels);
+  const Index frame = std::ranges::find(study.curves.times(), time) - study.curves.times().begin();
+  const auto at_inputs = [&](const Vector& curves) -> Vector {
+    const Part& function = *study.curves.parts().named("function");
+    return function.of(curves).row(frame).tail(inputs.rows() * study.data.encoding.outputs());
+  };
+  return {at_inputs(estimate.value), at_inputs(estimate.error)};
+}
+
 }  // namespace
 
 LimitPrediction predict_limit(const OutputFile& file, const Matrix& inputs, std::optional<double> time) {
-  const LimitSummary summary = read_limit(file);
-  const double when = time.value_or(summary.time);
-  if (!(when >= 0 && when <= summary.time)) {
-    throw InputError(fmt::format("{}: {} must lie between 0 and {:g}, where the limit ends, not {:g}",
-                                 file.path().string(), parameter("time"), summary.time, when));
-  }
-  Config config = keys_with_frame(file, file.values("/time"), when);
-  config.solver.device = "cpu";
+  const double when = time_in_limit(file, time);
   Data data = read_data(file);
-  const Matrix encoded = encode_complete(inputs, data.encoding);
+  const Encoding encoding = data.encoding;
+  const Matrix encoded = encode_complete(inputs, encoding);
   if (inputs.rows() == 0) return {};
-  // The limit's own points stay, since how the bias falls is judged over all of them.
-  data.points =
-      (Matrix(data.points.rows() + inputs.rows(), encoded.cols()) << data.points, encoded).finished();
-  const auto approach = make_approach(config, std::move(data));
-  const double accuracy = file.values("/limit/accuracy").sum();
-  const Study study{config, approach->data(), approach->curves(), accuracy, {}, stop_in_scope()};
-  require_room_for_limit(study, approach->extra());
-
-  const Estimate estimate = repeat_levels(*approach->refiner(study), file, summary.levels);
-  const Index frame = std::ranges::find(study.curves.times(), when) - study.curves.times().begin();
-  const Encoding& encoding = study.data.encoding;
-  const auto at_inputs = [&](const Vector& curves) -> Vector {
-    return study.curves.function().of(curves).row(frame).tail(inputs.rows() * encoding.outputs());
-  };
-  Vector errors = at_inputs(estimate.error);
+  Estimate estimate = file.has("/measure") ? function_of_measure(file, when, encoded)
+                                           : function_by_repeating(file, when, encoded, std::move(data));
   const std::vector<Encoding::Target> targets = all_targets(encoding);
-  for (Index k = 0; k < errors.size(); ++k) errors[k] *= targets[k % encoding.outputs()].scale;
-  return {encoding.decode_targets(at_inputs(estimate.value)), errors};
+  for (Index k = 0; k < estimate.error.size(); ++k)
+    estimate.error[k] *= targets[k % encoding.outputs()].scale;
+  return {encoding.decode_targets(estimate.value), estimate.error};
 }
 
 }  // namespace rhoflow

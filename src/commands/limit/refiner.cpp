@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "commands/limit/ensemble.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"
 
@@ -34,9 +35,23 @@ void add_level(std::vector<LimitLevel>& levels, LimitLevel level) {
   levels.push_back(level);
 }
 
+double error_like(const LimitLevel& level, const LimitLevel& like) {
+  if (level.replicates <= 1 || like.replicates <= 1) return level.error;
+  return level.error +
+         (half_width_of_mean(like.replicates) / half_width_of_mean(level.replicates) - 1) * level.scatter;
+}
+
+bool is_rising(const std::vector<LimitLevel>& levels) {
+  // Errors below this are rounding, which has no trend.
+  constexpr double least_error = 1e-12;
+  if (levels.size() < 2) return false;
+  const LimitLevel &last = levels.back(), &before = levels[levels.size() - 2];
+  return std::max(last.error, error_like(last, before)) > std::max(before.error, least_error);
+}
+
 double tolerance_for(const LimitLevel& last, double error) {
   // Steps are cheaper than width, and the sum of their costs is least at about this share of the error.
-  const double excess = last.stepping / (0.1 * error);
+  const double excess = last.stepping / (0.2 * error);
   if (!(excess > 1) || last.tolerance == 0) return last.tolerance;
   return std::max(last.tolerance / std::min(2 * excess, 1000.0), least_tolerance);
 }

@@ -13,6 +13,8 @@
 
 namespace rhoflow {
 
+class RunWriter;
+
 /// Thrown when the search can go no further. The last saved level stands.
 struct GiveUp {
   Status status;
@@ -29,18 +31,13 @@ struct Study {
   const std::atomic<bool>* stop;
   const Communicator& ranks = Communicator::alone();
 
-  /// That of replicate `index` of a width.
+  /// The seed of replicate `index` of a width.
   Index seed_of(Index width, Index index) const;
 
   /// Call between steps, on any thread. Throws Cancelled on a request to stop, and GiveUp once
   /// `limit.max_seconds` has passed.
   void check_for_stop() const;
   double seconds_left() const;
-};
-
-/// The limit's curves, laid out by Curves, and their 95% half-widths.
-struct Estimate {
-  Vector value, error;
 };
 
 /// A way to approach the limit in levels, each with its own error.
@@ -61,8 +58,15 @@ class Refiner {
 
   virtual Estimate estimate() const = 0;
 
-  /// Adds the datasets that only this method has.
+  /// Once the search has ended, measures what is too dear for every level, in at most `bytes` of the file.
+  /// Throws as measure() does.
+  virtual void complete(double /*bytes*/) {}
+
+  /// Adds the datasets that only this method has, and writes those that it has only reserved.
   virtual void declare(Layout& /*layout*/) const {}
+  virtual void fill(RunWriter& /*writer*/) const {}
+  /// What a reader of the numbers should know.
+  virtual std::vector<std::string> remarks() const { return {}; }
 
   /// What the other ranks do: their share of the lead's work, until it calls dismiss_ranks().
   virtual void serve() const {}
@@ -77,11 +81,20 @@ class Refiner {
 inline constexpr double checking_tightness = 16, stepping_margin = 2;
 inline constexpr double least_tolerance = 2e-13;
 inline constexpr Index most_replicates = 4096;
+/// A level that is cut off gives nothing, so its predicted time must leave room to be wrong.
+inline constexpr double room_for_overrun = 1.2;
 /// Probes find only some of what a run misses, and give it only roughly its mass.
 inline constexpr double probing_margin = 2;
 
 /// Appends a measured level, which replaces the last if that has its width.
 void add_level(std::vector<LimitLevel>& levels, LimitLevel level);
+
+/// The error that a level would have with as many replicates as `like`.
+double error_like(const LimitLevel& level, const LimitLevel& like);
+
+/// Whether the error of the last width is above that of the one before it, as it is while wider runs are
+/// still finding something that narrower ones miss.
+bool is_rising(const std::vector<LimitLevel>& levels);
 
 /// A tolerance that brings the last level's time-stepping error well below `error`. Fixed steps keep their 0.
 double tolerance_for(const LimitLevel& last, double error);

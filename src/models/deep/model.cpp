@@ -143,6 +143,12 @@ std::unique_ptr<Model> make_model(Architecture architecture, Config& config, Dat
   return model;
 }
 
+std::unique_ptr<Model> as_model(const Config& config, Data data, std::unique_ptr<const Network> network,
+                                Vector start) {
+  return std::make_unique<DeepModel>(std::move(data), std::move(network), std::move(start), make_flow(config),
+                                     Communicator::alone());
+}
+
 std::unique_ptr<Model> load_model(Architecture architecture, const RunFile& file, const Communicator& ranks) {
   Config config = file.config();
   Data data = file.data();

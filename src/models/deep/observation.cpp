@@ -47,12 +47,6 @@ Matrix spectra_of(const std::vector<Matrix>& kernels) {
   return spectra;
 }
 
-bool wants(const Sink& sink, std::string_view group) {
-  return sink.selection().empty() || std::ranges::any_of(sink.selection(), [&](const std::string& path) {
-           return path.starts_with(group);
-         });
-}
-
 double relative_change(const Matrix& now, const Matrix& first) {
   return first.norm() > 0 ? (now - first).norm() / first.norm() : absent;
 }
@@ -111,13 +105,13 @@ class DeepObservation : public Observation {
       }
     }
     const Weights placed(Engine::in_use(), weights);
-    const bool wants_kernels =
-        frame != nullptr && (wants(*frame, "/kernels/") || wants(*frame, "/features/"));
+    const bool wants_kernels = frame != nullptr && (frame->wants("/kernels/") || frame->wants("/features/"));
     if (wants_kernels || kernel_frame != nullptr) record_kernels(placed, frame, kernel_frame);
     if (frame == nullptr) return;
     record_fit(time, weights, placed, *frame);
-    frame->put("/representation/path_norm", setup_.network->path_norm(weights));
-    if (records_sharpness_ && wants(*frame, "/curvature/"))
+    if (frame->wants("/representation/"))
+      frame->put("/representation/path_norm", setup_.network->path_norm(weights));
+    if (records_sharpness_ && frame->wants("/curvature/"))
       frame->put("/curvature/sharpness", sharpness(*hessian_at(setup_, weights)));
     frame->put(checksum_dataset, checksum(numbers_of(weights), checksum_of_rows_));
   }

@@ -14,13 +14,23 @@
 #include "models/two_layer/observers/observer.hpp"
 #include "models/two_layer/rest.hpp"
 #include "rhoflow/errors.hpp"
+#include "rhoflow/predict.hpp"
 #include "run/of_model.hpp"
 #include "solvers/two_layer/forecast.hpp"
 #include "solvers/two_layer/solver.hpp"
+#include "support/dense.hpp"
+#include "support/parameter.hpp"
 #include "support/random.hpp"
 
 namespace rhoflow {
 namespace {
+
+std::optional<Kernel> kernel_named(std::string_view wanted) {
+  for (const Kernel kernel : {Kernel::rkhs, Kernel::tangent, Kernel::inner, Kernel::outer}) {
+    if (name(kernel) == wanted) return kernel;
+  }
+  return std::nullopt;
+}
 
 class TwoLayer : public Model {
  public:
@@ -55,7 +65,7 @@ class TwoLayer : public Model {
   }
 
   Vector function(const Vector& weights, const Matrix& inputs) const override {
-    return network(problem_.start.with(weights), inputs, problem_.flow.activation);
+    return function_of(problem_, problem_.start.with(weights), inputs);
   }
 
   SolverSettings choose_solver(const Config& config) const override {
@@ -110,16 +120,17 @@ class TwoLayer : public Model {
                                const Matrix& b) const override {
     const Particles particles = particles_at(weights);
     Snapshot snapshot(workspace(), std::nan(""), particles);
-    for (const Kernel kernel : {Kernel::rkhs, Kernel::tangent, Kernel::inner, Kernel::outer}) {
-      if (name(kernel) == wanted) return kernel_between(snapshot, kernel, a, b);
-    }
-    return std::nullopt;
+    const std::optional<Kernel> kernel = kernel_named(wanted);
+    return kernel ? std::optional(kernel_between(snapshot, *kernel, a, b)) : std::nullopt;
   }
   std::vector<ExportFormat> export_formats() const override { return particle_formats(problem_); }
 
- private:
+  const Problem& problem() const { return problem_; }
+
+ protected:
   Particles particles_at(const Vector& weights) const { return particles_of(problem_.start.with(weights)); }
 
+ private:
   // It indexes the planes of the rows, which a prediction has no need of.
   Workspace& workspace() const {
     if (!workspace_) workspace_.emplace(problem_);
@@ -133,7 +144,43 @@ class TwoLayer : public Model {
   mutable std::optional<Workspace> workspace_;
 };
 
+// Orbits, for a reader whose inputs are in the data's own coordinates.
+class StoredOrbits : public TwoLayer {
+ public:
+  explicit StoredOrbits(std::shared_ptr<const Problem> problem)
+      : TwoLayer(std::move(problem)), orbits_(*this->problem().orbits) {}
+
+  const Data& data() const override { return *orbits_.whole; }
+
+  Vector function(const Vector& weights, const Matrix& inputs) const override {
+    return TwoLayer::function(weights, orbits_.reduce(inputs).rows);
+  }
+  Prediction regress(const RunFile& file, double /*time*/, const Vector& /*weights*/,
+                     const Matrix& /*inputs*/, const PredictOptions& options) const override {
+    throw InputError(fmt::format("{}: {} needs single neurons; take the limit with limit.symmetry = false",
+                                 file.path().string(), parameter("method", options.method)));
+  }
+  std::optional<Matrix> kernel(std::string_view wanted, const Vector& weights, const Matrix& a,
+                               const Matrix& b) const override {
+    const std::optional<Kernel> kernel = kernel_named(wanted);
+    if (!kernel) return std::nullopt;
+    const Orbits::Inputs left = orbits_.reduce(a), right = orbits_.reduce(b);
+    const bool is_symmetric = a.rows() == b.rows() && a == b;
+    return matrix_of(
+        orbit_kernels(problem(), particles_at(weights), left.rows, is_symmetric ? left.rows : right.rows,
+                      dense::row_products(left.rests, right.rests)),
+        *kernel);
+  }
+
+ private:
+  const Orbits& orbits_;
+};
+
 }  // namespace
+
+const Problem& problem_of(const Model& model) {
+  return dynamic_cast<const TwoLayer&>(model).problem();
+}
 
 std::unique_ptr<Model> as_model(std::shared_ptr<const Problem> problem) {
   return std::make_unique<TwoLayer>(std::move(problem));
@@ -148,7 +195,9 @@ std::unique_ptr<Model> make_two_layer(Config& config, Inputs inputs, const Commu
 }
 
 std::unique_ptr<Model> load_two_layer(const RunFile& file) {
-  return as_model(std::make_shared<const Problem>(file.problem()));
+  auto problem = std::make_shared<const Problem>(file.problem());
+  if (problem->orbits) return std::make_unique<StoredOrbits>(std::move(problem));
+  return as_model(std::move(problem));
 }
 
 void describe_in_keys(const Problem& problem, Config& config) {

@@ -12,6 +12,9 @@ std::unique_ptr<Model> as_model(std::shared_ptr<const Problem> problem);
 /// The same for a problem that outlives it.
 std::unique_ptr<Model> as_model(const Problem& problem);
 
+/// That of a model that as_model() made.
+const Problem& problem_of(const Model& model);
+
 std::unique_ptr<Model> make_two_layer(Config& config, Inputs inputs, const Communicator& ranks);
 std::unique_ptr<Model> load_two_layer(const RunFile& file);
 

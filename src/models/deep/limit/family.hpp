@@ -3,42 +3,44 @@
 #include <memory>
 #include <vector>
 
-#include "commands/limit/approach.hpp"
-#include "commands/limit/replicates.hpp"
+#include "commands/limit/family.hpp"
 #include "models/deep/network.hpp"
 
 namespace rhoflow::deep {
 
-/// The networks of every width that approach one limit.
-class Family {
+/// The deep networks of every width that approach one limit. The keys that depend on the data must be filled
+/// in, and must outlive it.
+class NetworkFamily : public Family {
  public:
-  /// Which run of which replicate.
-  struct Draw {
-    LimitLevel level;
-    Index seed = 0;
-    Role role = Role::whole;
-  };
-  /// A run's curves are the sum of its members', each times its share.
-  struct Member {
+  /// Throws InputError if the activation leaves no limit.
+  NetworkFamily(const Config& config, Data data);
+
+  const Data& data() const final { return data_; }
+  Curves curves() const final;
+  Scaling scaling(double accuracy) const final;
+  bool fit(const LimitLevel& level, Index runs, const Communicator& ranks) const final;
+  std::vector<Member> members(const Study& study, const Draw& draw) const final;
+  bool has_limit(const std::string& dataset) const final;
+
+ protected:
+  /// A member before it is a Model.
+  struct Start {
     std::unique_ptr<Network> network;
-    Vector start;
+    Vector weights;
     double share = 1;
   };
 
-  virtual ~Family() = default;
-
-  virtual std::vector<Member> members(const Draw& draw) const = 0;
+  /// `seed` is the replicate's.
+  virtual std::vector<Start> starts(const Draw& draw, Index seed) const = 0;
   /// The most weights that a member of this level has.
   virtual double weights(const LimitLevel& level) const = 0;
-  /// As in Replicates::Habits.
+  /// As in Scaling.
   virtual double rate_of_scatter() const = 0;
   virtual double cost_of_doubling() const = 0;
+
+  const Config& config_;
+  const Data data_;
 };
-
-using MakeFamily = std::unique_ptr<Family> (*)(const Config&, const Data&);
-
-/// The limit from a family's replicates. The keys that depend on the data must be filled in.
-std::unique_ptr<Approach> approach_by_family(MakeFamily family, const Config& config, Data data);
 
 /// What the limit of any deep model measures.
 Curves curves_of_limit(const Config& config, const Data& data);

@@ -1,6 +1,3 @@
-#include <boost/math/special_functions/erf.hpp>
-#include <numbers>
-
 #include "models/deep/limit/family.hpp"
 #include "models/two_layer/measure/quadrature.hpp"
 #include "support/dense.hpp"
@@ -10,11 +7,6 @@ namespace {
 
 // With fewer, matching the moments would bend the nodes more than it steadies them.
 constexpr Index fewest_nodes_per_coordinate = 8;
-
-double normal_quantile(double probability) {
-  using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-  return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * std::min(probability, 1 - 0x1p-53), InDoubles());
-}
 
 }  // namespace
 

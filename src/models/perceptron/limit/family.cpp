@@ -39,13 +39,12 @@ void steer(MatrixSpan entries, const Neurons& below, const Neurons& above) {
   dense::add_column_products(down, change, entries);
 }
 
-class PerceptronFamily : public Family {
+class PerceptronFamily : public NetworkFamily {
  public:
-  PerceptronFamily(const Config& config, const Data& data)
-      : config_(config),
-        data_(data),
-        inputs_(data.input_dim()),
-        outputs_(data.encoding.outputs()),
+  PerceptronFamily(const Config& config, Data data)
+      : NetworkFamily(config, std::move(data)),
+        inputs_(data_.input_dim()),
+        outputs_(data_.encoding.outputs()),
         ratios_(config.network.hidden) {
     if (ratios_.empty()) ratios_ = {1};
     const std::vector<Index> ones(ratios_.size() + 2, 1);
@@ -55,20 +54,21 @@ class PerceptronFamily : public Family {
     for (double& ratio : ratios_) ratio = has_labels_ ? 1 : ratio / narrowest;
   }
 
+ private:
   // f starts as noise of the order of 1/√m. The second member has the opposite, which cancels it to first
   // order. Twin neurons would not do: they cancel the backward pass too, which has a limit of its own.
-  std::vector<Member> members(const Draw& draw) const override {
+  std::vector<Start> starts(const Draw& draw, Index seed) const override {
     Config keys = config_;
     keys.network.hidden.clear();
-    const std::vector<Index> widths = widths_of(draw);
+    const std::vector<Index> widths = widths_of(draw, seed);
     for (const Index width : widths)
       keys.network.hidden.push_back(static_cast<double>(rows_of(draw.role, width).count));
-    std::vector<Member> pair(2);
-    for (Member& member : pair) member = {make_perceptron(keys, data_), {}, 0.5};
+    std::vector<Start> pair(2);
+    for (Start& member : pair) member = {make_perceptron(keys, data_), {}, 0.5};
     const Shape& shape = pair[0].network->shape();
-    pair[1].start = pair[0].start = start_of(shape, widths, draw);
+    pair[1].weights = pair[0].weights = start_of(shape, widths, draw, seed);
     for (const WeightArray& array : shape.arrays) {
-      if (array.part == depth()) array.in(pair[1].start.data()) *= -1;
+      if (array.part == depth()) array.in(pair[1].weights.data()) *= -1;
     }
     return pair;
   }
@@ -86,16 +86,15 @@ class PerceptronFamily : public Family {
   }
   double cost_of_doubling() const override { return depth() == 1 ? 2 : 4; }
 
- private:
   Index depth() const { return std::ssize(ratios_); }
 
   // Those of the whole. They are even, and rounded at random so that their ratios are right in the mean.
-  std::vector<Index> widths_of(const Draw& draw) const {
-    Random random(draw.seed, Purpose::replicates);
+  std::vector<Index> widths_of(const Draw& draw, Index seed) const {
+    Random random(seed, Purpose::replicates);
     std::vector<Index> widths;
     widths.reserve(ratios_.size());
     for (const double ratio : ratios_) {
-      const double half = product(ratio, draw.level.width / 2), whole_part = std::floor(half);
+      const double half = product(ratio, draw.width / 2), whole_part = std::floor(half);
       widths.push_back(2 * (std::llround(whole_part) + (random.uniform() < half - whole_part ? 1 : 0)));
     }
     return widths;
@@ -103,30 +102,30 @@ class PerceptronFamily : public Family {
 
   // Layer l's own weights and biases, or the products that steer them, are coordinates of one quadrature.
   // Biases that fade from the start as the width grows start at 0.
-  Neurons draw_neurons(Index l, Index width, const Draw& draw) const {
+  Neurons draw_neurons(Index l, Index width, const Draw& draw, Index seed) const {
     const Index forward = l == 0 || has_labels_ ? inputs_ : std::min(inputs_, most_steered);
     const Index backward = l + 1 == depth() ? outputs_ : (has_labels_ ? 0 : std::min(outputs_, most_steered));
     const Index biases = config_.network.bias > 0 && (l == 0 || !has_labels_) ? 1 : 0;
-    const auto seed = static_cast<Index>(Random(draw.seed, Purpose::quadrature, l).bits() >> 1);
-    const Matrix nodes = gaussian_nodes(width, backward + forward + biases, seed, draw.role);
+    const auto own_seed = static_cast<Index>(Random(seed, Purpose::quadrature, l).bits() >> 1);
+    const Matrix nodes = gaussian_nodes(width, backward + forward + biases, own_seed, draw.role);
     return {nodes.middleCols(backward, forward), nodes.leftCols(backward), nodes.rightCols(biases)};
   }
 
-  Vector start_of(const Shape& shape, const std::vector<Index>& widths, const Draw& draw) const {
+  Vector start_of(const Shape& shape, const std::vector<Index>& widths, const Draw& draw, Index seed) const {
     Vector start = Vector::Zero(shape.size());
     const auto array_of = [&](Index layer, bool is_bias) {
       return shape.arrays[config_.network.bias > 0 ? 2 * layer + (is_bias ? 1 : 0) : layer].in(start.data());
     };
     Neurons below;
     for (Index l = 0; l < depth(); ++l) {
-      Neurons own = draw_neurons(l, widths[l], draw);
+      Neurons own = draw_neurons(l, widths[l], draw, seed);
       if (own.biases.size() > 0) array_of(l, true) = own.biases;
       if (l == 0) {
         array_of(l, false) = own.forward;
       } else if (has_labels_) {
         array_of(l, false) = dense::row_products(own.forward, below.forward);
       } else {
-        draw_entries(array_of(l, false), l, widths, draw);
+        draw_entries(array_of(l, false), l, widths, draw, seed);
         steer(array_of(l, false), below, own);
       }
       below = std::move(own);
@@ -137,34 +136,28 @@ class PerceptronFamily : public Family {
 
   // A half has the entries of the whole that join its own neurons.
   static void draw_entries(MatrixSpan entries, Index layer, const std::vector<Index>& widths,
-                           const Draw& draw) {
+                           const Draw& draw, Index seed) {
     const Index first_row = rows_of(draw.role, widths[layer]).first, side = widths[layer - 1] / 2;
     const Index first_side = draw.role == Role::second_half ? 1 : 0;
     parallel_for(entries.rows(), product(entries.size(), 300), [&](Index j) {
       for (Index k = 0; k * side < entries.cols(); ++k) {
         entries.row(j).segment(k * side, side) =
-            Random(draw.seed, Purpose::layers, first_row + j, 2 * layer + first_side + k).normal_vector(side);
+            Random(seed, Purpose::layers, first_row + j, 2 * layer + first_side + k).normal_vector(side);
       }
     });
   }
 
-  const Config& config_;
-  const Data& data_;
   Index inputs_, outputs_;
   std::vector<double> ratios_;  ///< Of each hidden layer's width to the level's.
   bool has_labels_;
 };
-
-std::unique_ptr<Family> make_family(const Config& config, const Data& data) {
-  return std::make_unique<PerceptronFamily>(config, data);
-}
 
 }  // namespace
 
 std::unique_ptr<Approach> approach_perceptron(Config& config, Data data) {
   settle_gain(config);
   if (seeks_lazy_limit(config)) return approach_lazily(config, std::move(data));
-  return approach_by_family(make_family, config, std::move(data));
+  return std::make_unique<PerceptronFamily>(config, std::move(data));
 }
 
 }  // namespace rhoflow::deep

@@ -118,7 +118,7 @@ class LazyApproach : public Approach {
     return {4 * std::pow(kernel_points(config_, data_), 2), "output.kernel_points"};
   }
 
-  std::unique_ptr<Refiner> refiner(const Study& study) const override {
+  std::unique_ptr<Refiner> refiner(Study& study) const override {
     if (study.ranks.size() > 1) {
       refuse(config_, "network.parameterisation",
              "the closed form of \"ntk\" has no replicates to share; start it without mpirun");

@@ -96,6 +96,8 @@ LazyFlow::LazyFlow(const Recursion& recursion, const Sample& rows, const std::ve
   const Vector squares = targets_.colwise().squaredNorm().transpose() +
                          product(rows.outputs()) * covariance_.diagonal().cwiseAbs();
   amplitudes_ = dense::times(filters_.cwiseAbs2(), squares).cwiseSqrt();
+  mean_amplitudes_ =
+      dense::times(filters_.cwiseAbs2(), targets_.colwise().squaredNorm().transpose()).cwiseSqrt();
 }
 
 void LazyFlow::settle_filters(const Vector& eigenvalues, const std::vector<double>& times) {
@@ -157,7 +159,7 @@ LazyFlow::AtPoints LazyFlow::at(const Matrix& points) const {
   parallel_for(frames, product(frames, seen.tangent.size(), outputs + 20), [&](Index frame) {
     const Matrix loads = seen.tangent * filters_.row(frame).asDiagonal();
     found.mean.row(frame) = dense::row_products(loads, targets_).reshaped<Eigen::RowMajor>();
-    const Vector errors = seen.noise * amplitudes_[frame] * (1 + loads.rowwise().norm().array());
+    const Vector errors = seen.noise * mean_amplitudes_[frame] * (1 + loads.rowwise().norm().array());
     found.error.row(frame) = errors.replicate(1, outputs).reshaped<Eigen::RowMajor>();
     const Vector own = seen.variances - 2 * loads.cwiseProduct(seen.covariance).rowwise().sum();
     found.variance.row(frame) = (own.transpose() + found.variance.row(frame)).cwiseMax(0);

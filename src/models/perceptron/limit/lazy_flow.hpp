@@ -52,6 +52,7 @@ class LazyFlow {
   Matrix covariance_;  ///< Σ(X, X) in them: the lower triangle with its other entries doubled, then zeros.
   Matrix filters_, fades_;  ///< φ(λ) and e^(−λt/n), with a row for each time.
   Vector amplitudes_;       ///< The root mean square of |φ(Θ) (y − f₀)| at each time.
+  Vector mean_amplitudes_;  ///< The same without the random start, which the mean of f does not depend on.
   double largest_ = 0;      ///< Of the diagonal of Θ.
   double noise_ = 0;        ///< The norm of the error of Θ.
 };

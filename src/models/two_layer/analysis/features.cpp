@@ -123,9 +123,10 @@ Vector evaluate(Snapshot& snapshot, const Coefficients& function, const Matrix& 
   const Particles& particles = snapshot.particles();
   const Activation& activation = snapshot.problem().flow.activation;
   if (!ranks_of(particles).any(function.inner.size() > 0)) {
-    return network(
+    return function_of(
+        snapshot.problem(),
         Particles(particles.inner(), function.outer, Vector::Ones(particles.count()), particles.shard()),
-        inputs, activation);
+        inputs);
   }
   const Motion& motion = snapshot.motion();
   const Points points(inputs, snapshot.workspace().meter.planes());

@@ -4,6 +4,8 @@
 
 #include "models/two_layer/analysis/kernels.hpp"
 #include "models/two_layer/analysis/motion.hpp"
+#include "models/two_layer/analysis/orbit_kernels.hpp"
+#include "models/two_layer/measure/orbits.hpp"
 
 namespace rhoflow {
 
@@ -35,7 +37,11 @@ class Snapshot {
 
   /// On the problem's kernel points.
   const Kernels& kernels() {
-    if (!kernels_) kernels_ = measure_kernels(workspace_.points, particles_, motion(), problem().flow);
+    if (!kernels_) {
+      const Problem& own = problem();
+      kernels_ = own.orbits ? orbit_kernels(own, particles_, own.points, own.points, own.orbits->cosines)
+                            : measure_kernels(workspace_.points, particles_, motion(), own.flow);
+    }
     return *kernels_;
   }
 

@@ -14,6 +14,7 @@ namespace {
 
 constexpr Index largest_matrix = 2048;
 constexpr double rounding = 1e-14;
+constexpr const char* needs_neurons = "it needs the gates of single neurons; set limit.symmetry = false";
 
 // Over Y, as every value here is, and as it would be with both rates 1.
 double allowed_speed(const Circumstances& run) {
@@ -80,8 +81,9 @@ Finding check_projection(Snapshot& snapshot, const Circumstances& run) {
 
 Finding check_residual(Snapshot& snapshot, const Circumstances& run) {
   Finding finding;
-  if (run.flow.weight_decay > 0) return finding;
   const Problem& problem = snapshot.problem();
+  if (problem.orbits) finding.obstacle = needs_neurons;
+  if (run.flow.weight_decay > 0 || problem.orbits) return finding;
   const bool takes_rows = problem.train && problem.train->size() <= largest_matrix;
   const Matrix& inputs = takes_rows ? problem.train->inputs : problem.points;
   if (inputs.rows() == 0) {
@@ -117,6 +119,8 @@ Finding check_ridge(Snapshot& snapshot, const Circumstances& run) {
   const double decay = run.flow.weight_decay;
   if (decay == 0 || !(run.flow.trains_outer || run.flow.activation.is_homogeneous())) return finding;
   const Problem& problem = snapshot.problem();
+  if (problem.orbits && !run.flow.trains_outer) finding.obstacle = needs_neurons;
+  if (!finding.obstacle.empty()) return finding;
   const Kernel kernel = learned_kernel(run.flow);
   const Index side = Regression::side(problem, kernel);
   const bool solves = loss_function(run.flow.loss).is_quadratic && side > 0 && side <= largest_matrix;
@@ -135,7 +139,7 @@ Finding check_ridge(Snapshot& snapshot, const Circumstances& run) {
   // `gain` is the most that a unit of speed can move the formula from f.
   const auto compare = [&](const Matrix& inputs, double gain, const char* where) {
     const Vector gap =
-        evaluate(snapshot, formula, inputs) - network(snapshot.particles(), inputs, run.flow.activation);
+        evaluate(snapshot, formula, inputs) - function_of(problem, snapshot.particles(), inputs);
     const double value = rms(gap) / run.scales.target;
     finding.offer(value, allowed_speed(run) * gain + rounding * (1 + kernel_bound(snapshot, inputs) / decay),
                   fmt::format("the distance from f to the ridge formula {}", where));

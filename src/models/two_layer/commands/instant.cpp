@@ -4,6 +4,7 @@
 
 #include "models/two_layer/analysis/motion.hpp"
 #include "models/two_layer/field/flow.hpp"
+#include "models/two_layer/measure/orbits.hpp"
 #include "models/two_layer/measure/shard.hpp"
 #include "models/two_layer/model.hpp"
 #include "rhoflow/accuracy.hpp"
@@ -26,9 +27,20 @@ struct Instant::State {
     return *made_field;
   }
 
+  // V and Φ are the same all over an orbit, so they take its neurons too.
+  Matrix as_particles(const Matrix& directions) const {
+    const Orbits* orbits = problem.orbits.get();
+    if (orbits == nullptr || orbits->is_dimension_free() || directions.cols() != orbits->whole->input_dim())
+      return directions;
+    Matrix reduced = orbits->reduce(directions).rows;
+    reduced.col(orbits->signals()) *= std::sqrt(orbits->law->dim());
+    return reduced;
+  }
+
   void check(const Matrix& directions) const {
     if (directions.cols() != problem.dim()) {
-      throw InputError(fmt::format("a direction has {} components here{}, not {}", problem.dim(),
+      throw InputError(fmt::format("a direction has {} components here{}{}, not {}", problem.dim(),
+                                   problem.orbits ? ", the (u, s) of an orbit" : "",
                                    problem.encoding.bias ? ", the last for the bias" : "",
                                    directions.cols()));
     }
@@ -57,8 +69,9 @@ const std::optional<std::string>& Instant::doubt() const {
 }
 
 Vector Instant::target_potential(const Matrix& directions) {
-  state_->check(directions);
-  return directions.rows() > 0 ? state_->field().target_potential(directions) : Vector();
+  const Matrix own = state_->as_particles(directions);
+  state_->check(own);
+  return directions.rows() > 0 ? state_->field().target_potential(own) : Vector();
 }
 
 Matrix Instant::interaction(const Matrix& a, const Matrix& b) {
@@ -70,8 +83,9 @@ Matrix Instant::interaction(const Matrix& a, const Matrix& b) {
 }
 
 Vector Instant::potential(const Matrix& directions) {
-  state_->check(directions);
-  return directions.rows() > 0 ? state_->field().potential(particles(), directions) : Vector();
+  const Matrix own = state_->as_particles(directions);
+  state_->check(own);
+  return directions.rows() > 0 ? state_->field().potential(particles(), own) : Vector();
 }
 
 Particles Instant::velocity() {
@@ -100,6 +114,8 @@ Particles Instant::velocity(const Matrix& inner, const std::optional<Vector>& ou
 }
 
 Layers Instant::layers() const {
+  if (state_->problem.orbits)
+    throw InputError("orbits are no finite network; take the limit with limit.symmetry = false");
   const Encoding& encoding = state_->problem.encoding;
   const Particles& own = particles();
   const Index inputs = encoding.scale.size();

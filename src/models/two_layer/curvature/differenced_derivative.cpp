@@ -51,7 +51,9 @@ class DifferencedDerivative : public FieldDerivative {
     tangent.outer().tail(count) = own_.mass().cwiseProduct(change.outer());
 
     Matrix gradients = field_->potential_gradient(joined(tangent), inner_) - of_target_;
-    Vector potentials = gradients.cwiseProduct(inner_).rowwise().sum();
+    Vector potentials = problem_.flow.activation.is_homogeneous()
+                            ? Vector(gradients.cwiseProduct(inner_).rowwise().sum())
+                            : field_->potential(joined(tangent), inner_) - field_->target_potential(inner_);
     const Matrix nearby = field_->potential_gradient(problem_.start, tangent.inner().topRows(probes));
     for (Index k = 0; k < probes; ++k) gradients.row(k % count) += weights[k] * nearby.row(k);
     return {std::move(potentials), std::move(gradients)};

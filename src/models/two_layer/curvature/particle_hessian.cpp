@@ -7,6 +7,7 @@
 #include "models/two_layer/curvature/freedom.hpp"
 #include "models/two_layer/field/flow.hpp"
 #include "models/two_layer/field/gaussian.hpp"
+#include "models/two_layer/field/orbit_field.hpp"
 #include "models/two_layer/field/sphere.hpp"
 #include "models/two_layer/measure/size.hpp"
 
@@ -34,8 +35,9 @@ void add_path_curvature(const Particles& particles, double coefficient, const Pa
 
 std::unique_ptr<FieldDerivative> derivative_of(Snapshot& snapshot) {
   if (snapshot.problem().train) return make_sample_derivative(snapshot);
-  return has_relu_fields(snapshot.problem()) ? make_differenced_derivative(snapshot)
-                                             : make_gaussian_derivative(snapshot);
+  return has_relu_fields(snapshot.problem()) || has_orbit_field(snapshot.problem())
+             ? make_differenced_derivative(snapshot)
+             : make_gaussian_derivative(snapshot);
 }
 
 // Motion gives no g to a homogeneous particle at 0, which does not move. Without a kink it has one.

@@ -9,8 +9,10 @@
 #include "models/two_layer/field/flow.hpp"
 #include "models/two_layer/field/gaussian.hpp"
 #include "models/two_layer/field/hermite_field.hpp"
+#include "models/two_layer/field/orbit_field.hpp"
 #include "models/two_layer/field/population.hpp"
 #include "models/two_layer/field/sampled.hpp"
+#include "models/two_layer/measure/orbits.hpp"
 #include "rhoflow/errors.hpp"
 
 namespace rhoflow {
@@ -41,8 +43,9 @@ double Field::velocity(ParticleView particles, const Flow& flow, Vector& out) {
 }
 
 std::unique_ptr<Field> make_field(const Problem& problem) {
-  if (!problem.train && !problem.teacher) throw InputError("a problem needs training rows or a teacher");
-  const Index dim = problem.train ? problem.train->inputs.cols() : problem.teacher->dim();
+  if (!problem.train && !problem.teacher && !problem.formula)
+    throw InputError("a problem needs training rows or a teacher");
+  const Index dim = problem.input_dim();
   if (dim != problem.dim()) {
     throw InputError(fmt::format("the inputs have dimension {}, and the particles {}", dim, problem.dim()));
   }
@@ -57,6 +60,8 @@ std::unique_ptr<Field> make_field(const Problem& problem) {
 
 std::unique_ptr<Field> make_cpu_field(const Problem& problem) {
   if (problem.train) return make_sampled_field(*problem.train, problem.flow);
+  if (problem.orbits && problem.orbits->cube) return make_cube_field(problem);
+  if (has_orbit_field(problem)) return make_orbit_field(problem);
   if (!has_relu_fields(problem)) return std::make_unique<GaussianField>(problem);
   if (problem.start.shard().ranks == nullptr) return make_relu_field(problem);
   return std::make_unique<DistributedField>(problem, make_relu_field(problem));

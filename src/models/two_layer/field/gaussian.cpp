@@ -12,7 +12,7 @@
 #include "models/two_layer/field/biased.hpp"
 #include "models/two_layer/field/device/gaussian_pulls.hpp"
 #include "models/two_layer/field/device/series.hpp"
-#include "models/two_layer/field/flow.hpp"
+#include "models/two_layer/field/orbit_field.hpp"
 #include "models/two_layer/field/pairs.hpp"
 #include "models/two_layer/field/population.hpp"
 #include "models/two_layer/measure/hermite.hpp"
@@ -25,7 +25,7 @@ namespace rhoflow {
 namespace {
 
 // In multiplications.
-constexpr Index neuron_cost = 500'000, pair_cost = 3000;
+constexpr Index neuron_cost = 500'000, pair_cost = GaussianRidges::pair_cost;
 
 // Returns the lengths.
 Vector take_units(MatrixView inner, bool has_bias, Matrix& units) {
@@ -44,19 +44,14 @@ double bias_of(MatrixView inner, Index j, bool has_bias) {
 
 // By Stein's identity E[σ′τ z] = E[σ″τ] Θ + E[σ′τ′] Θ_source. `pull` is a row of g and then Φ.
 void add_pull(const GaussianRidges& own, Index j, const GaussianRidges& sources, Index k,
-              const PairMeans& means, VectorSpan pull) {
+              const PairMeans& means, VectorSpan pull, double ring = 1) {
   const Index inputs = own.units.cols();
   const double weight = sources.weights[k];
-  pull.head(inputs) += weight * means(2, 0) * own.units.row(j) +
-                       weight * means(1, 1) * sources.neurons[k].deviation * sources.units.row(k);
+  const double along_source = weight * means(1, 1) * sources.neurons[k].deviation;
+  pull.head(inputs) += weight * means(2, 0) * own.units.row(j) + along_source * sources.units.row(k);
+  if (ring != 1) pull[inputs - 1] += (ring - 1) * along_source * sources.units(k, inputs - 1);
   if (pull.size() > inputs + 1) pull[inputs] += weight * means(1, 0);
   pull[pull.size() - 1] += weight * means(0, 0);
-}
-
-const Activation& without_width(const Activation& activation) {
-  if (function_of(activation).has_width)
-    throw InputError("the population needs an activation that depends on x·Θ alone");
-  return activation;
 }
 
 double relu_mean_square(const Problem& problem, const Particles& particles) {
@@ -65,14 +60,20 @@ double relu_mean_square(const Problem& problem, const Particles& particles) {
 
 }  // namespace
 
+const Activation& without_width(const Activation& activation) {
+  if (function_of(activation).has_width)
+    throw InputError("the population needs an activation that depends on x·Θ alone");
+  return activation;
+}
+
 bool has_relu_fields(const Problem& problem) {
-  return problem.flow.activation.is_relu() &&
+  return !has_orbit_field(problem) && problem.flow.activation.is_relu() &&
          (problem.hermite_degrees.empty() ? problem.teacher_activation.is_relu() : !problem.encoding.bias);
 }
 
 GaussianRidges::GaussianRidges(MatrixView inner, Vector weights, bool has_bias, const Integrand& integrand,
                                Index most_terms, double least_length)
-    : weights(std::move(weights)) {
+    : weights(std::move(weights)), has_bias(has_bias) {
   const Vector lengths = take_units(inner, has_bias, units).cwiseMax(least_length);
   // Unit directions, for one, all have the same series. The keys are bits, which order a NaN too.
   std::map<std::array<Index, 2>, Index> firsts;
@@ -91,9 +92,9 @@ GaussianRidges::GaussianRidges(MatrixView inner, Vector weights, bool has_bias, 
   }
 }
 
-GaussianRidges::GaussianRidges(const Problem& problem, const Integrand& integrand, Index most_terms) {
+GaussianRidges::GaussianRidges(const Problem& problem, const Integrand& integrand, Index most_terms)
+    : has_bias(problem.encoding.bias) {
   const Particles& teacher = problem.teacher.value();
-  const bool has_bias = problem.encoding.bias;
   weights = teacher.mass().cwiseProduct(teacher.outer());
   if (problem.hermite_degrees.empty()) {
     *this = {teacher.inner(), weights, has_bias, integrand, most_terms};
@@ -107,10 +108,25 @@ GaussianRidges::GaussianRidges(const Problem& problem, const Integrand& integran
 }
 
 // Near ±1 the distance of the directions is the more exact, and gives 1 for a neuron with itself.
-double GaussianRidges::correlation(Index own, const GaussianRidges& others, Index other) const {
+double GaussianRidges::correlation(Index own, const GaussianRidges& others, Index other, double ring) const {
   const double cosine = units.row(own).dot(others.units.row(other)), side = std::copysign(1.0, cosine);
+  const Index last = units.cols() - 1;
+  if (ring != 1) return cosine + (ring - 1) * units(own, last) * others.units(other, last);
   if (!(std::abs(cosine) > 0.999)) return cosine;
   return side * (1 - (units.row(own) - side * others.units.row(other)).squaredNorm() / 2);
+}
+
+Matrix GaussianRidges::pulls(const GaussianRidges& sources, double ring) const {
+  const Index width = units.cols() + (has_bias ? 2 : 1);
+  Matrix sums = Matrix::Zero(count(), width);
+  parallel_for(count(), product(count(), sources.count(), 3 * width + pair_cost), [&](Index j) {
+    for (Index k = 0; k < sources.count(); ++k) {
+      add_pull(*this, j, sources, k,
+               expect<2>(neurons[j], sources.neurons[k], correlation(j, sources, k, ring)),
+               {sums.row(j).data(), width}, ring);
+    }
+  });
+  return sums;
 }
 
 double GaussianRidges::mean_square() const {
@@ -124,7 +140,11 @@ double GaussianRidges::mean_square() const {
 
 double population_mean_square(const Problem& problem, const Particles& particles) {
   if (problem.flow.activation.is_relu()) return relu_mean_square(problem, particles);
-  return GaussianField(problem).ridges_of(particles).mean_square();
+  const Integrand integrand(without_width(problem.flow.activation));
+  return GaussianRidges(particles.inner(), particles.mass().cwiseProduct(particles.outer()),
+                        problem.encoding.bias, integrand,
+                        integrand.as_ramps ? shortest_series : longest_series(integrand, particles.count()))
+      .mean_square();
 }
 
 double teacher_mean_square(const Problem& problem) {
@@ -173,12 +193,8 @@ Matrix GaussianField::pulls_on(const GaussianRidges& probes, const GaussianRidge
     add_pull(probes, j, sources, k,
              expect<2>(probes.neurons[j], sources.neurons[k], probes.correlation(j, sources, k)), pull);
   };
-  if (cuda::in_use()) return gaussian_pulls_on_device(probes, sources, dim_ + 1, add_pair);
-  Matrix pulls = Matrix::Zero(probes.count(), dim_ + 1);
-  parallel_for(probes.count(), product(probes.count(), sources.count(), 3 * dim_ + pair_cost), [&](Index j) {
-    for (Index k = 0; k < sources.count(); ++k) add_pair(j, k, {pulls.row(j).data(), dim_ + 1});
-  });
-  return pulls;
+  return cuda::in_use() ? gaussian_pulls_on_device(probes, sources, dim_ + 1, add_pair)
+                        : probes.pulls(sources);
 }
 
 Matrix GaussianField::mutual_pulls(const GaussianRidges& ridges) const {
@@ -194,7 +210,7 @@ Matrix GaussianField::mutual_pulls(const GaussianRidges& ridges) const {
 }
 
 // 2L = E y² − E[f y] − E[f r].
-double GaussianField::derivatives(ParticleView particles, Matrix& pulls) const {
+double GaussianField::derivatives(ParticleView particles, Matrix& pulls) {
   const Communicator& ranks = ranks_of(particles);
   const GaussianRidges own = ridges_of(particles);
   const Matrix of_target = pulls_on(own, teacher_);
@@ -206,36 +222,11 @@ double GaussianField::derivatives(ParticleView particles, Matrix& pulls) const {
   return twice < 0 ? 0 : twice / 2;
 }
 
-Matrix GaussianField::residual_pulls(ParticleView particles, const Matrix& directions) const {
+Matrix GaussianField::residual_pulls(ParticleView particles, const Matrix& directions) {
   const GaussianRidges probes = ridges_at(directions);
   return pulls_on(probes, teacher_) - pulls_on(probes, ranks_of(particles).size() == 1
                                                            ? ridges_of(particles)
                                                            : ridges_of(joined(particles_of(particles))));
-}
-
-double GaussianField::gradients(ParticleView particles, MatrixSpan out) {
-  Matrix pulls;
-  const double loss = derivatives(particles, pulls);
-  out = pulls.leftCols(dim_);
-  return loss;
-}
-
-double GaussianField::velocity(ParticleView particles, const Flow& flow, Vector& out) {
-  Matrix pulls;
-  const double loss = derivatives(particles, pulls);
-  out.resize(pulls.size());
-  MatrixSpan(out.data(), particles.count, dim_) = pulls.leftCols(dim_);
-  out.tail(particles.count) = pulls.col(dim_);
-  apply_flow(particles, flow, out);
-  return loss;
-}
-
-Matrix GaussianField::potential_gradient(ParticleView particles, const Matrix& directions) {
-  return residual_pulls(particles, directions).leftCols(dim_);
-}
-
-Vector GaussianField::potential(ParticleView particles, const Matrix& directions) {
-  return residual_pulls(particles, directions).col(dim_);
 }
 
 Matrix GaussianField::interaction(const Matrix& a, const Matrix& b) {

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "models/two_layer/field/gaussian.hpp"
+#include "models/two_layer/field/orbit_field.hpp"
 #include "models/two_layer/measure/shard.hpp"
 #include "rhoflow/problem.hpp"
 
@@ -10,7 +11,7 @@ Scales Problem::scales() const {
   const auto rms = [](const auto& rows) { return rows.norm() / std::sqrt(rows.rows()); };
   Scales scales{.pace = flow.pace()};
   scales.input = train ? rms(train->inputs) : std::sqrt(dim());
-  scales.target = train ? rms(train->targets) : std::sqrt(teacher_mean_square(*this) + noise * noise);
+  scales.target = train ? rms(train->targets) : std::sqrt(target_mean_square(*this) + noise * noise);
   // A zero target has no units of its own, so it borrows the start's.
   if (scales.target == 0) {
     scales.target = train ? rms(network(start, train->inputs, flow.activation))

@@ -6,7 +6,9 @@
 #include "config/method.hpp"
 #include "config/model_kind.hpp"
 #include "config/option.hpp"
+#include "models/two_layer/limit/particle_family.hpp"
 #include "models/two_layer/limit/study.hpp"
+#include "models/two_layer/measure/start.hpp"
 #include "models/two_layer/model.hpp"
 #include "rhoflow/field.hpp"
 #include "support/parallel.hpp"
@@ -34,34 +36,22 @@ void refuse_runaway_tails(const Config& config, const Problem& problem) {
                      flow.temperature > 0 ? " and no flow.temperature" : ""));
 }
 
-class TwoLayerApproach : public Approach {
+class SpectralApproach : public Approach {
  public:
-  TwoLayerApproach(const Config& config, Problem problem)
-      : config_(config),
-        problem_(std::move(problem)),
-        is_spectral_(method_named(config.solver.method).solves_density) {
-    make_field(problem_);  // Refuses a problem whose parts do not fit together.
-    refuse_runaway_tails(config, problem_);
-    if (is_spectral_ && problem_.dim() != 2) {
+  SpectralApproach(const Config& config, Problem problem) : config_(config), problem_(std::move(problem)) {
+    if (problem_.dim() != 2) {
       refuse(config, "solver.method",
              fmt::format("solver.method = \"spectral\" needs dimension 2, not {}", problem_.dim()));
     }
   }
 
   const Data& data() const override { return problem_; }
-  Curves curves() const override {
-    return {config_,
-            problem_,
-            problem_.scales(),
-            {.has_spectra = true, .rkhs_factor = StartLaw(config_, problem_).rkhs_factor()}};
-  }
+  Curves curves() const override { return {config_, problem_, problem_.scales(), {.has_spectra = true}}; }
   Extra extra() const override {
-    if (!is_spectral_) return {};
     return {product(curves().times().size(), 4 * config_.limit.max_grid), "limit.max_grid"};
   }
 
-  std::unique_ptr<Refiner> refiner(const Study& study) const override {
-    if (!is_spectral_) return make_replicate_refiner(study, make_particle_replicates({study, problem_}));
+  std::unique_ptr<Refiner> refiner(Study& study) const override {
     if (study.ranks.size() > 1) {
       refuse(config_, "solver.method",
              "solver.method = \"spectral\" has no replicates to share; start it without mpirun");
@@ -72,14 +62,23 @@ class TwoLayerApproach : public Approach {
  private:
   const Config& config_;
   Problem problem_;
-  bool is_spectral_;
 };
+
+std::unique_ptr<Approach> approach_of(const Config& config, Problem problem) {
+  // This refuses a problem whose parts do not fit together.
+  if (config.data.dim != infinite_dimension) make_field(problem);
+  refuse_runaway_tails(config, problem);
+  if (method_named(config.solver.method).solves_density)
+    return std::make_unique<SpectralApproach>(config, std::move(problem));
+  if (auto orbits = may_use_orbits(config) ? find_orbits(config, problem) : std::nullopt)
+    return make_orbit_family(config, std::move(problem), std::move(*orbits));
+  return make_neuron_family(config, std::move(problem));
+}
 
 }  // namespace
 
 std::unique_ptr<Approach> approach_two_layer(Config& config, Data data) {
-  return std::make_unique<TwoLayerApproach>(
-      config, make_problem(config, {std::move(data), {}}, Communicator::alone()));
+  return approach_of(config, make_problem(config, {std::move(data), {}}, Communicator::alone()));
 }
 
 LimitSummary limit(Config config, const Problem& problem, double accuracy,
@@ -87,9 +86,10 @@ LimitSummary limit(Config config, const Problem& problem, double accuracy,
   config.limit.is_sought = true;
   describe_in_keys(problem, config);
   check(config);
+  settle_outer_weights(config);
   if (kind_of(config).is_deep)
     refuse(config, "network.kind", "a Problem is two layers, and the keys ask for more");
-  return limit(config, TwoLayerApproach(config, problem), accuracy, output, existing, monitor);
+  return limit(config, *approach_of(config, problem), accuracy, output, existing, monitor);
 }
 
 }  // namespace rhoflow

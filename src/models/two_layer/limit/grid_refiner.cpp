@@ -47,7 +47,7 @@ Reading read(const DensitySolver& solver, const ParticleStudy& study, bool has_s
   if (has_spectra) {
     const KernelIntegrals parts = integrate_kernels(both, points);
     reading.tangent = parts.inner + parts.outer;
-    reading.rkhs = std::pow(study.config.particles.scale, 2) *
+    reading.rkhs = study.law.fourth_moment() * std::pow(study.config.particles.scale, 2) *
                    integrate_kernels(solver.density(eta_plus) + solver.density(eta_minus), points).outer;
   }
   return reading;
@@ -71,7 +71,7 @@ Solution solve(const ParticleStudy& study, const LimitLevel& level, Index run) {
           throw TooSharp{solver.time()};
       }
     }
-    study.curves.put(frame, read(solver, study, study.curves.has_spectra(frame)), solution.curves);
+    study.curves.put(frame, read(solver, study, study.curves.is_kernel_frame(frame)), solution.curves);
     solution.plus.row(frame) = solver.on_grid(nu_plus);
     solution.minus.row(frame) = solver.on_grid(nu_minus);
   }

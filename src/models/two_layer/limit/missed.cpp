@@ -8,6 +8,7 @@
 
 #include "commands/limit/existence.hpp"
 #include "config/conflicts.hpp"
+#include "models/two_layer/limit/particle_family.hpp"
 #include "models/two_layer/limit/probes.hpp"
 #include "models/two_layer/limit/study.hpp"
 #include "models/two_layer/limit/trajectory.hpp"
@@ -50,11 +51,18 @@ Particles missed_by_probes(const ParticleStudy& study, const Problem& problem, c
                            Index index) {
   // In more dimensions the search for a summit is less sure, and the summit is far above any probe.
   constexpr Index most_ceiling_dimension = 16;
-  const Particles start = denser_start(study, problem, index, is_pairwise(problem) ? 16 : 64);
+  const Index density = is_pairwise(problem) ? 16 : 64;
+  if (problem.train && problem.dim() <= most_ceiling_dimension) {
+    // The ceiling is a bound on growth, which a narrow run shows as well.
+    constexpr Index enough_for_ceiling = 256;
+    Problem narrow = problem;
+    if (problem.start.count() > enough_for_ceiling) narrow.start = study.start(enough_for_ceiling, index);
+    const Particles start = denser_start(study, narrow, index, density);
+    if (follow_probes(study, narrow, settings, start, Probes::Pace::ceiling).runaways().count() == 0)
+      return {};
+  }
+  const Particles start = denser_start(study, problem, index, density);
   const auto follow = [&](Probes::Pace pace) { return follow_probes(study, problem, settings, start, pace); };
-  if (problem.train && problem.dim() <= most_ceiling_dimension &&
-      follow(Probes::Pace::ceiling).runaways().count() == 0)
-    return {};
   const Probes rough = follow(Probes::Pace::rough);
   return rough.are_a_crowd() ? follow(Probes::Pace::fine).runaways() : rough.runaways();
 }

@@ -7,9 +7,13 @@
 #include <vector>
 
 #include "activation/activation.hpp"
+#include "activation/table.hpp"
+#include "commands/limit/refiner.hpp"
 #include "config/conflicts.hpp"
 #include "config/method.hpp"
 #include "models/two_layer/measure/quadrature.hpp"
+#include "models/two_layer/measure/side_by_side.hpp"
+#include "models/two_layer/measure/size.hpp"
 #include "models/two_layer/measure/start.hpp"
 #include "support/cancel.hpp"
 
@@ -35,12 +39,6 @@ bool is_scale_free(const Config& config, const Flow& flow) {
          flow.path_penalty == 0 && !flow.spherical && !method_named(config.solver.method).has_moments;
 }
 
-// Whether σ(−z) = sign · σ(z) at a few heights. Only the efficiency of a quadrature depends on the answer.
-bool has_parity(const Activation& activation, double sign) {
-  const Matrix heights{{0.3}, {1.1}, {2.7}}, one{{1}};
-  return activations(activation, -heights, one).isApprox(sign * activations(activation, heights, one), 1e-10);
-}
-
 // Every atom has its exact mass in each half, shared among its copies.
 Particles copies_of(const Particles& atoms, Index width) {
   const Index count = atoms.count(), half = std::max(width / 2, count);
@@ -55,6 +53,19 @@ Particles copies_of(const Particles& atoms, Index width) {
 }
 
 }  // namespace
+
+// At heights from 1e-3 to 100, or as far as a table of σ goes.
+bool has_parity(const Activation& activation, double sign) {
+  double farthest = 100;
+  if (activation.table) {
+    const ActivationTable::Window all = activation.table->window(0, 0);
+    farthest = std::min({farthest, -all.least, all.most});
+  }
+  const Matrix heights = farthest * Eigen::ArrayXd::LinSpaced(400, -11.5, -0.01).exp(), one{{1}};
+  const Eigen::ArrayXXd right = activations(activation, heights, one),
+                        left = activations(activation, -heights, one);
+  return ((left - sign * right).abs() <= 1e-12 * right.abs() + 1e-15 * right.abs().minCoeff()).all();
+}
 
 StartLaw::StartLaw(const Config& config, const Problem& problem)
     : config_(config),
@@ -128,10 +139,39 @@ Index StartLaw::least_width() const {
   return static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(2 * atoms_.count())));
 }
 
-// H weighs by |Θ|⁴, whose mean for a Gaussian start is (d + 2)/d times that for a fixed radius.
-double StartLaw::rkhs_factor() const {
-  const bool is_gaussian = is_scale_free_ && atoms_.count() == 0 && config_.particles.init != "sphere";
+// For a Gaussian start E|Θ|⁴ is (d + 2)/d times that for a fixed radius.
+double StartLaw::fourth_moment() const {
+  const bool is_gaussian = is_scale_free_ && atoms_.count() == 0 && config_.particles.init != "sphere" &&
+                           config_.data.dim != infinite_dimension;
   return is_gaussian ? 1 + 2 / static_cast<double>(problem_.dim()) : 1;
+}
+
+// The flow sees only μ |Θ|². So the radii are those of the Gauss–Radau rule of their law, which keeps the
+// mass and the moments 2 and 4: one radius for all the particles, and the rest of the mass next to the
+// origin.
+Particles StartLaw::with_radii(const Particles& quadrature) const {
+  constexpr double next_to_origin = 1e-10;
+  const double ratio = fourth_moment();
+  if (ratio == 1) return quadrature;
+  Particles outer = quadrature;
+  outer.weights() *= std::sqrt(ratio);
+  outer.mass() /= ratio;
+  Index heaviest = 0;
+  quadrature.mass()(Eigen::seqN(0, quadrature.count() / 2, 2)).maxCoeff(&heaviest);
+  const auto twins = Eigen::seqN(2 * heaviest, 2);
+  return side_by_side(outer, {next_to_origin * quadrature.inner()(twins, Eigen::indexing::all),
+                              next_to_origin * quadrature.outer()(twins),
+                              Vector::Constant(2, (1 - 1 / ratio) * config_.particles.output_scale / 2)});
+}
+
+// From a small start the population's particles gather on one direction, and differences far below the
+// tolerance decide how they part. Tolerances that are near each other can then agree and both be wrong.
+double StartLaw::check_tightness() const {
+  constexpr double small_start = 1e-2, sensitive_tightness = 1024;
+  if (problem_.train || config_.data.dim == infinite_dimension) return checking_tightness;
+  const Scales scales = problem_.scales();
+  return second_moment(problem_.start) * scales.input < small_start * scales.target ? sensitive_tightness
+                                                                                    : checking_tightness;
 }
 
 }  // namespace rhoflow

@@ -20,9 +20,16 @@ class StartLaw {
   Index coordinates() const;
   /// The least width whose halves are quadratures of the whole law.
   Index least_width() const;
-  /// H of the law, over H of a quadrature. It differs from 1 where |Θ| is integrated out.
-  double rkhs_factor() const;
+  /// E|Θ|⁴ of the law over that of a quadrature, which is the ratio of their H. It differs from 1 where |Θ|
+  /// is integrated out.
+  double fourth_moment() const;
+  /// A quadrature with the same flow, whose H is the law's too. It may have two particles more.
+  Particles with_radii(const Particles& quadrature) const;
+  /// How many times less tolerance a time check needs from this start.
+  double check_tightness() const;
 
+  bool is_symmetric() const { return is_symmetric_; }
+  bool has_random_outer() const { return has_outer_; }
   bool has_unbounded_inner() const { return has_radius_; }
   bool has_unbounded_outer() const { return has_outer_ || (has_radius_ && is_balanced_); }
 
@@ -38,5 +45,8 @@ class StartLaw {
   bool has_radius_, has_outer_;
   Particles atoms_;  ///< The law itself, if it is discrete.
 };
+
+/// Whether σ(−z) = sign · σ(z).
+bool has_parity(const Activation& activation, double sign);
 
 }  // namespace rhoflow

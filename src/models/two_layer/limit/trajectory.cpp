@@ -22,15 +22,4 @@ void Trajectory::advance_to(double time, const Follower& follower) {
   }
 }
 
-std::optional<std::string> Trajectory::doubt() {
-  if (!rest_ || rest_->verdict() != RestCheck::Verdict::undecided) return std::nullopt;
-  return rest_->reason(*solver_);
-}
-
-Particles Trajectory::scouted() {
-  Particles particles = solver_->particles();
-  particles.weights() = rest_.value().scouted();
-  return particles;
-}
-
 }  // namespace rhoflow

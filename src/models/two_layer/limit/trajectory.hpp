@@ -10,8 +10,7 @@
 
 namespace rhoflow {
 
-/// One run of a limit, from the problem's start. It goes no further once it has come to rest, so that all its
-/// later frames are its state of rest.
+/// A run that probes follow step by step, from the problem's start. It goes no further once it is at rest.
 class Trajectory {
  public:
   /// Is called after each accepted step.
@@ -23,13 +22,8 @@ class Trajectory {
   /// Throws SolverFailure, or as Study::check_for_stop() does.
   void advance_to(double time, const Follower& follower = {});
 
-  /// Whether it goes no further: it is at rest, unless there is a doubt.
+  /// Whether it goes no further, because it is at rest or that cannot be decided.
   bool has_stopped() const { return rest_ && rest_->verdict() != RestCheck::Verdict::none; }
-  /// Why rest could not be decided, if it stopped for that.
-  std::optional<std::string> doubt();
-
-  /// Once it is at rest: where the particles were when the scout that confirmed it stopped.
-  Particles scouted();
 
   Solver& solver() { return *solver_; }
 

@@ -11,6 +11,7 @@
 #include "data/classes.hpp"
 #include "data/encoding.hpp"
 #include "data/footprint.hpp"
+#include "data/formula_target.hpp"
 #include "data/from_files.hpp"
 #include "data/generated.hpp"
 #include "data/later_files.hpp"
@@ -80,6 +81,10 @@ Matrix make_points(const Config& config, const Data& made, const Notes& notes) {
     return made.encoding.encode_inputs(points);
   }
   if (!made.train) {
+    // Random corners of a small cube would only repeat each other.
+    const Index dim = config.data.dim.value();
+    if (config.data.inputs == "boolean" && std::exp2(dim) <= static_cast<double>(output.kernel_points))
+      return made.encoding.encode_inputs(corners_of_cube(dim));
     return made.encoding.encode_inputs(
         generate_inputs(config.data, output.kernel_points, Purpose::kernel_points));
   }
@@ -102,10 +107,7 @@ void check_magnitudes(const Config& config, const Sample& sample) {
   }
 }
 
-}  // namespace
-
-Inputs make_inputs(Config& config, const Notes& notes, const Communicator& ranks) {
-  check(config);
+Inputs inputs_of(Config& config, const Notes& notes, const Communicator& ranks) {
   Config::Data& data = config.data;
   Data made;
   std::optional<Particles> start;
@@ -122,6 +124,7 @@ Inputs make_inputs(Config& config, const Notes& notes, const Communicator& ranks
     if (made.teacher) made.hermite_degrees = settle_hermite(config, *made.teacher);
     source = generate_source(config, made);
     made.noise = data.noise;
+    made.formula = population_formula(config, source.columns);
   } else {
     source = read_source(config, notes);
     if (has_classes(config)) classify(source, config, notes);
@@ -150,6 +153,32 @@ Inputs make_inputs(Config& config, const Notes& notes, const Communicator& ranks
   if (made.teacher) made.teacher = with_bias_column(*made.teacher, dim);
   made.points = make_points(config, made, notes);
   return {std::move(made), std::move(start)};
+}
+
+// Of infinitely many inputs the data keeps those up to the last that the target uses. Random directions among
+// infinitely many are orthonormal, so they are the same as axes.
+Config with_named_inputs(Config config) {
+  if (!config.limit.is_sought) {
+    refuse(config, "data.dim",
+           "data.dim = inf has no finite networks; give it a number, or use the limit command");
+  }
+  config.teacher.kind = "axes";
+  config.data.dim = config.teacher.count;
+  if (!config.teacher.file.empty()) config.data.dim.reset();
+  if (!config.data.formula.empty()) config.data.dim = inputs_named_by(config.data.formula);
+  return config;
+}
+
+}  // namespace
+
+Inputs make_inputs(Config& config, const Notes& notes, const Communicator& ranks) {
+  check(config);
+  if (config.data.dim != infinite_dimension) return inputs_of(config, notes, ranks);
+  Config finite = with_named_inputs(config);
+  Inputs inputs = inputs_of(finite, notes, ranks);
+  config.data = std::move(finite.data);
+  config.data.dim = infinite_dimension;
+  return inputs;
 }
 
 }  // namespace rhoflow

@@ -5,6 +5,7 @@
 
 #include "config/model_kind.hpp"
 #include "config/option.hpp"
+#include "data/formula_target.hpp"
 #include "models/two_layer/measure/inputs.hpp"
 #include "models/two_layer/measure/start.hpp"
 #include "support/communicator.hpp"
@@ -16,6 +17,18 @@ Particles make_start(Config& config, const Data& data, const Communicator& ranks
   settle_outer_weights(config);
   if (config.particles.init != "teacher") return generate_start(config, data.input_dim(), ranks);
   return draw_from_teacher(config, data, ranks);
+}
+
+// A limit measures what the tail of the series does. A run's check of its error would not see it.
+void refuse_rough_formula(const Config& config, const Data& data) {
+  if (!data.formula || config.limit.is_sought) return;
+  const double tail = data.formula->series().tail;
+  if (tail <= 10 * config.solver.tolerance) return;
+  refuse(config, "data.formula",
+         fmt::format(
+             "data.formula is too rough for a run on the population: its Hermite series leaves {:.2g} of it, "
+             "over ten times solver.tolerance. Use a teacher, give data.samples a number, or take the limit",
+             tail));
 }
 
 }  // namespace
@@ -30,6 +43,7 @@ Problem make_problem(Config& config, Inputs inputs, const Communicator& ranks) {
     refuse(config, "network.kind",
            fmt::format("this needs two layers, and the keys ask for a {}", kind_of(config).name));
   }
+  refuse_rough_formula(config, inputs.data);
   if (inputs.start) inputs.start->mass() *= config.particles.output_scale;
   Particles start = inputs.start ? std::move(*inputs.start) : make_start(config, inputs.data, ranks);
   return {std::move(inputs.data), std::move(start), make_flow(config)};

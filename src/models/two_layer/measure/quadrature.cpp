@@ -1,6 +1,7 @@
 #include "models/two_layer/measure/quadrature.hpp"
 
 #include <algorithm>
+#include <boost/math/special_functions/erf.hpp>
 #include <boost/random/sobol.hpp>
 #include <cmath>
 #include <cstdint>
@@ -114,7 +115,59 @@ class Hemisphere {
   double side_;
 };
 
+// The mean square error of the lattice k (1, a, a², …)/count, over functions whose waves fall as the product
+// of their inverse frequencies. It is a sum of products of Bernoulli's second polynomial (Sloan and Joe,
+// Lattice Methods for Multiple Integration).
+double lattice_error(Index count, Index dim, Index multiplier) {
+  double sum = 0;
+  for (Index k = 0; k < count; ++k) {
+    double term = 1;
+    for (Index axis = 0, place = k; axis < dim; ++axis, place = place * multiplier % count) {
+      const double x = static_cast<double>(place) / static_cast<double>(count);
+      term *= 1 + 2 * pi * pi * (x * x - x + 1.0 / 6);
+    }
+    sum += term;
+  }
+  return sum / static_cast<double>(count) - 1;
+}
+
+// The best of some odd ones, for the lattice and for its halves.
+Index korobov_multiplier(Index count, Index dim) {
+  constexpr Index most_candidates = 128;
+  const Index stride = 2 * std::max<Index>(1, count / (4 * most_candidates) | 1);
+  Index best = 1;
+  double least = HUGE_VAL;
+  for (Index multiplier = 1; dim > 1 && multiplier < count / 2; multiplier += stride) {
+    check_cancelled();
+    const double error =
+        lattice_error(count, dim, multiplier) + lattice_error(count / 2, dim, multiplier) / 8;
+    if (error >= least * (1 - 1e-9)) continue;
+    least = error;
+    best = multiplier;
+  }
+  return best;
+}
+
 }  // namespace
+
+Matrix shifted_lattice(Index count, Index dim, Index seed) {
+  const Index multiplier = korobov_multiplier(count, dim);
+  Random random(seed, Purpose::quadrature);
+  Matrix points(count, dim);
+  for (Index axis = 0, step = 1; axis < dim; ++axis, step = step * multiplier % count) {
+    const auto cell = static_cast<Index>(random.bits() % static_cast<std::uint64_t>(count));
+    const double within = random.uniform();
+    for (Index k = 0; k < count; ++k)
+      points(k, axis) =
+          (static_cast<double>((k * step + cell) % count) + within) / static_cast<double>(count);
+  }
+  return points;
+}
+
+double normal_quantile(double probability) {
+  using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * std::min(probability, 1 - 0x1p-53), InDoubles());
+}
 
 Matrix quadrature_directions(Index count, Index dim, Index seed) {
   return quadrature_directions(count, dim, seed, {0, count});

@@ -23,6 +23,13 @@ struct QuadratureNodes {
 /// its opposite direction. If `count` is a power of two, so is each half of them a quadrature.
 QuadratureNodes quadrature_nodes(Index count, Index dim, Index uniforms, bool has_opposites, Index seed);
 
+/// A rank-1 lattice of `count` points in the unit cube, a power of two of them, with a random shift. Sums
+/// over it are unbiased, and exact for many waves. Its even rows and its odd rows are each a lattice too.
+Matrix shifted_lattice(Index count, Index dim, Index seed);
+
+/// The standard normal number that is exceeded with the probability 1 − `probability`.
+double normal_quantile(double probability);
+
 /// Which half, 0 or 1, row `index` of the directions is in. If `count` is a power of two, each half is
 /// distributed as the directions of count/2 are.
 Index quadrature_half(Index index, Index count, Index dim);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "models/two_layer/measure/orbits.hpp"
 #include "models/two_layer/measure/shard.hpp"
 #include "rhoflow/errors.hpp"
 #include "rhoflow/run_file.hpp"
@@ -33,6 +34,11 @@ Particles RunFile::particles(Index frame) const {
 
 Problem RunFile::problem() const {
   Problem problem{data(), particles(0), make_flow(config())};
+  if (has("/orbits")) {
+    Orbits orbits = read_orbits(*this, problem);
+    if (problem.dim() != orbits.points.cols()) damaged("/measure");
+    problem = problem_of_orbits(std::move(orbits), std::move(problem.start), problem.flow);
+  }
   if (problem.dim() != problem.input_dim() || !(problem.start.mass().array() > 0).all()) damaged("/measure");
   return problem;
 }

@@ -24,7 +24,8 @@ class MeasureObserver : public Observer {
   void record(Snapshot& snapshot, Sink& sink) override {
     sink.put("/measure/inner", numbers_of(snapshot.particles().inner()));
     sink.put("/measure/outer", numbers_of(snapshot.particles().outer()));
-    if (problem_.train) sink.put("/function/train", numbers_of(snapshot.motion().function));
+    if (problem_.train && sink.wants("/function/"))
+      sink.put("/function/train", numbers_of(snapshot.motion().function));
   }
 
  private:

@@ -57,7 +57,7 @@ Observers make_observers(Workspace& workspace, const Config& config) {
   const Problem& problem = workspace.problem;
   if (loss_function(problem.flow.loss).classifies) observers.push_back(observe_classification(workspace));
   if (problem.teacher) observers.push_back(observe_overlaps(workspace));
-  if (!config.data.formula.empty() && problem.train && loss_function(problem.flow.loss).is_quadratic)
+  if (!config.data.formula.empty() && loss_function(problem.flow.loss).is_quadratic)
     observers.push_back(observe_terms(workspace, config.data.formula));
   if (config.output.linearised) observers.push_back(observe_linearised(workspace));
   if (config.output.sharpness) observers.push_back(observe_sharpness(workspace));

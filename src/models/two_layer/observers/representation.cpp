@@ -54,12 +54,15 @@ class RepresentationObserver : public Observer {
     put("barron_norm", barron_norm(particles));
     put("path_norm", path_norm(particles));
 
+    put("teacher_overlap", teacher_.size() > 0 ? overlap(particles, weights, teacher_) : std::nan(""));
+    if (sink.wants("/representation/directions"))
+      put("directions", count_directions(particles, weights, budget_));
+    if (!sink.wants("/representation/kernel_drift") && !sink.wants("/representation/alignment")) return;
+
     const Matrix& kernel = snapshot.kernels().tangent;
     const Matrix& first = first_kernel(snapshot);
     put("kernel_drift", frobenius(kernel - first) / frobenius(first));
     put("alignment", targets_ ? alignment(kernel, targets_->normalized()) : std::nan(""));
-    put("teacher_overlap", teacher_.size() > 0 ? overlap(particles, weights, teacher_) : std::nan(""));
-    put("directions", count_directions(particles, weights, budget_));
   }
 
  private:

@@ -1,8 +1,11 @@
 // /terms: how much of each term of `data.formula` the network has learnt.
 #include <algorithm>
-#include <cctype>
+#include <map>
 
 #include "data/encoding.hpp"
+#include "data/formula_terms.hpp"
+#include "models/two_layer/field/series.hpp"
+#include "models/two_layer/measure/shard.hpp"
 #include "models/two_layer/observers/observer.hpp"
 #include "support/dense.hpp"
 #include "support/formula.hpp"
@@ -10,35 +13,9 @@
 namespace rhoflow {
 namespace {
 
-constexpr Index most_rows = 4096, most_terms = 64;
+constexpr Index most_rows = 4096;
 // A singular value below this share of the largest means that some terms depend on each other.
 constexpr double dependence = 1e-10;
-
-bool ends_an_operand(std::string_view text) {
-  const auto is_digit = [](char letter) { return std::isdigit(static_cast<unsigned char>(letter)) != 0; };
-  if (text.empty()) return false;
-  const char last = text.back(), before = text.size() > 1 ? text[text.size() - 2] : ' ';
-  const bool starts_exponent = (last == 'e' || last == 'E') && (is_digit(before) || before == '.');
-  return !starts_exponent &&
-         (last == ')' || last == '.' || std::isalnum(static_cast<unsigned char>(last)) != 0);
-}
-
-// At each + or − between operands, outside brackets. A formula with a weaker operator there is one term.
-std::vector<std::string> split_terms(const std::string& formula) {
-  std::vector<std::string> terms(1);
-  int depth = 0;
-  for (const char letter : formula) {
-    if (std::isspace(static_cast<unsigned char>(letter)) != 0) continue;
-    if (letter == '(' || letter == ')') depth += letter == '(' ? 1 : -1;
-    if (depth == 0 && std::string_view("<>=?&|").find(letter) != std::string_view::npos) return {formula};
-    if (depth == 0 && (letter == '+' || letter == '-') && ends_an_operand(terms.back())) {
-      terms.emplace_back();
-      if (letter == '+') continue;
-    }
-    terms.back() += letter;
-  }
-  return std::ssize(terms) <= most_terms ? terms : std::vector{formula};
-}
 
 // The matrix that takes values on the rows to their least-squares coefficients on the terms.
 Matrix regression_on(const std::vector<std::string>& terms, const Encoding& encoding, const Matrix& inputs) {
@@ -60,12 +37,39 @@ Matrix regression_on(const std::vector<std::string>& terms, const Encoding& enco
   return dense::row_products(right.topRows(count), parts.left);
 }
 
+// The same for the Gaussian population, from E[f · term] of each term and then of the constant.
+Matrix regression_on(const std::vector<FormulaTarget::Series>& terms) {
+  const Index count = std::ssize(terms);
+  std::map<std::vector<Index>, Vector> coefficients;
+  for (Index k = 0; k < count; ++k) {
+    // The intercept would take half of a constant term.
+    const auto is_constant = [](const FormulaTarget::Series& term) {
+      return term.degree() == 0 && !term.terms.empty();
+    };
+    if (k + 1 == count && std::ranges::count_if(terms, is_constant) > 1) break;
+    for (const FormulaTarget::Term& term : terms[k].terms)
+      coefficients.try_emplace(term.powers, Vector::Zero(count)).first->second[k] = term.coefficient;
+  }
+  Matrix gram = Matrix::Zero(count, count);
+  for (const auto& [powers, column] : coefficients) gram += column * column.transpose();
+  const Vector inverse_sizes =
+      gram.diagonal().unaryExpr([](double square) { return square > 0 ? 1 / std::sqrt(square) : 0; });
+  const auto [values, vectors] =
+      dense::spectrum(inverse_sizes.asDiagonal() * gram * inverse_sizes.asDiagonal());
+  const Vector inverses = values.unaryExpr([](double value) { return value > dependence ? 1 / value : 0; });
+  const Matrix scaled = vectors * inverse_sizes.asDiagonal();
+  return (scaled.transpose() * inverses.asDiagonal()).lazyProduct(scaled).topRows(count - 1);
+}
+
 class TermObserver : public Observer {
  public:
   TermObserver(const Problem& problem, const std::string& formula) : terms_(split_terms(formula)) {
-    const Sample& sample = problem.test ? *problem.test : problem.train.value();
-    inputs_ = sample.inputs.topRows(std::min(sample.size(), most_rows));
-    regression_ = regression_on(terms_, problem.encoding, inputs_);
+    const std::optional<Sample>& sample =
+        problem.orbits ? problem.orbits->cube : (problem.test ? problem.test : problem.train);
+    if (sample)
+      inputs_ = problem.orbits ? sample->inputs : sample->inputs.topRows(std::min(sample->size(), most_rows));
+    regression_ = sample ? regression_on(terms_, problem.encoding, inputs_)
+                         : regression_on(problem.formula->term_series());
   }
 
   void declare(Layout& layout) const override {
@@ -76,17 +80,35 @@ class TermObserver : public Observer {
                      terms_);
     layout.reserve("/terms/coefficient", {"time", "term"},
                    "The least-squares coefficients of f on the terms and a constant, which are 1 once f is "
-                   "the target. The fit is on up to 4096 test rows, or else training rows");
+                   "the target. The fit is on up to 4096 test rows, or else training rows, or on the whole "
+                   "population");
   }
 
   void record(Snapshot& snapshot, Sink& sink) override {
     const Problem& problem = snapshot.problem();
-    const Vector values = network(snapshot.particles(), inputs_, problem.flow.activation);
-    const Vector coefficients = dense::times(regression_, problem.encoding.decode_targets(values));
+    const Vector values =
+        inputs_.size() > 0
+            ? problem.encoding.decode_targets(function_of(problem, snapshot.particles(), inputs_))
+            : correlations(problem, snapshot.particles());
+    const Vector coefficients = dense::times(regression_, values);
     sink.put("/terms/coefficient", numbers_of(coefficients));
   }
 
  private:
+  static Vector correlations(const Problem& problem, const Particles& particles) {
+    constexpr double precision = 1e-14;
+    const std::vector<FormulaTarget::Series>& terms = problem.formula->term_series();
+    const Index degree = std::ranges::max(terms, {}, &FormulaTarget::Series::degree).degree();
+    const Integrand integrand(problem.flow.activation);
+    const NeuronSeries series(integrand, particles.inner(), problem.encoding.bias, degree + 1, precision);
+    Vector sums(terms.size());
+    for (Index k = 0; k < sums.size(); ++k) {
+      const Vector potentials = series.pulls(terms[k], problem.formula->columns()).rightCols(1);
+      sums[k] = integral(particles, potentials.cwiseProduct(particles.outer()));
+    }
+    return sums;
+  }
+
   std::vector<std::string> terms_;
   Matrix inputs_, regression_;
 };

@@ -7,6 +7,7 @@
 #include "models/two_layer/field/device/device_rows.hpp"
 #include "models/two_layer/field/flow.hpp"
 #include "models/two_layer/field/gaussian.hpp"
+#include "models/two_layer/field/orbit_field.hpp"
 #include "models/two_layer/field/sampled.hpp"
 #include "models/two_layer/measure/merged.hpp"
 #include "models/two_layer/measure/shard.hpp"
@@ -191,7 +192,7 @@ Vector DeviceField::potential(ParticleView particles, const Matrix& directions) 
 
 // In two dimensions the CPU's population field takes O(m log m) time, against O(m²) here.
 bool uses_gpu(const Problem& problem) {
-  return cuda::in_use() &&
+  return cuda::in_use() && !has_orbit_field(problem) &&
          (problem.train || problem.dim() != 2 || problem.encoding.bias || !has_relu_fields(problem));
 }
 

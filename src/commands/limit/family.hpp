@@ -1,0 +1,97 @@
+#pragma once
+
+#include <memory>
+#include <numbers>
+#include <string>
+#include <vector>
+
+#include "commands/limit/approach.hpp"
+#include "model/model.hpp"
+
+namespace rhoflow {
+
+/// The runs that make up a replicate.
+enum class Role {
+  whole,
+  first_half,
+  second_half,
+  time_check,   ///< The whole again, with much finer time stepping, from a few roundings away.
+  probe_check,  ///< The whole, and the starts that it misses and that would come to matter.
+};
+
+/// One run of one replicate.
+struct Draw {
+  Index width = 0;
+  double tolerance = 0;  ///< The level's; 0 for fixed steps.
+  Index index = 0;
+  Role role = Role::whole;
+
+  auto operator<=>(const Draw&) const = default;
+};
+
+/// A model at every width, from independent starts. Its limit runs these through the ordinary driver and
+/// observers, and averages what they record.
+class Family : public Approach {
+ public:
+  /// What is known of how the error and the cost go with the width. It chooses the levels; their errors are
+  /// always measured.
+  struct Scaling {
+    Index least_width = 0;
+    /// In place of the defaults of `limit.first_width` and `limit.replicates`, if not 0.
+    Index first_width = 0, replicates = 0;
+    double first_tolerance = 0;
+    /// How many times less tolerance a time check has.
+    double check_tightness = checking_tightness;
+    double rate_of_scatter = 0.5;  ///< The p of width^(−p).
+    /// The scatter falls faster than any power, so no width can be forecast from a much smaller one.
+    bool is_spectral = false;
+    double cost_of_doubling = 2;  ///< How many times longer a run of twice the width takes.
+    /// The most that a doubling is trusted to divide the bias by. It falls as 1/m in the end.
+    double fall_of_bias = std::numbers::sqrt2;
+    bool has_kinks = false;
+    /// The halves share only part of the whole's noise, so more replicates lower the estimate of the bias.
+    bool has_noisy_halves = false;
+    /// A particle adds one to the rank of H, as a neuron does and an orbit does not.
+    bool has_rank_of_width = true;
+  };
+
+  /// What a run records is the sum of what its members do, each times its share.
+  struct Member {
+    std::unique_ptr<Model> model;
+    double share = 1;
+  };
+
+  virtual Scaling scaling(double accuracy) const = 0;
+  /// Whether this many runs of a level fit in memory at once, on each rank.
+  virtual bool fit(const LimitLevel& level, Index runs, const Communicator& ranks) const = 0;
+  /// They depend on nothing but the keys and the draw. A probe check that finds nothing has none. It is
+  /// called on several threads at once, and throws SolverFailure, or as Study::check_for_stop() does.
+  virtual std::vector<Member> members(const Study& study, const Draw& draw) const = 0;
+  /// Whether a dataset that the members record converges as the width grows.
+  virtual bool has_limit(const std::string& /*dataset*/) const { return true; }
+
+  /// If the model is a measure: the first `count` replicates as one, each with its share of the mass. Every
+  /// block of its state holds theirs in turn. Otherwise null.
+  virtual std::unique_ptr<Model> pool(const Study& /*study*/, const Draw& /*whole*/, Index /*count*/) const {
+    return nullptr;
+  }
+  /// Adds what a reader needs, beyond the data, to make sense of that measure.
+  virtual void declare_pool(Layout& /*layout*/, const Draw& /*whole*/) const {}
+  /// What a reader of the numbers should know, given the pool's weights in each frame; or none.
+  virtual std::vector<std::string> remarks(const Model* /*pool*/,
+                                           const std::vector<Vector>& /*frames*/) const {
+    return {};
+  }
+
+  std::unique_ptr<Refiner> refiner(Study& study) const final;
+};
+
+/// A net's error on a function with jumps falls as m^(−1/2 − 1/(2 coordinates)).
+constexpr double rate_of_net(Index coordinates) {
+  return coordinates <= 1 ? 1.5 : 0.5 + 0.5 / static_cast<double>(coordinates);
+}
+
+/// For a time check: moves each weight by a few roundings.
+void shake(VectorSpan weights);
+
+}  // namespace rhoflow

@@ -1,0 +1,198 @@
+#include "commands/limit/records.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "commands/limit/ensemble.hpp"
+#include "support/parallel.hpp"
+
+namespace rhoflow {
+namespace {
+
+using namespace std::string_view_literals;
+using Dataset = Layout::Dataset;
+
+constexpr std::array need_kernels{"/kernels/"sv,
+                                  "/features/"sv,
+                                  "/stationarity/"sv,
+                                  "/curvature/"sv,
+                                  "/field/max_potential"sv,
+                                  "/representation/kernel_drift"sv,
+                                  "/representation/alignment"sv,
+                                  "/representation/directions"sv};
+// Extremes over the particles, and counts, have no mean that converges.
+constexpr std::array are_largest{"/diagnostics/growth"sv, "/diagnostics/turning"sv,
+                                 "/diagnostics/imbalance"sv, "/stationarity/rank_"sv,
+                                 "/representation/directions"sv};
+// The limit writes these itself.
+constexpr std::array are_not_taken{"/kernels/points"sv, "/network/"sv};
+constexpr std::array axes_of_particles{"particle"sv, "student"sv, "dot"sv};
+
+bool is_among(const std::string& path, std::span<const std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return path.starts_with(prefix); });
+}
+
+bool is_of_particles(const Dataset& dataset) {
+  return dataset.path == checksum_dataset ||
+         std::ranges::find_first_of(dataset.axes, axes_of_particles) != dataset.axes.end();
+}
+
+// "/kernels/K" has its bars in /limit/K_error, and "/overlaps/rms" in /limit/overlaps_rms_error.
+std::string name_of(const std::string& path) {
+  for (const std::string_view group : {"/kernels/"sv, "/diagnostics/"sv}) {
+    if (path.starts_with(group)) return path.substr(group.size());
+  }
+  std::string name = path.substr(1);
+  std::ranges::replace(name, '/', '_');
+  return name;
+}
+
+struct Observed {
+  std::vector<Family::Member> members;
+  std::unique_ptr<Observation> observation;
+
+  Observed(const Study& study, const Family& family, const Draw& draw)
+      : members(family.members(study, draw)), observation(model().observe(study.config)) {}
+  const Model& model() const { return *members.front().model; }
+};
+
+}  // namespace
+
+// What depends on the size of a network, as its weights do, has no limit. Two networks show which that is.
+Records::Records(Study& study, const Family& family) : study_(study) {
+  constexpr Index narrowest = 16;
+  constexpr double any_tolerance = 1e-3;
+  const Index width = std::max(narrowest, family.scaling(study.accuracy).least_width);
+  const Observed one(study, family, {width, any_tolerance}),
+      other(study, family, {2 * width, any_tolerance, 0, Role::time_check});
+  const Layout layout = layout_of(one.model(), *one.observation),
+               wider = layout_of(other.model(), *other.observation);
+  const std::vector<Block>& weights = one.model().layout().blocks;
+
+  std::vector<const Dataset*> taken;
+  double matrix_bytes = 0;
+  const auto is_matrix = [](const Dataset& dataset) {
+    return std::ranges::count(dataset.axes, "other_point") > 0;
+  };
+  for (const Dataset& dataset : layout.datasets()) {
+    const auto twin = std::ranges::find(wider.datasets(), dataset.path, &Dataset::path);
+    if (twin == wider.datasets().end() || wider.shape(*twin) != layout.shape(dataset) ||
+        !std::ranges::equal(twin->values, dataset.values) || is_of_particles(dataset) ||
+        is_among(dataset.path, are_not_taken) || !family.has_limit(dataset.path) ||
+        std::ranges::count(weights, dataset.path, &Block::dataset) > 0) {
+      continue;
+    }
+    taken.push_back(&dataset);
+    double bytes = 2 * sizeof(double);
+    for (const Index length : layout.shape(dataset)) bytes *= product(length);
+    if (is_matrix(dataset)) matrix_bytes += bytes;
+  }
+  lacks_matrices_ = matrix_bytes > study.config.output.max_gigabytes * 1e9 / 2;
+  for (const Dataset* dataset : taken) {
+    if (!lacks_matrices_ || !is_matrix(*dataset)) add(layout, *dataset, study.curves.parts());
+  }
+}
+
+Layout Records::layout_of(const Model& model, const Observation& observation) const {
+  Layout layout;
+  layout.set_axis("time", std::ssize(study_.curves.times()));
+  layout.set_axis("kernel_frame", std::ssize(study_.curves.kernel_frames()));
+  layout.set_axis("component", model.data().input_dim());
+  if (model.data().train) layout.set_axis("row", model.data().train->size());
+  observation.declare(layout);
+  return layout;
+}
+
+// Orbits have other coordinates than the inputs do.
+std::vector<std::string> Records::axes_of(const Layout& layout, const Dataset& dataset) const {
+  std::vector<std::string> axes = dataset.axes;
+  if (layout.axis("component") != study_.data.input_dim())
+    std::ranges::replace(axes, "component", "orbit_component");
+  return axes;
+}
+
+void Records::add(const Layout& layout, const Dataset& dataset, Parts& curves) {
+  const std::vector<std::string> axes = axes_of(layout, dataset);
+  const std::string first_axis = axes.empty() ? "" : axes.front();
+  if (first_axis != "time" && first_axis != "kernel_frame") {
+    constants_.push_back(
+        {dataset, layout.shape(dataset), VectorView(dataset.values.data(), std::ssize(dataset.values))});
+    constants_.back().dataset.axes = axes;
+    return;
+  }
+  Part part{name_of(dataset.path), {dataset.path},
+            dataset.description,   axes,
+            layout.shape(dataset), is_among(dataset.path, are_largest)};
+  if (curves.named(part.name) != nullptr) return curves.add_path(part.name, dataset.path);
+  if (first_axis == "time" && !is_among(dataset.path, need_kernels)) return curves.add(std::move(part));
+  part.axes.front() = "kernel_frame";
+  part.shape.front() = layout.axis("kernel_frame");
+  // Every kind of limit has its spectra there.
+  if (part.name == "H_eigenvalues" || part.name == "K_eigenvalues")
+    part.paths.push_back("/limit/" + part.name);
+  of_kernel_frames_.add(std::move(part));
+}
+
+void Records::declare_constants(Layout& layout) const {
+  for (const auto& [dataset, shape, values] : constants_) {
+    for (std::size_t k = 0; k < shape.size(); ++k) layout.set_axis(dataset.axes[k], shape[k]);
+    if (dataset.kind == Layout::Kind::text) {
+      layout.hold_text(dataset.path, dataset.axes, dataset.description, dataset.texts);
+    } else {
+      layout.refer(dataset.path, dataset.axes, dataset.description, numbers_of(values), dataset.kind);
+    }
+  }
+}
+
+std::vector<std::string> Records::declare_particles(Layout& layout, const Model& pool,
+                                                    const Observation& observation) const {
+  Layout own = layout_of(pool, observation);
+  own.set_axis("component", pool.layout().blocks.front().width);
+  std::vector<std::string> recorded;
+  for (const Dataset& dataset : own.datasets()) {
+    if (!is_of_particles(dataset)) continue;
+    const std::vector<std::string> axes = axes_of(own, dataset);
+    for (std::size_t k = 0; k < axes.size(); ++k) layout.set_axis(axes[k], own.axis(dataset.axes[k]));
+    if (dataset.derive) {
+      layout.follow(dataset.path, axes, dataset.description, dataset.source, dataset.derive);
+    } else if (dataset.values.empty()) {
+      layout.reserve(dataset.path, axes, dataset.description);
+      recorded.push_back(dataset.path);
+    } else if (dataset.kind == Layout::Kind::integer) {
+      layout.refer(dataset.path, axes, dataset.description, dataset.values, dataset.kind);
+    } else {
+      layout.hold(dataset.path, axes, dataset.description,
+                  VectorView(dataset.values.data(), std::ssize(dataset.values)));
+    }
+  }
+  return recorded;
+}
+
+PartSink::PartSink(const Parts& parts, Vector& values, double share)
+    : parts_(parts), values_(values), share_(share) {
+  for (const Part& part : parts.all())
+    selection_.insert(selection_.end(), part.paths.begin(), part.paths.end());
+}
+
+void PartSink::put(const std::string& dataset, Numbers numbers) {
+  const Part* part = parts_.at_path(dataset);
+  if (part == nullptr) return;
+  if (std::ssize(numbers) != part->columns) throw std::logic_error("the values do not fit " + dataset);
+  VectorSpan row(part->of(values_).row(row_).data(), part->columns);
+  const VectorView given(numbers.data(), part->columns);
+  if (part->is_largest) {
+    row = larger_of(row, given);
+  } else {
+    row += share_ * given;
+  }
+}
+
+Vector blank_values(const Parts& parts) {
+  Vector values = Vector::Zero(parts.size());
+  for (const Part& part : parts.all()) {
+    if (part.is_largest) part.of(values).setConstant(-HUGE_VAL);
+  }
+  return values;
+}
+
+}  // namespace rhoflow

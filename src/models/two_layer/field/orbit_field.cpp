@@ -1,0 +1,260 @@
+#include "models/two_layer/field/orbit_field.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "models/two_layer/field/device/device_field.hpp"
+#include "models/two_layer/field/population.hpp"
+#include "models/two_layer/field/pull_field.hpp"
+#include "models/two_layer/field/series.hpp"
+#include "models/two_layer/measure/orbits.hpp"
+#include "models/two_layer/measure/shard.hpp"
+#include "support/parallel.hpp"
+
+namespace rhoflow {
+namespace {
+
+// A longer series costs more than integrating each pair does.
+constexpr Index first_terms = 32, most_terms = 512;
+constexpr double precision_of_neurons = 1e-14;
+
+// The roughest part of U is ReLU's where two neurons meet: φ³/6π in their angle φ. This takes the fewest
+// rings that integrate such a term.
+NormalRule rings_of(const Problem& problem) {
+  const NormalRule one{Eigen::ArrayXd::Ones(1), Eigen::ArrayXd::Ones(1)};
+  if (!problem.orbits) return one;
+  const Orbits& orbits = *problem.orbits;
+  if (orbits.is_dimension_free()) return {0 * one.nodes, one.weights};
+  constexpr Index most_rings = 48;
+  const double dim = orbits.law->dim();
+  const auto rule_of = [&](Index count) {
+    NormalRule rule = orbits.law->gauss(count);
+    rule.nodes /= std::sqrt(dim);
+    return rule;
+  };
+  // E (1 − ξ²)^(3/2) is the ratio of two spheres' constants.
+  const double exact = SphereMap(dim).peak() / SphereMap(dim + 3).peak();
+  const auto error_of = [&](const NormalRule& rule) {
+    return std::abs((rule.weights * (1 - rule.nodes.square()).pow(1.5)).sum() - exact) /
+           (6 * std::numbers::pi);
+  };
+  Index count = 2;
+  while (count < most_rings && error_of(rule_of(count)) > orbits.precision) count += 1 + count / 8;
+  return rule_of(orbits.is_check ? count + 1 + count / 4 : count);
+}
+
+class OrbitField : public PullField {
+ public:
+  explicit OrbitField(const Problem& problem)
+      : problem_(problem),
+        has_bias_(problem.encoding.bias),
+        precision_(problem.orbits ? problem.orbits->precision : precision_of_neurons),
+        rings_(rings_of(problem)),
+        own_(without_width(problem.flow.activation)),
+        of_teacher_(without_width(problem.teacher_activation)),
+        mean_square_(target_mean_square(problem) + problem.noise * problem.noise),
+        is_plain_relu_(problem.flow.activation.is_relu() && !has_bias_) {
+    if (!problem.teacher) return;
+    // On a neuron of an orbit the teacher pulls as it does on (u, s), in k + 1 dimensions.
+    plain_ = {static_cast<const Data&>(problem), Particles(0, problem.dim()), problem.flow};
+    if (is_plain_relu_ && has_relu_fields(plain_)) {
+      relu_target_ = make_cpu_field(plain_);
+    } else {
+      teacher_.emplace(problem, of_teacher_, most_terms);
+    }
+  }
+
+  Matrix interaction(const Matrix& a, const Matrix& b) override {
+    const GaussianRidges rows = ridges_at({a.data(), a.rows(), a.cols()}),
+                         columns = ridges_at({b.data(), b.rows(), b.cols()});
+    Matrix products = Matrix::Zero(a.rows(), b.rows());
+    parallel_for(
+        a.rows(), product(products.size(), rings_.nodes.size(), GaussianRidges::pair_cost), [&](Index i) {
+          for (Index k = 0; k < b.rows(); ++k) {
+            for (Index ring = 0; ring < rings_.nodes.size(); ++ring) {
+              const double correlation = rows.correlation(i, columns, k, rings_.nodes[ring]);
+              products(i, k) -=
+                  rings_.weights[ring] * expect<0>(rows.neurons[i], columns.neurons[k], correlation)(0, 0);
+            }
+          }
+        });
+    return products;
+  }
+
+ private:
+  // Rows of g and then Φ.
+  struct Pulls {
+    Matrix of_target, of_network;
+  };
+
+  // 2L = E y² − E[f y] − E[f r].
+  double derivatives(ParticleView particles, Matrix& pulls) override {
+    const Pulls found = pulls_on(particles.inner(), particles);
+    pulls = residual_of(particles.inner(), found);
+    const Vector weights = particles.mass().cwiseProduct(particles.outer());
+    const double twice =
+        mean_square_ -
+        ranks_of(particles).sum(weights.dot(found.of_target.col(particles.dim) + pulls.col(particles.dim)));
+    // Near a perfect fit the terms cancel to rounding, of either sign.
+    return twice < 0 ? 0 : twice / 2;
+  }
+
+  Matrix residual_pulls(ParticleView particles, const Matrix& directions) override {
+    const MatrixView probes(directions.data(), directions.rows(), directions.cols());
+    return residual_of(probes, pulls_on(probes, particles));
+  }
+
+  Matrix residual_of(MatrixView probes, const Pulls& found) const {
+    Matrix pulls = found.of_target - found.of_network;
+    if (problem_.orbits && problem_.orbits->is_dimension_free())
+      hold_unpulled(probes, problem_.orbits->signals(), std::sqrt(mean_square_), pulls);
+    return pulls;
+  }
+
+  Pulls pulls_on(MatrixView probes, ParticleView sources) {
+    if (ranks_of(sources).size() > 1) return pulls_on(probes, joined(particles_of(sources)));
+    Pulls found;
+    if (is_plain_relu_) {
+      found = by_angles(probes, sources);
+    } else if (auto summed = own_.breaks.empty() ? by_series(probes, sources) : std::nullopt) {
+      found = std::move(*summed);
+    } else {
+      found = by_pairs(probes, sources);
+    }
+    if (const FormulaTarget* formula = problem_.formula.get()) {
+      found.of_target =
+          NeuronSeries(own_, probes, has_bias_, formula->series().degree() + 1, precision_of_neurons)
+              .pulls(formula->series(), formula->columns());
+    }
+    return found;
+  }
+
+  // ReLU's closed form, in one dimension more: a probe is at (u, s, 0), and a ring at (u, s ξ, s √(1 − ξ²)).
+  Pulls by_angles(MatrixView probes, ParticleView sources) {
+    const Index dim = probes.cols(), count = sources.count;
+    Particles lifted(probes.rows(), dim + 1), rings(count * rings_.nodes.size(), dim + 1);
+    lifted.inner().leftCols(dim) = probes;
+    for (Index ring = 0; ring < rings_.nodes.size() && count > 0; ++ring) {
+      const double cosine = rings_.nodes[ring];
+      auto inner = rings.inner().middleRows(ring * count, count);
+      inner.leftCols(dim) = sources.inner();
+      inner.col(dim) = std::sqrt((1 - cosine) * (1 + cosine)) * inner.col(dim - 1);
+      inner.col(dim - 1) *= cosine;
+      rings.outer().segment(ring * count, count) = sources.outer();
+      rings.mass().segment(ring * count, count) = rings_.weights[ring] * sources.mass();
+    }
+    probe_ridges_.assign(lifted, {.dim = dim + 1});
+    source_ridges_.assign(rings, {.dim = dim + 1});
+    probe_ridges_.pull_by(source_ridges_);
+    Pulls found{{}, Matrix(probes.rows(), dim + 1)};
+    probe_ridges_.read_pulls(0, {found.of_network.data(), probes.rows(), dim + 1});
+    // Φ is homogeneous of degree 1.
+    const auto fill_potential = [&](Matrix& pulls) {
+      pulls.col(dim) = pulls.leftCols(dim).cwiseProduct(probes).rowwise().sum();
+    };
+    fill_potential(found.of_network);
+    if (teacher_) found.of_target = ridges_at(probes).pulls(*teacher_);
+    if (!relu_target_) return found;
+    found.of_target.resize(probes.rows(), dim + 1);
+    found.of_target.leftCols(dim) = relu_target_->potential_gradient({.dim = dim}, probes);
+    fill_potential(found.of_target);
+    return found;
+  }
+
+  // By Cauchy and Schwarz, n terms leave at most the two neurons' tails times the nth power of their cosine.
+  std::optional<Pulls> by_series(MatrixView probes, ParticleView sources) const {
+    const double finer = std::max(precision_ / 100, 1e-15);
+    for (Index terms = first_terms; terms <= most_terms; terms *= 2) {
+      const NeuronSeries own(own_, probes, has_bias_, terms, finer);
+      std::optional<NeuronSeries> others;
+      if (sources.weights != probes.data())
+        others.emplace(own_, MatrixView(sources.weights, sources.count, probes.cols()), has_bias_, terms,
+                       finer);
+      const NeuronSeries& pulling = others ? *others : own;
+      const Vector tails = own.tails(), other_tails = others ? others->tails() : tails;
+      const double cosine = largest_cosine(own, pulling);
+      Index of_network = 1, of_target = 1;
+      while (of_network <= terms &&
+             tails[of_network] * other_tails[of_network] * std::pow(cosine, of_network) > precision_)
+        ++of_network;
+      while (of_target <= terms && tails[of_target] * teacher_tail(of_target) > precision_) ++of_target;
+      if (std::max(of_network, of_target) > terms) continue;
+      const Vector weights = sources.mass().cwiseProduct(sources.outer());
+      return Pulls{teacher_ ? own.pulls(NeuronSeries::as_sources(*teacher_, of_target)) : Matrix(),
+                   own.pulls(pulling.as_sources(weights, rings_, of_network))};
+    }
+    return std::nullopt;
+  }
+
+  // A bound on u·u′ + s s′ ξ for unit (u, s) and (u′, s′).
+  double largest_cosine(const NeuronSeries& a, const NeuronSeries& b) const {
+    const double ring = rings_.nodes.abs().maxCoeff();
+    const auto reach = [&](const NeuronSeries& series) {
+      const double rest = series.count() > 0
+                              ? series.units().bottomRows(1).leftCols(series.count()).cwiseAbs2().minCoeff()
+                              : 1;
+      return std::sqrt(1 - (1 - ring) * std::min(rest, 1.0));
+    };
+    return reach(a) * reach(b);
+  }
+
+  double teacher_tail(Index terms) const {
+    double tail = 0;
+    for (Index k = 0; teacher_ && k < teacher_->count(); ++k) {
+      const std::vector<double>& tails = teacher_->neurons[k].tails;
+      tail = std::max(tail, tails[std::min(terms / GaussianNeuron::stride, std::ssize(tails) - 1)]);
+    }
+    return tail;
+  }
+
+  Pulls by_pairs(MatrixView probes, ParticleView sources) const {
+    const GaussianRidges own = ridges_at(probes);
+    GaussianRidges pulling =
+        sources.weights == probes.data() ? own : ridges_at({sources.weights, sources.count, probes.cols()});
+    pulling.weights = sources.mass().cwiseProduct(sources.outer());
+    Pulls found{teacher_ ? own.pulls(*teacher_) : Matrix(), Matrix::Zero(probes.rows(), probes.cols() + 1)};
+    for (Index ring = 0; ring < rings_.nodes.size(); ++ring)
+      found.of_network += rings_.weights[ring] * own.pulls(pulling, rings_.nodes[ring]);
+    return found;
+  }
+
+  GaussianRidges ridges_at(MatrixView inner) const {
+    const bool is_closed =
+        own_.as_ramps && (!teacher_ || !problem_.hermite_degrees.empty() || of_teacher_.as_ramps);
+    return {inner, Vector::Ones(inner.rows()), has_bias_, own_,
+            is_closed ? shortest_series : std::max(most_terms, longest_series(own_, inner.rows()))};
+  }
+
+  const Problem& problem_;
+  bool has_bias_;
+  double precision_;
+  NormalRule rings_;  ///< Its nodes are ξ.
+  Integrand own_, of_teacher_;
+  double mean_square_;  ///< Of y, with the noise.
+  bool is_plain_relu_;
+  Problem plain_;
+  std::unique_ptr<Field> relu_target_;
+  std::optional<GaussianRidges> teacher_;  ///< Unless that serves.
+  Ridges probe_ridges_, source_ridges_;
+};
+
+}  // namespace
+
+std::unique_ptr<Field> make_orbit_field(const Problem& problem) {
+  return std::make_unique<OrbitField>(problem);
+}
+
+double target_mean_square(const Problem& problem) {
+  if (problem.orbits && problem.orbits->cube) return problem.orbits->cube->targets.cwiseAbs2().mean();
+  return problem.formula ? problem.formula->series().mean_square : teacher_mean_square(problem);
+}
+
+void hold_unpulled(MatrixView inner, Index signals, double size, Matrix& pulls) {
+  constexpr double rounding = 1e-13;
+  auto along_signal = pulls.leftCols(signals).array();
+  along_signal =
+      (inner.leftCols(signals).array() == 0 && along_signal.abs() < rounding * size).select(0, along_signal);
+}
+
+}  // namespace rhoflow

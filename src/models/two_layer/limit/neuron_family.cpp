@@ -1,0 +1,87 @@
+// The limit of two layers from networks of single neurons.
+#include <algorithm>
+
+#include "commands/limit/runner.hpp"
+#include "cuda/runtime.hpp"
+#include "cuda/scope.hpp"
+#include "data/footprint.hpp"
+#include "data/formula_target.hpp"
+#include "models/two_layer/limit/missed.hpp"
+#include "models/two_layer/limit/particle_family.hpp"
+#include "models/two_layer/measure/size.hpp"
+#include "rhoflow/errors.hpp"
+#include "solvers/two_layer/device_check.hpp"
+#include "support/limits.hpp"
+#include "support/parallel.hpp"
+
+namespace rhoflow {
+namespace {
+
+// Thermal noise goes by a particle's place in its network, and batches by the seed alone. As parts of one
+// wide network, the replicates share their batches and not their noise, and the halves have the whole's.
+Index first_place(const Draw& draw) {
+  constexpr Index room_for_passengers = 16;
+  return room_for_passengers * draw.width * (most_replicates + draw.index) +
+         (draw.role == Role::second_half ? draw.width / 2 : 0);
+}
+
+class NeuronFamily : public ParticleFamily {
+ public:
+  NeuronFamily(const Config& config, Problem problem) : ParticleFamily(config, std::move(problem)) {}
+
+  // Thermal noise is independent for each particle, so no quadrature lowers it. Rest, and a population whose
+  // particles gather, can turn on errors far below the accuracy, so they start at a run's tolerance.
+  Scaling scaling(double accuracy) const override {
+    const double usual = config_.solver.tolerance;
+    const bool is_robust = problem_.train && !config_.until_stationary();
+    return {.least_width = law_.least_width(),
+            .first_tolerance = is_robust ? std::max(usual, std::min(accuracy / 10, 3e-4)) : usual,
+            .check_tightness = law_.check_tightness(),
+            .rate_of_scatter = problem_.flow.temperature > 0 ? 0.5 : rate_of_net(law_.coordinates()),
+            .cost_of_doubling = is_pairwise(problem_) ? 4.0 : 2.0,
+            .has_kinks = has_kinks(problem_)};
+  }
+
+  bool fit(const LimitLevel& level, Index runs, const Communicator& ranks) const override {
+    try {
+      require_room(config_, runs * (problem_.train ? problem_.train->size() : 0), problem_.dim(),
+                   runs * level.width * ranks.size(), ranks);
+    } catch (const InputError&) {
+      return false;
+    }
+    // A run keeps its frames until they have been observed.
+    const double of_frames =
+        product(runs, level.width, problem_.dim() + 1, curves().times().size(), sizeof(double));
+    if (of_frames * product(ranks.neighbours()) > memory_bytes() / 2) return false;
+    return !cuda::asks_for_gpu(config_) ||
+           static_cast<double>(runs) * device_bytes(problem_, level.width, true) <= cuda::available_bytes();
+  }
+
+ private:
+  std::optional<Particles> start(const Study& study, const Draw& draw) const override {
+    Particles start = law_.quadrature(draw.width, study.seed_of(draw.width, draw.index));
+    if (draw.role == Role::first_half || draw.role == Role::second_half)
+      start = law_.half_of(start, draw.role == Role::second_half ? 1 : 0);
+    if (problem_.flow.temperature > 0) start.shard().first = first_place(draw);
+    if (draw.role != Role::probe_check) return start;
+    const Problem problem = problem_from(std::move(start), draw);
+    return with_missed_starts({study, problem_}, problem, choose_solver(keys_of(config_, draw, 1), problem),
+                              draw.index);
+  }
+
+  Problem problem_from(Particles start, const Draw& draw) const override {
+    Problem problem = problem_;
+    problem.start = std::move(start);
+    if (problem.formula && draw.role == Role::time_check)
+      problem.formula = std::make_shared<const FormulaTarget>(problem.formula->without_tail());
+    return problem;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Approach> make_neuron_family(const Config& config, Problem problem) {
+  return std::make_unique<NeuronFamily>(config, std::move(problem));
+}
+
+}  // namespace rhoflow

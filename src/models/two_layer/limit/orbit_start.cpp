@@ -1,0 +1,158 @@
+#include "models/two_layer/limit/orbit_start.hpp"
+
+#include <algorithm>
+#include <boost/math/special_functions/gamma.hpp>
+#include <cmath>
+#include <cstdlib>
+#include <numbers>
+
+#include "config/conflicts.hpp"
+#include "models/two_layer/measure/quadrature.hpp"
+#include "support/cancel.hpp"
+#include "support/random.hpp"
+
+namespace rhoflow {
+namespace {
+
+constexpr Index most_lattice_coordinates = 3;
+// In standard deviations. The mass there is 1e-136, and the square of a particle's growth must stay finite.
+constexpr double farthest_node = 25;
+
+double TUNE(const char* name, double usual) {
+  const char* t = std::getenv(name);
+  return t ? std::atof(t) : usual;
+}
+
+// A wider law vanishes more smoothly at the faces, and wastes more nodes there, the more so the more
+// coordinates.
+double usual_width(Index coordinates) {
+  return TUNE("WU", coordinates <= 1 ? 3 : 1 + 2 / static_cast<double>(coordinates));
+}
+
+// The length of a standard normal vector of this dimension, at the quantile of the normal number z.
+double chi_quantile(double dim, double z) {
+  using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  const double tail = std::erfc(std::abs(z) / std::numbers::sqrt2) / 2;
+  return std::sqrt(2 * (z > 0 ? boost::math::gamma_q_inv(dim / 2, tail, InDoubles())
+                              : boost::math::gamma_p_inv(dim / 2, tail, InDoubles())));
+}
+
+}  // namespace
+
+OrbitStart::OrbitStart(const Config& config, const StartLaw& law, const Orbits& orbits)
+    : config_(config),
+      law_(law),
+      orbits_(orbits),
+      signals_(orbits.is_dimension_free() ? 0 : orbits.signals() + (orbits.whole->encoding.bias ? 1 : 0)),
+      has_radius_(law.has_unbounded_inner() && !orbits.is_dimension_free()),
+      has_outer_(law.has_random_outer()),
+      is_odd_(law.is_symmetric() && has_parity(make_flow(config).activation, -1)),
+      twins_(law.is_symmetric() && !is_odd_ ? 2 : 1),
+      widths_(Vector::Constant(coordinates(), usual_width(coordinates()))) {
+  if (has_radius_) widths_[signals_] = TUNE("WS", widths_[signals_]);
+}
+
+bool OrbitStart::uses_lattice() const {
+  return coordinates() <= TUNE("LAT", most_lattice_coordinates);
+}
+
+Particles OrbitStart::quadrature(Index width, Index seed, Role role) const {
+  const Index count = width / twins_;
+  Matrix normals = uses_lattice() ? shifted_lattice(count, coordinates(), seed)
+                                  : quadrature_nodes(count, 1, coordinates(), false, seed).uniforms;
+  if (role == Role::first_half || role == Role::second_half) {
+    const Index half = role == Role::second_half ? 1 : 0;
+    normals =
+        (uses_lattice() ? normals(Eigen::seqN(half, count / 2, Index{2}), Eigen::indexing::all)
+                        : normals(Eigen::seqN(half * count / 2, count / 2, Index{1}), Eigen::indexing::all))
+            .eval();
+  }
+  Vector weights(normals.rows());
+  for (Index k = 0; k < normals.rows(); ++k) {
+    const Vector standard = normals.row(k).unaryExpr(&normal_quantile);
+    Vector node = standard.cwiseProduct(widths_);
+    if (node.norm() > farthest_node) node *= farthest_node / node.norm();
+    weights[k] = std::exp(std::min(standard.squaredNorm() - node.squaredNorm(), 0.0) / 2);
+    normals.row(k) = node;
+  }
+  return place(normals, std::move(weights));
+}
+
+// Hermite teachers and formulas draw neurons along the axes of u, or along its diagonals.
+std::optional<OrbitStart::Rays> OrbitStart::rays() const {
+  constexpr Index most_axes = 6;
+  constexpr double near = 10, jitter = 0.2;
+  const Index k = orbits_.signals();
+  if (signals_ == 0) return std::nullopt;
+  std::vector<Vector> directions;
+  for (Index axis = 0; axis < std::min(k, most_axes); ++axis) directions.emplace_back(Vector::Unit(k, axis));
+  if (k > 1) directions.emplace_back(Vector::Ones(k).normalized());
+  if (k > 1)
+    directions.emplace_back(
+        Vector::NullaryExpr(k, [](Index axis) { return axis == 0 ? -1.0 : 1.0; }).normalized());
+  // Beyond √d deviations, u is as long as Θ usually is.
+  const double farthest = std::clamp(std::sqrt(orbits_.law->dim()), near / 2, farthest_node);
+
+  std::vector<double> nodes, weights, radii;
+  for (double radius = 0.5; radius <= farthest; radius += radius < near ? 1 : 2) {
+    for (std::size_t ray = 0; ray < 2 * directions.size(); ++ray) {
+      Vector node = jitter * Random(0, Purpose::quadrature, std::ssize(weights)).normal_vector(coordinates());
+      node.head(k) += (ray % 2 == 0 ? radius : -radius) * directions[ray / 2];
+      if (has_outer_) node[coordinates() - 1] = 1;
+      nodes.insert(nodes.end(), node.begin(), node.end());
+      weights.push_back(std::exp(-radius * radius / 2));
+      radii.insert(radii.end(), twins_, radius);
+    }
+  }
+  return Rays{place(MatrixView(nodes.data(), std::ssize(weights), coordinates()),
+                    VectorView(weights.data(), std::ssize(weights))),
+              VectorView(radii.data(), std::ssize(radii))};
+}
+
+// N(0, w² I) in k dimensions has the most density at the radius r if w = r/√k. Most of what is amplified
+// starts somewhat short of the farthest that is.
+void OrbitStart::reach(double radius) {
+  const Index k = orbits_.signals();
+  widths_.head(k) = widths_.head(k).cwiseMax(TUNE("WR", 0.6) * radius / std::sqrt(k));
+}
+
+Particles OrbitStart::place(const Matrix& normals, Vector weights) const {
+  const Config::Start& keys = config_.particles;
+  const Index k = orbits_.signals(), dim = k + (orbits_.whole->encoding.bias ? 2 : 1);
+  const double rest = orbits_.law->dim(), all = rest + static_cast<double>(signals_);
+  std::vector<SphereMap> spheres;
+  for (Index c = 0; !has_radius_ && c < signals_; ++c) spheres.emplace_back(all - static_cast<double>(c));
+
+  Particles start(twins_ * normals.rows(), dim);
+  for (Index node = 0; node < normals.rows(); ++node) {
+    check_cancelled();
+    Vector inner = Vector::Zero(dim);
+    // On a sphere each component takes its share of the length that the ones before it have left.
+    inner[k] = has_radius_ ? chi_quantile(rest, normals(node, signals_)) / std::sqrt(all) : 1;
+    for (Index c = 0; c < signals_; ++c) {
+      const double z = normals(node, c);
+      inner[c < k ? c : k + 1] = has_radius_ ? z / std::sqrt(all) : inner[k] * spheres[c].coordinate(z);
+      if (has_radius_) continue;
+      inner[k] *= std::exp(-z * z / (2 * (all - static_cast<double>(c) - 1)));
+      weights[node] *= spheres[c].weight(z);
+    }
+    inner *= keys.scale;
+    double outer = starts_balanced(config_) ? inner.norm() : keys.outer_scale.value();
+    if (has_outer_) outer *= std::abs(normals(node, coordinates() - 1));
+    // The same neurons, but in ρ₋. An orbit holds −s ω too.
+    if (is_odd_ && node % 2 == 1) {
+      inner = -inner;
+      inner[k] = -inner[k];
+      outer = -outer;
+    }
+    for (Index twin = 0; twin < twins_; ++twin) {
+      start.inner().row(twins_ * node + twin) = inner;
+      start.outer()[twins_ * node + twin] = twin == 0 ? outer : -outer;
+      start.mass()[twins_ * node + twin] = weights[node];
+    }
+  }
+  start.mass() *= keys.output_scale / start.mass().sum();
+  return start;
+}
+
+}  // namespace rhoflow

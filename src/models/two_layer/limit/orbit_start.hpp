@@ -1,0 +1,52 @@
+#pragma once
+
+#include "commands/limit/family.hpp"
+#include "models/two_layer/limit/start_law.hpp"
+#include "models/two_layer/measure/orbits.hpp"
+
+namespace rhoflow {
+
+/// The law of an isotropic start in the coordinates of orbits, and randomised quadratures of it.
+///
+/// It is a smooth function of a few independent normal numbers: one for each component of u and for the bias,
+/// and one each for s and θ where they are random. A quadrature draws those from a wider normal law, and
+/// gives each node the ratio of the two densities as its mass. That puts nodes far out in the tails, and
+/// makes the integrand vanish smoothly at the faces of the unit cube, where a lattice rule then converges
+/// very fast.
+class OrbitStart {
+ public:
+  /// All must outlive this.
+  OrbitStart(const Config& config, const StartLaw& law, const Orbits& orbits);
+
+  /// The number of those normal numbers.
+  Index coordinates() const { return signals_ + (has_radius_ ? 1 : 0) + (has_outer_ ? 1 : 0); }
+  bool uses_lattice() const;
+
+  /// The whole or a half. `width` is a power of two.
+  Particles quadrature(Index width, Index seed, Role role) const;
+
+  /// Nodes on a few rays from the origin of u, out to where masses would underflow, and the radius of each
+  /// particle in standard deviations. Their run shows how far out the flow amplifies.
+  struct Rays {
+    Particles start;
+    Vector radii;
+  };
+  std::optional<Rays> rays() const;
+  /// Widens the quadratures to resolve the tails out to this radius.
+  void reach(double radius);
+
+ private:
+  Particles place(const Matrix& normals, Vector weights) const;
+
+  const Config& config_;
+  const StartLaw& law_;
+  const Orbits& orbits_;
+  Index signals_;  ///< The components of u and the bias; none at D = ∞, where they start at 0.
+  bool has_radius_, has_outer_;
+  /// With an odd σ, (−Θ, −θ) is the same neuron as (Θ, θ), so one of them serves for both.
+  bool is_odd_;
+  Index twins_;
+  Vector widths_;  ///< The deviation from which each coordinate is drawn.
+};
+
+}  // namespace rhoflow
