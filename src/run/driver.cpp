@@ -43,7 +43,9 @@ Driver::Stop Driver::step_to_end(double max_seconds) {
         return {Status::budget, *objection};
     }
     const double wait = plan_.config.output.checkpoint_seconds;
-    if (ranks_.any(since_commit_.seconds() >=
+    // Nothing in memory survives a kill.
+    if (!storage_.is_memory() &&
+        ranks_.any(since_commit_.seconds() >=
                    (recorder_->has_pending_frames() ? std::min(wait, frame_wait) : wait))) {
       const Stopwatch flush;
       save();

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "store/hdf5_writing.hpp"
 
@@ -25,8 +26,8 @@ struct Plot {
 };
 
 // NeXus takes NAME_errors for standard deviations, which a limit's errors are not, so none is linked so.
-// A plot takes its place in this list if the file has its signal. Viewers draw an image's rows evenly spaced
-// whatever its axis holds, so images go by frame, not by time.
+// A plot takes its place in this list if the file has its signal, and no plot before it has its name. Viewers
+// draw an image's rows evenly spaced whatever its axis holds, so images go by frame, not by time.
 std::vector<Plot> all_plots(bool has_test_set) {
   const auto series = [](const char* name, const char* title, const char* signal, Names others = {}) {
     return Plot{name, title, signal, {"/time"}, std::move(others), true, true};
@@ -48,10 +49,10 @@ std::vector<Plot> all_plots(bool has_test_set) {
     return Plot{name, title, signal, std::move(axes), {}, false, false, "image"};
   };
   return {
-      series("loss", "The loss", "/diagnostics/loss",
-             has_test_set ? Names{"/diagnostics/test_loss"} : Names{}),
       series("loss", "The loss at infinite width, and the half-width of its 95% interval", "/limit/loss",
              {"/limit/loss_error"}),
+      series("loss", "The loss", "/diagnostics/loss",
+             has_test_set ? Names{"/diagnostics/test_loss"} : Names{}),
       series("speed", "The speed, and the departure from balance", "/diagnostics/speed",
              {"/diagnostics/imbalance"}),
       {"accuracy",
@@ -130,14 +131,17 @@ std::map<std::string, std::string> plot_titles(const Layout& layout) {
   for (const Plot& plot : all_plots(false)) {
     const auto signal = std::ranges::find(layout.datasets(), plot.signal, &Layout::Dataset::path);
     if (signal != layout.datasets().end() && std::ranges::count(layout.shape(*signal), 0) == 0)
-      titles["/plots/" + plot.name + "/title"] = plot.title;
+      titles.emplace("/plots/" + plot.name + "/title", plot.title);
   }
   return titles;
 }
 
 void write_nexus_plots(hid_t file, const ScalePaths& scales) {
   std::vector<Plot> plots = all_plots(scales.contains("/data/test_inputs"));
-  std::erase_if(plots, [&](const Plot& plot) { return !scales.contains(plot.signal); });
+  std::set<std::string> names;
+  std::erase_if(plots, [&](const Plot& plot) {
+    return !scales.contains(plot.signal) || !names.insert(plot.name).second;
+  });
   for (Plot& plot : plots)
     std::erase_if(plot.others, [&](const std::string& other) { return !scales.contains(other); });
   if (plots.empty()) return;
