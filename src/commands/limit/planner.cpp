@@ -24,7 +24,7 @@ struct Doubling {
 
   explicit Doubling(const Scaling& scaling)
       : scatter(std::exp2(-scaling.rate_of_scatter)),
-        bias(std::min(scatter, 0.6)),
+        bias(std::min({scatter, 0.6, 1 / scaling.fall_of_bias})),
         cost(scaling.cost_of_doubling) {}
 };
 
@@ -48,8 +48,10 @@ struct Widening {
   double cost = HUGE_VAL;  ///< In replicates of the level from which it starts.
 };
 
-// The cheapest greater width at which to reach `aim`.
+// The cheapest greater width at which to reach `aim`. One that proves too narrow only needs more replicates,
+// and one that is too wide is wasted, so a wider one must be clearly cheaper.
 Widening best_widening(LimitLevel level, double aim, Index least, const Doubling& doubling) {
+  constexpr double clear_gain = 1.3;
   Widening best{most_doublings};
   double price = 1;
   level.stepping = std::min(level.stepping, aim / 10);
@@ -58,7 +60,7 @@ Widening best_widening(LimitLevel level, double aim, Index least, const Doubling
     level.bias *= doubling.bias;
     price *= doubling.cost;
     const double cost = price * (replicates_for(level, aim, least) + cost_of_checks);
-    if (cost < best.cost) best = {doublings, cost};
+    if (clear_gain * cost < best.cost) best = {doublings, cost};
   }
   return best;
 }

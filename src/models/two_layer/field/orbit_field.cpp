@@ -165,7 +165,7 @@ class OrbitField : public PullField {
   // By Cauchy and Schwarz, n terms leave at most the two neurons' tails times the nth power of their cosine.
   std::optional<Pulls> by_series(MatrixView probes, ParticleView sources) const {
     const double finer = std::max(precision_ / 100, 1e-15);
-    for (Index terms = first_terms; terms <= most_terms; terms *= 2) {
+    for (Index terms = terms_for_longest(probes, finer); terms <= most_terms; terms *= 2) {
       const NeuronSeries own(own_, probes, has_bias_, terms, finer);
       std::optional<NeuronSeries> others;
       if (sources.weights != probes.data())
@@ -185,6 +185,23 @@ class OrbitField : public PullField {
                    own.pulls(pulling.as_sources(weights, rings_, of_network))};
     }
     return std::nullopt;
+  }
+
+  // The longest Θ usually has the slowest series, and one neuron costs little to try.
+  Index terms_for_longest(MatrixView probes, double finer) const {
+    if (probes.rows() == 0) return first_terms;
+    Index longest = 0, terms = first_terms;
+    probes.rowwise().squaredNorm().maxCoeff(&longest);
+    for (; terms < most_terms; terms *= 2) {
+      const Vector tails =
+          NeuronSeries(own_, {probes.row(longest).data(), 1, probes.cols()}, has_bias_, terms, finer).tails();
+      Index needed = first_terms / 2;
+      while (needed < terms && tails[needed] * std::max(tails[needed], teacher_tail(needed)) > precision_)
+        ++needed;
+      // The last terms of a series serve only to estimate its tail.
+      if (needed < terms) return std::min(terms, needed + first_terms / 4);
+    }
+    return terms;
   }
 
   // A bound on u·u′ + s s′ ξ for unit (u, s) and (u′, s′).

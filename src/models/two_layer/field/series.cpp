@@ -42,20 +42,26 @@ NeuronSeries::NeuronSeries(const Integrand& integrand, MatrixView inner, bool ha
 }
 
 Vector NeuronSeries::tails() const {
-  constexpr Index last_terms = 8;
+  constexpr Index last_terms = 6;
   Vector tails = Vector::Zero(terms() + 1);
   if (count() == 0) return tails;
   for (const Averager::Expansion* expansion : {&expansions_.value, &expansions_.slope}) {
-    const Matrix squares = expansion->terms.leftCols(count()).cwiseAbs2();
-    const Row whole = expansion->squares.head(count()).array().max(1e-300);
+    const Row inverse = expansion->squares.head(count()).array().max(1e-300).inverse();
+    const auto share = [&](Index n) {
+      return expansion->terms.row(n).head(count()).array().square() * inverse;
+    };
+    Row seen = Row::Zero(count()), last = seen;
+    for (Index n = terms(); n >= 0; --n) {
+      seen += share(n);
+      if (n == terms() + 1 - last_terms) last = seen;
+    }
     // Parseval's identity shows what the series leaves only down to the precision. Below that, the last terms
     // outweigh the rest.
-    const Row unseen = whole - squares.colwise().sum().array();
-    Row left = (unseen > 10 * precision_ * whole)
-                   .select(unseen, 4 * squares.bottomRows(last_terms).colwise().sum().array());
+    const Row unseen = expansion->squares.head(count()).array() * inverse - seen;
+    Row left = (unseen > 10 * precision_).select(unseen, last);
     for (Index n = terms(); n >= 0; --n) {
-      left += squares.row(n).array();
-      tails[n] = std::max(tails[n], std::sqrt((left / whole).maxCoeff()));
+      left += share(n);
+      tails[n] = std::max(tails[n], std::sqrt(left.maxCoeff()));
     }
   }
   return tails;

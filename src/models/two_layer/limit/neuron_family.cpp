@@ -34,11 +34,14 @@ class NeuronFamily : public ParticleFamily {
   Scaling scaling(double accuracy) const override {
     const double usual = config_.solver.tolerance;
     const bool is_robust = problem_.train && !config_.until_stationary();
+    // The bias is then of second order in the quadrature's error, whose square falls at least as 1/m.
+    const bool is_smooth_in_start = !config_.has_fixed_step() && !config_.until_stationary();
     return {.least_width = law_.least_width(),
             .first_tolerance = is_robust ? std::max(usual, std::min(accuracy / 10, 3e-4)) : usual,
             .check_tightness = law_.check_tightness(),
             .rate_of_scatter = problem_.flow.temperature > 0 ? 0.5 : rate_of_net(law_.coordinates()),
             .cost_of_doubling = is_pairwise(problem_) ? 4.0 : 2.0,
+            .fall_of_bias = is_smooth_in_start ? 2 : std::numbers::sqrt2,
             .has_kinks = has_kinks(problem_)};
   }
 

@@ -52,7 +52,7 @@ class OrbitFamily : public ParticleFamily {
 
   // The frames are those of a finite network, but for one of infinitely many inputs.
   Curves curves() const override {
-    Scales scales = problem_from(start_.quadrature(16, 0, Role::whole), {16}).scales();
+    Scales scales = problem_from(start_.quadrature({16}, 0), {16}).scales();
     if (!orbits_.is_dimension_free()) scales.input = std::sqrt(problem_.dim());
     return {config_, problem_, scales, {}};
   }
@@ -112,7 +112,7 @@ class OrbitFamily : public ParticleFamily {
   std::optional<Particles> start(const Study& study, const Draw& draw) const override {
     // The tails have nodes of their own, so there is nothing for probes to find.
     if (draw.role == Role::probe_check) return std::nullopt;
-    return start_.quadrature(draw.width, study.seed_of(draw.width, draw.index), draw.role);
+    return start_.quadrature(draw, study.seed_of(draw.width, draw.index));
   }
 
   // The error of an average acts as that of a step does, so it follows the tolerance, and the time check sees
@@ -183,9 +183,11 @@ class OrbitFamily : public ParticleFamily {
     }
     if (names.empty() || config_.solver.until == 0 || !problem_.flow.trains_inner) return std::nullopt;
     return fmt::format(
-        "No neuron ever gains weight on {}. With infinitely many inputs every weight starts at 0, and only a "
-        "linear part of the target, or a product with inputs that are already learnt, can pull it away. At a "
-        "finite data.dim it may escape, in a time that grows with the dimension.",
+        "No neuron ever gains weight on {}. With infinitely many inputs every weight starts at 0, and the "
+        "pull on "
+        "these stays 0: they have no linear part in the target, nor a product with learnt inputs that σ can "
+        "see. At a "
+        "finite data.dim they may escape, in a time that grows with the dimension.",
         fmt::join(names, ", "));
   }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <boost/math/special_functions/gamma.hpp>
 #include <cmath>
-#include <cstdlib>
 #include <numbers>
 
 #include "config/conflicts.hpp"
@@ -17,17 +16,6 @@ namespace {
 constexpr Index most_lattice_coordinates = 3;
 // In standard deviations. The mass there is 1e-136, and the square of a particle's growth must stay finite.
 constexpr double farthest_node = 25;
-
-double TUNE(const char* name, double usual) {
-  const char* t = std::getenv(name);
-  return t ? std::atof(t) : usual;
-}
-
-// A wider law vanishes more smoothly at the faces, and wastes more nodes there, the more so the more
-// coordinates.
-double usual_width(Index coordinates) {
-  return TUNE("WU", coordinates <= 1 ? 3 : 1 + 2 / static_cast<double>(coordinates));
-}
 
 // The length of a standard normal vector of this dimension, at the quantile of the normal number z.
 double chi_quantile(double dim, double z) {
@@ -48,16 +36,31 @@ OrbitStart::OrbitStart(const Config& config, const StartLaw& law, const Orbits& 
       has_outer_(law.has_random_outer()),
       is_odd_(law.is_symmetric() && has_parity(make_flow(config).activation, -1)),
       twins_(law.is_symmetric() && !is_odd_ ? 2 : 1),
-      widths_(Vector::Constant(coordinates(), usual_width(coordinates()))) {
-  if (has_radius_) widths_[signals_] = TUNE("WS", widths_[signals_]);
+      // One coordinate has nodes to spare for its tails, which take longest to align.
+      least_widths_(Vector::Constant(coordinates(), coordinates() == 1 ? 3 : 1)) {}
+
+// Drawn from N(0, w²), the integrand vanishes at a face of the cube as the power w² − 1, which leaves an
+// error of count^(−w²) times its change along that coordinate. Any more width only wastes nodes. Beyond a
+// lattice's few coordinates no such order is reached.
+Vector OrbitStart::widths(Index count, double tolerance) const {
+  const double nodes = std::max(static_cast<double>(count), 8.0), size = static_cast<double>(coordinates());
+  // A tolerance is some twenty times below the accuracy.
+  const double aim = tolerance > 0 ? 5 * tolerance : std::pow(nodes, -1 - 4 / size);
+  Eigen::ArrayXd changes = Eigen::ArrayXd::Ones(coordinates());
+  // s varies by only 1/√(2D), and the flow does not amplify that.
+  if (has_radius_) changes[signals_] = 0.2 / std::sqrt(orbits_.law->dim());
+  const double most = uses_lattice() ? 12 / size / size + 1 : 1 + 1.5 / size;
+  return ((changes / aim).log() / std::log(nodes)).max(1).min(most).sqrt().matrix().cwiseMax(least_widths_);
 }
 
 bool OrbitStart::uses_lattice() const {
-  return coordinates() <= TUNE("LAT", most_lattice_coordinates);
+  return coordinates() <= most_lattice_coordinates;
 }
 
-Particles OrbitStart::quadrature(Index width, Index seed, Role role) const {
-  const Index count = width / twins_;
+Particles OrbitStart::quadrature(const Draw& draw, Index seed) const {
+  const Index count = draw.width / twins_;
+  const Role role = draw.role;
+  const Vector spreads = widths(count, draw.tolerance);
   Matrix normals = uses_lattice() ? shifted_lattice(count, coordinates(), seed)
                                   : quadrature_nodes(count, 1, coordinates(), false, seed).uniforms;
   if (role == Role::first_half || role == Role::second_half) {
@@ -70,7 +73,7 @@ Particles OrbitStart::quadrature(Index width, Index seed, Role role) const {
   Vector weights(normals.rows());
   for (Index k = 0; k < normals.rows(); ++k) {
     const Vector standard = normals.row(k).unaryExpr(&normal_quantile);
-    Vector node = standard.cwiseProduct(widths_);
+    Vector node = standard.cwiseProduct(spreads);
     if (node.norm() > farthest_node) node *= farthest_node / node.norm();
     weights[k] = std::exp(std::min(standard.squaredNorm() - node.squaredNorm(), 0.0) / 2);
     normals.row(k) = node;
@@ -113,7 +116,9 @@ std::optional<OrbitStart::Rays> OrbitStart::rays() const {
 // starts somewhat short of the farthest that is.
 void OrbitStart::reach(double radius) {
   const Index k = orbits_.signals();
-  widths_.head(k) = widths_.head(k).cwiseMax(TUNE("WR", 0.6) * radius / std::sqrt(k));
+  // An ordinary start has weight out to about this radius.
+  constexpr double ordinary = 4;
+  if (radius > ordinary) least_widths_.head(k) = least_widths_.head(k).cwiseMax(0.7 * radius / std::sqrt(k));
 }
 
 Particles OrbitStart::place(const Matrix& normals, Vector weights) const {

@@ -22,8 +22,8 @@ class OrbitStart {
   Index coordinates() const { return signals_ + (has_radius_ ? 1 : 0) + (has_outer_ ? 1 : 0); }
   bool uses_lattice() const;
 
-  /// The whole or a half. `width` is a power of two.
-  Particles quadrature(Index width, Index seed, Role role) const;
+  /// The whole or a half. The width is a power of two.
+  Particles quadrature(const Draw& draw, Index seed) const;
 
   /// Nodes on a few rays from the origin of u, out to where masses would underflow, and the radius of each
   /// particle in standard deviations. Their run shows how far out the flow amplifies.
@@ -36,6 +36,8 @@ class OrbitStart {
   void reach(double radius);
 
  private:
+  /// The deviation from which each coordinate is drawn.
+  Vector widths(Index count, double tolerance) const;
   Particles place(const Matrix& normals, Vector weights) const;
 
   const Config& config_;
@@ -46,7 +48,7 @@ class OrbitStart {
   /// With an odd σ, (−Θ, −θ) is the same neuron as (Θ, θ), so one of them serves for both.
   bool is_odd_;
   Index twins_;
-  Vector widths_;  ///< The deviation from which each coordinate is drawn.
+  Vector least_widths_;
 };
 
 }  // namespace rhoflow

@@ -1,0 +1,120 @@
+"""Whether the bars of limits that use symmetry hold, on random problems, against far finer limits.
+
+    python bench/limit_symmetry.py [--problems 60] [--first 0] [--seconds 30]
+
+The dimension runs from 10 to 10,000 and the target has one to four directions. Every other target is a sum
+of Hermite polynomials of a degree from 2 to 6, and is run past its escape. A reference has other seeds, at
+least four times the width, and as fine an accuracy as its seconds allow, down to a thirtieth.
+"""
+
+import argparse
+import subprocess
+import tempfile
+from pathlib import Path
+
+import h5py
+import numpy as np
+from programs import PROGRAM
+
+CURVES = ("loss", "function")
+OUTPUT = {"output.kernel_points": 32, "output.kernel_frames": 0, "data.samples": "inf"}
+FRAMES = 6
+
+
+def limit(folder: Path, keys: dict[str, object], accuracy: float) -> dict[str, np.ndarray] | None:
+    words = [word for key, value in (OUTPUT | keys).items() for word in ("--set", f"{key}={value}")]
+    (folder / "run.toml").touch()
+    (folder / "out.h5").unlink(missing_ok=True)
+    line = [PROGRAM, "limit", "run.toml", "-o", "out.h5", "--quiet", "--accuracy", str(accuracy), *words]
+    done = subprocess.run(line, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 3):
+        raise RuntimeError(done.stderr)
+    if not (folder / "out.h5").exists():
+        return None
+    with h5py.File(folder / "out.h5") as file:
+        names = [*CURVES, *(f"{name}_error" for name in CURVES), "levels/width", "levels/error"]
+        return {name: file[f"limit/{name}"][:] for name in names} | {"finished": done.returncode == 0}
+
+
+def until(time: float) -> dict[str, object]:
+    return {"solver.until": time, "output.times": np.linspace(0, time, FRAMES)[1:-1].tolist()}
+
+
+def past_escape(folder: Path, keys: dict[str, object]) -> float:
+    """A time by which one such teacher's loss has fallen by a fiftieth since its plateau."""
+    time = 1.0
+    while time < 1e6:
+        found = limit(folder, keys | {"teacher.count": 1, "solver.tolerance": 1e-4} | until(time), 0.3)
+        if found is not None and found["loss"][-1] < 0.98 * found["loss"][0]:
+            break
+        time *= 1.5
+    return time
+
+
+def draw(folder: Path, index: int) -> tuple[dict[str, object], float]:
+    rng = np.random.default_rng(index)
+    count = index // 2 % 4 + 1
+    keys: dict[str, object] = {
+        "seed": index,
+        "data.seed": index,
+        "data.dim": round(10 ** rng.uniform(1, 4)),
+        "teacher.count": count,
+    }
+    accuracy = [1e-3, 3e-3, 1e-2, 2e-2][count - 1]
+    if index % 2 == 0:
+        degree = int(rng.integers(2, 7))
+        # ReLU has no odd Hermite coefficients past the first, so odd degrees get a smooth, shifted one.
+        activation = "relu" if degree % 2 == 0 else "log(1 + exp(3*z - 2))/3"
+        keys |= {"teacher.hermite": [degree], "flow.activation": activation}
+        return keys | until(past_escape(folder, keys)), accuracy
+    activation = str(rng.choice(["relu", "relu", "tanh", "erf", "softplus"]))
+    keys |= {"flow.activation": activation, "teacher.activation": activation}
+    keys |= {"flow.weight_decay": float(rng.choice([0, 0.01])), "particles.scale": float(rng.choice([0.5, 1]))}
+    if rng.random() < 0.3:
+        keys["particles.outer"] = str(rng.choice(["sign", "gaussian"]))
+    return keys | until(float(10 ** rng.uniform(0.5, 1.7))), accuracy / 3
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--problems", type=int, default=60)
+    parser.add_argument("--first", type=int, default=0)
+    parser.add_argument("--seconds", type=float, default=30)
+    arguments = parser.parse_args()
+    covered: dict[str, list[float]] = {name: [] for name in CURVES}
+    worst, unfinished = 0.0, 0
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for index in range(arguments.first, arguments.first + arguments.problems):
+            keys, accuracy = draw(folder, index)
+            found = limit(folder, keys | {"limit.max_seconds": arguments.seconds}, accuracy)
+            if found is None or not found["finished"]:
+                unfinished += 1
+                print(f"{index}: not finished {keys}", flush=True)
+                continue
+            finer = {"seed": 1000 + index, "limit.first_width": max(32, 4 * int(found["levels/width"][-1]))}
+            finer |= {"limit.max_seconds": arguments.seconds, "limit.replicates": 4}
+            reference = limit(folder, keys | finer, max(found["levels/error"][-1] / 30, 1e-9))
+            if reference is None:
+                print(f"{index}: no reference {keys}", flush=True)
+                continue
+            line = f"{index}: width {found['levels/width'][-1]:.0f}, error {found['levels/error'][-1]:.1e}, "
+            line += f"reference {reference['levels/error'][-1]:.1e}"
+            for name in CURVES:
+                shares = (abs(found[name] - reference[name]) / found[f"{name}_error"])[1:]
+                covered[name].append(float(np.mean(shares <= 1)))
+                # Of f, the rms in the worst frame.
+                gaps, bars = (
+                    np.linalg.norm(each.reshape(len(each), -1)[1:], axis=1)
+                    for each in (found[name] - reference[name], found[f"{name}_error"])
+                )
+                worst = max(worst, float((gaps / bars).max()))
+                line += f"; {name} {covered[name][-1]:.0%}, {(gaps / bars).max():.2f} bars"
+            print(line, {key: value for key, value in keys.items() if "seed" not in key and key != "output.times"}, flush=True)
+    for name, shares in covered.items():
+        print(f"{name}: the bars cover {np.mean(shares):.1%} of {len(shares)} problems' numbers")
+    print(f"the worst frame is off by {worst:.2f} bars; {unfinished} limits did not finish")
+
+
+if __name__ == "__main__":
+    main()
