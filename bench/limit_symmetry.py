@@ -64,7 +64,7 @@ def draw(folder: Path, index: int) -> tuple[dict[str, object], float]:
     if index % 2 == 0:
         degree = int(rng.integers(2, 7))
         # ReLU has no odd Hermite coefficients past the first, so odd degrees get a smooth, shifted one.
-        activation = "relu" if degree % 2 == 0 else "log(1 + exp(3*z - 2))/3"
+        activation = "relu" if degree % 2 == 0 else "softplus(3*z - 2)/3"
         keys |= {"teacher.hermite": [degree], "flow.activation": activation}
         return keys | until(past_escape(folder, keys)), accuracy
     activation = str(rng.choice(["relu", "relu", "tanh", "erf", "softplus"]))

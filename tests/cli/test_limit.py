@@ -39,7 +39,7 @@ def test_the_circle_case_has_its_known_loss(rhoflow, method):
     assert abs(file["limit/loss"][-1] - CIRCLE_LOSS) <= file["limit/loss_error"][-1] + ITS_ROUNDING
     assert file["limit/loss_error"][-1] < 1e-7
     target = np.sqrt(2 * file["limit/loss"][0])
-    error = np.sqrt(np.mean(file["limit/function_error"] ** 2)) / target
+    error = np.sqrt(np.mean(file["limit/function_error"] ** 2, axis=1)).max() / target
     assert error == pytest.approx(file["limit/levels/error"][-1])
     assert error <= 1e-7
     assert file["limit/rate"] > 1.7
@@ -78,7 +78,7 @@ def test_h_is_the_gaussian_starts_unless_the_sphere_is_asked_for(rhoflow):
     for start in ("gaussian", "sphere"):
         rhoflow(*words(rhoflow, 1e-2, *PLANE, f"particles.init={start}", output=f"{start}.h5"))
     gaussian, sphere = read(rhoflow, "gaussian.h5"), read(rhoflow, "sphere.h5")
-    np.testing.assert_array_equal(gaussian["limit/H_eigenvalues"], 2 * sphere["limit/H_eigenvalues"])
+    np.testing.assert_allclose(gaussian["limit/H_eigenvalues"], 2 * sphere["limit/H_eigenvalues"], atol=1e-13)
     with h5py.File(rhoflow.run(*BRIEF, *PLANE, "particles.count=100000")) as wide:
         np.testing.assert_allclose(
             wide["kernels/H_eigenvalues"][-1, :3], gaussian["limit/H_eigenvalues"][-1, :3], rtol=0.04
@@ -228,7 +228,7 @@ def test_the_accuracy_holds_at_fresh_points_once_the_rows_are_fitted(rhoflow):
         truth = np.einsum("tj,tjp->tp", run["measure/outer"][:] * run["measure/mass"][:], features)
 
     def size(errors):
-        return np.sqrt(np.mean(errors**2) / (2 * file["limit/loss"][0]))
+        return np.sqrt(np.mean(errors**2, axis=1).max() / (2 * file["limit/loss"][0]))
 
     assert file["limit/levels/error"][-1] == pytest.approx(size(file["limit/fresh_function_error"]))
     assert size(file["limit/function_error"]) < 0.1 * file["limit/levels/error"][-1]

@@ -164,7 +164,8 @@ def test_passengers_find_what_every_replicate_misses(rhoflow):
     """The start of this case, but not called balanced, so that ReLU's own probes do not apply."""
     start = "particles.init=sphere", "particles.outer=sign", "particles.outer_scale=1e-6"
     file = limit(rhoflow, 0.5, *start, "limit.replicates=4", "solver.tolerance=1e-3", case="limit-bar")
-    assert file["limit/loss"][-1] > 0.14
+    # Narrow runs agree with each other, on a loss that is wrong.
+    assert file["limit/levels/bias"][0] > 10 * file["limit/levels/scatter"][0]
     assert abs(file["limit/loss"][-1] - 0.136167079) <= file["limit/loss_error"][-1]
 
 

@@ -35,6 +35,19 @@ void bound_tail(const Part& spectra, Index most, Estimate& estimate) {
   }
 }
 
+// Close eigenvalues repel, and the halves can happen not to show that in one of them. So each takes the
+// largest relative bias of itself and its neighbours.
+void share_bias(const Part& spectra, const Vector& bias, Estimate& estimate) {
+  const Index length = spectra.shape.back(), first = spectra.offset;
+  for (Index k = first; k < first + spectra.rows * spectra.columns; ++k) {
+    double largest = bias[k];
+    if ((k - first) % length > 0 && estimate.value[k - 1] > 0)
+      largest = std::max(largest, bias[k - 1] * estimate.value[k] / estimate.value[k - 1]);
+    if ((k - first + 1) % length > 0) largest = std::max(largest, bias[k + 1]);
+    estimate.error[k] += largest - bias[k];
+  }
+}
+
 }  // namespace
 
 Completion::Completion(const Study& study, const Records& records, Runner& runner, const Sampler& sampler,
@@ -111,6 +124,7 @@ void Completion::measure_kernel_frames(const Sampler& sampler, const LimitLevel&
   const Vector bias = ensemble.bias() + ensemble.stepping() + rounding;
   for (const Part& part : parts.all()) {
     if (part.name.ends_with("eigenvalues")) {
+      share_bias(part, bias, of_kernel_frames_);
       bound_tail(part,
                  sampler.scaling().has_rank_of_width ? level.width / particles_per_eigenvalue : part.columns,
                  of_kernel_frames_);

@@ -138,7 +138,10 @@ LimitLevel plan_replicates(const Study& study, const Scaling& scaling,
   for (int doublings = only_stepping_is_left ? 0 : doublings_towards(widening.doublings, levels, scaling);;
        --doublings) {
     LimitLevel next{.width = last.width << doublings, .replicates = doublings > 0 ? fewest : last.replicates};
-    const double foreseen = std::pow(doubling.scatter, std::max(doublings, 1)) * (last.scatter + last.bias);
+    const double foreseen =
+        doublings == widening.doublings
+            ? aim
+            : std::pow(doubling.scatter, std::max(doublings, 1)) * (last.scatter + last.bias);
     // The next error must also be below this one, whichever part of it is the largest.
     next.tolerance = tolerance_for(last, std::min(std::max(aim, foreseen), last.error));
     next.seconds = seconds_of_unit(last, scaling) * cost_in_units(next, scaling) *

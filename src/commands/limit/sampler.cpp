@@ -60,8 +60,10 @@ void Sampler::add_curves(const LimitLevel& level, Ensemble& ensemble) const {
 }
 
 Ensemble Sampler::kernel_frames(const LimitLevel& level, Index size) const {
-  const Index halved = may_branch() || scaling_.has_noisy_halves ? 2 : 1;
-  Ensemble ensemble = empty_ensemble(size);
+  // Close eigenvalues repel, by as much as the kernel errs. So their bias may fall no faster than the scatter
+  // does. The kernels of orbits are dear, and have little of either.
+  const Index halved = scaling_.has_rank_of_width || may_branch() ? 4 : 1;
+  Ensemble ensemble(size, may_branch(), scaling_.is_spectral ? scaling_.fall_of_bias : std::numbers::sqrt2);
   while (ensemble.count() < level.replicates) {
     add_batch(level, std::min(batch_size(size), level.replicates - ensemble.count()),
               ensemble.count() == 0 ? Extras{1, halved} : Extras{0, 0}, Runner::Result::kernel_frames,

@@ -47,7 +47,7 @@ class OrbitFamily : public ParticleFamily {
       : ParticleFamily(config, std::move(problem)),
         orbits_(std::move(orbits)),
         start_(config_, law_, orbits_) {
-    if (const auto rays = start_.rays()) start_.reach(amplified_radius(*rays));
+    if (const auto rays = start_.rays()) start_.reach(*rays, peak_shares(*rays));
   }
 
   // The frames are those of a finite network, but for one of infinitely many inputs.
@@ -60,8 +60,8 @@ class OrbitFamily : public ParticleFamily {
   Scaling scaling(double accuracy) const override {
     const Index coordinates = start_.coordinates();
     const bool is_fast = start_.uses_lattice();
-    return {.least_width = coordinates == 0 ? 4 : 16,
-            .first_width = coordinates == 0 ? 4 : std::min<Index>(16 << coordinates, 128),
+    return {.least_width = coordinates == 0 ? 4 : 16 * start_.components(),
+            .first_width = coordinates == 0 ? 4 : Index{16} << std::min<Index>(coordinates, 3),
             .replicates = is_fast ? 4 : 0,
             .first_tolerance = std::min(config_.solver.tolerance, accuracy / 20),
             .check_tightness = law_.check_tightness(),
@@ -132,10 +132,9 @@ class OrbitFamily : public ParticleFamily {
     return problem_of_orbits(std::move(orbits), std::move(start), problem_.flow);
   }
 
-  // The farthest start that ever carries a share of the network worth resolving. It only places the nodes,
-  // whose masses are right whatever it is, so a rough run serves.
-  double amplified_radius(const OrbitStart::Rays& rays) const {
-    constexpr double tolerance = 1e-4, least_share = 1e-3;
+  // They only place the nodes, whose masses are right wherever they are, so a rough run serves.
+  Vector peak_shares(const OrbitStart::Rays& rays) const {
+    constexpr double tolerance = 1e-4;
     const Draw draw{rays.start.count(), tolerance};
     const Problem problem = problem_from(rays.start, draw);
     Config keys = keys_of(config_, draw, 1);
@@ -147,7 +146,7 @@ class OrbitFamily : public ParticleFamily {
       times.push_back(keys.solver.until);
     }
     const Stopwatch clock;
-    Vector peaks = Vector::Zero(rays.radii.size());
+    Vector peaks = Vector::Zero(rays.start.count());
     try {
       const auto check_time = [&] {
         if (clock.seconds() > config_.limit.max_seconds) throw SolverFailure("the time is up");
@@ -157,7 +156,7 @@ class OrbitFamily : public ParticleFamily {
     } catch (const SolverFailure&) {
       // The replicates will meet the same end, and report it.
     }
-    return (peaks.array() > least_share).select(rays.radii, 0).maxCoeff();
+    return peaks;
   }
 
   std::optional<std::string> width_needed(const Particles& start, const std::vector<Vector>& frames) const {

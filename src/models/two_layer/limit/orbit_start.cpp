@@ -1,11 +1,13 @@
 #include "models/two_layer/limit/orbit_start.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <boost/math/special_functions/gamma.hpp>
 #include <cmath>
 #include <numbers>
 
 #include "config/conflicts.hpp"
+#include "config/option.hpp"
 #include "models/two_layer/measure/quadrature.hpp"
 #include "support/cancel.hpp"
 #include "support/random.hpp"
@@ -37,7 +39,7 @@ OrbitStart::OrbitStart(const Config& config, const StartLaw& law, const Orbits& 
       is_odd_(law.is_symmetric() && has_parity(make_flow(config).activation, -1)),
       twins_(law.is_symmetric() && !is_odd_ ? 2 : 1),
       // One coordinate has nodes to spare for its tails, which take longest to align.
-      least_widths_(Vector::Constant(coordinates(), coordinates() == 1 ? 3 : 1)) {}
+      least_widths_(Matrix::Constant(1, coordinates(), coordinates() == 1 ? 3 : 1)) {}
 
 // Drawn from N(0, w²), the integrand vanishes at a face of the cube as the power w² − 1, which leaves an
 // error of count^(−w²) times its change along that coordinate. Any more width only wastes nodes. Beyond a
@@ -50,33 +52,38 @@ Vector OrbitStart::widths(Index count, double tolerance) const {
   // s varies by only 1/√(2D), and the flow does not amplify that.
   if (has_radius_) changes[signals_] = 0.2 / std::sqrt(orbits_.law->dim());
   const double most = uses_lattice() ? 12 / size / size + 1 : 1 + 1.5 / size;
-  return ((changes / aim).log() / std::log(nodes)).max(1).min(most).sqrt().matrix().cwiseMax(least_widths_);
+  return ((changes / aim).log() / std::log(nodes)).max(1).min(most).sqrt();
 }
 
 bool OrbitStart::uses_lattice() const {
   return coordinates() <= most_lattice_coordinates;
 }
 
+// Each component of the mixture has a rule of its own. A node's mass is the ratio of the start's density to
+// the mixture's, whichever component drew it.
 Particles OrbitStart::quadrature(const Draw& draw, Index seed) const {
-  const Index count = draw.width / twins_;
-  const Role role = draw.role;
-  const Vector spreads = widths(count, draw.tolerance);
-  Matrix normals = uses_lattice() ? shifted_lattice(count, coordinates(), seed)
-                                  : quadrature_nodes(count, 1, coordinates(), false, seed).uniforms;
-  if (role == Role::first_half || role == Role::second_half) {
-    const Index half = role == Role::second_half ? 1 : 0;
-    normals =
-        (uses_lattice() ? normals(Eigen::seqN(half, count / 2, Index{2}), Eigen::indexing::all)
-                        : normals(Eigen::seqN(half * count / 2, count / 2, Index{1}), Eigen::indexing::all))
-            .eval();
-  }
+  const Index each = std::max<Index>(draw.width / twins_ / components(), 1);
+  const Matrix spreads =
+      least_widths_.cwiseMax(widths(each, draw.tolerance).transpose().replicate(components(), 1));
+  const Vector log_volumes = spreads.array().log().rowwise().sum();
+  const bool is_half = draw.role == Role::first_half || draw.role == Role::second_half;
+  const Index taken = is_half ? each / 2 : each, half = draw.role == Role::second_half ? 1 : 0;
+  Matrix normals(components() * taken, coordinates());
   Vector weights(normals.rows());
-  for (Index k = 0; k < normals.rows(); ++k) {
-    const Vector standard = normals.row(k).unaryExpr(&normal_quantile);
-    Vector node = standard.cwiseProduct(spreads);
-    if (node.norm() > farthest_node) node *= farthest_node / node.norm();
-    weights[k] = std::exp(std::min(standard.squaredNorm() - node.squaredNorm(), 0.0) / 2);
-    normals.row(k) = node;
+  for (Index c = 0; c < components(); ++c) {
+    const auto own_seed = static_cast<Index>(Random(seed, Purpose::replicates, c).bits() >> 1);
+    const Matrix uniforms = uses_lattice()
+                                ? shifted_lattice(each, coordinates(), own_seed)
+                                : quadrature_nodes(each, 1, coordinates(), false, own_seed).uniforms;
+    for (Index k = 0; k < taken; ++k) {
+      const Index row = is_half && uses_lattice() ? 2 * k + half : half * taken + k;
+      Eigen::RowVectorXd node = uniforms.row(row).unaryExpr(&normal_quantile).cwiseProduct(spreads.row(c));
+      if (node.norm() > farthest_node) node *= farthest_node / node.norm();
+      const Vector squares = (spreads.cwiseInverse() * node.asDiagonal()).rowwise().squaredNorm();
+      weights[c * taken + k] =
+          1 / ((node.squaredNorm() - squares.array()) / 2 - log_volumes.array()).exp().sum();
+      normals.row(c * taken + k) = node;
+    }
   }
   return place(normals, std::move(weights));
 }
@@ -85,40 +92,68 @@ Particles OrbitStart::quadrature(const Draw& draw, Index seed) const {
 std::optional<OrbitStart::Rays> OrbitStart::rays() const {
   constexpr Index most_axes = 6;
   constexpr double near = 10, jitter = 0.2;
-  const Index k = orbits_.signals();
+  const Index k = orbits_.signals(), axes = std::min(k, most_axes);
   if (signals_ == 0) return std::nullopt;
   std::vector<Vector> directions;
-  for (Index axis = 0; axis < std::min(k, most_axes); ++axis) directions.emplace_back(Vector::Unit(k, axis));
-  if (k > 1) directions.emplace_back(Vector::Ones(k).normalized());
-  if (k > 1)
-    directions.emplace_back(
-        Vector::NullaryExpr(k, [](Index axis) { return axis == 0 ? -1.0 : 1.0; }).normalized());
+  for (Index axis = 0; axis < axes; ++axis) directions.emplace_back(Vector::Unit(k, axis));
+  for (const double first : {1.0, -1.0}) {
+    if (k > 1)
+      directions.emplace_back(
+          Vector::NullaryExpr(k, [&](Index axis) { return axis == 0 ? first : 1.0; }).normalized());
+  }
   // Beyond √d deviations, u is as long as Θ usually is.
-  const double farthest = std::clamp(std::sqrt(orbits_.law->dim()), near / 2, farthest_node);
+  const double farthest = std::max(std::sqrt(orbits_.law->dim()), near / 2);
 
-  std::vector<double> nodes, weights, radii;
-  for (double radius = 0.5; radius <= farthest; radius += radius < near ? 1 : 2) {
-    for (std::size_t ray = 0; ray < 2 * directions.size(); ++ray) {
+  Rays rays;
+  std::vector<double> nodes, weights;
+  const auto after = [&](double radius) {
+    return radius + (radius < near ? 1 : (radius < farthest_node ? 2 : radius));
+  };
+  for (double radius = 0.5; radius <= farthest;) {
+    for (Index ray = 0; ray < 2 * std::ssize(directions); ++ray) {
       Vector node = jitter * Random(0, Purpose::quadrature, std::ssize(weights)).normal_vector(coordinates());
       node.head(k) += (ray % 2 == 0 ? radius : -radius) * directions[ray / 2];
       if (has_outer_) node[coordinates() - 1] = 1;
       nodes.insert(nodes.end(), node.begin(), node.end());
-      weights.push_back(std::exp(-radius * radius / 2));
-      radii.insert(radii.end(), twins_, radius);
+      // Farther ones are far too heavy. If even so they never matter, nothing out there does.
+      weights.push_back(std::exp(-std::pow(std::min(radius, farthest_node), 2) / 2));
+      rays.radii.insert(rays.radii.end(), twins_, radius);
+      rays.is_on_axis.insert(rays.is_on_axis.end(), twins_, ray / 2 < axes);
     }
+    radius = after(radius);
   }
-  return Rays{place(MatrixView(nodes.data(), std::ssize(weights), coordinates()),
-                    VectorView(weights.data(), std::ssize(weights))),
-              VectorView(radii.data(), std::ssize(radii))};
+  rays.start = place(MatrixView(nodes.data(), std::ssize(weights), coordinates()),
+                     VectorView(weights.data(), std::ssize(weights)));
+  return rays;
 }
 
 // N(0, w² I) in k dimensions has the most density at the radius r if w = r/√k. Most of what is amplified
-// starts somewhat short of the farthest that is.
-void OrbitStart::reach(double radius) {
+// starts somewhat short of the farthest that is. If it starts along the axes, widening all of them at once
+// would waste nearly every node, so each axis gets a component of its own.
+void OrbitStart::reach(const Rays& rays, const Vector& peaks) {
+  // An ordinary start has weight out to this radius.
+  constexpr double least_share = 1e-3, ordinary = 4, inwards = 0.7;
+  constexpr Index most_components = 64;
+  double radius = 0, along_axes = 0, along_diagonals = 0;
+  for (Index j = 0; j < peaks.size(); ++j) {
+    if (peaks[j] > least_share) radius = std::max(radius, rays.radii[j]);
+    if (rays.radii[j] > ordinary) (rays.is_on_axis[j] ? along_axes : along_diagonals) += peaks[j];
+  }
+  if (radius <= ordinary) return;
+  if (radius >= farthest_node) {
+    refuse(config_, "solver.until",
+           "the flow amplifies neurons that are rarer than one in 1e136, which doubles cannot follow; lower "
+           "solver.until or data.dim");
+  }
   const Index k = orbits_.signals();
-  // An ordinary start has weight out to about this radius.
-  constexpr double ordinary = 4;
-  if (radius > ordinary) least_widths_.head(k) = least_widths_.head(k).cwiseMax(0.7 * radius / std::sqrt(k));
+  const bool is_mixture = along_axes > along_diagonals && k <= most_components;
+  least_widths_ =
+      least_widths_.replicate(is_mixture ? std::bit_ceil(static_cast<std::size_t>(k)) : 1, 1).eval();
+  for (Index c = 0; c < components(); ++c) {
+    const bool is_axis = is_mixture && c < k;
+    auto widened = least_widths_.row(c).segment(is_axis ? c : 0, is_axis ? 1 : k);
+    widened = widened.cwiseMax(inwards * radius / std::sqrt(widened.size()));
+  }
 }
 
 Particles OrbitStart::place(const Matrix& normals, Vector weights) const {

@@ -25,15 +25,18 @@ class OrbitStart {
   /// The whole or a half. The width is a power of two.
   Particles quadrature(const Draw& draw, Index seed) const;
 
-  /// Nodes on a few rays from the origin of u, out to where masses would underflow, and the radius of each
-  /// particle in standard deviations. Their run shows how far out the flow amplifies.
+  /// Nodes on a few rays from the origin of u. Their run shows where the flow amplifies.
   struct Rays {
     Particles start;
-    Vector radii;
+    std::vector<double> radii;  ///< Of each particle, in standard deviations.
+    std::vector<bool> is_on_axis;
   };
   std::optional<Rays> rays() const;
-  /// Widens the quadratures to resolve the tails out to this radius.
-  void reach(double radius);
+  /// Widens the quadratures to resolve the tails, given the largest share of the network that each of those
+  /// particles ever carries. Throws InputError if they are too far out for doubles.
+  void reach(const Rays& rays, const Vector& peaks);
+  /// The wider law is a mixture of this many normal laws, a power of two.
+  Index components() const { return least_widths_.rows(); }
 
  private:
   /// The deviation from which each coordinate is drawn.
@@ -48,7 +51,7 @@ class OrbitStart {
   /// With an odd σ, (−Θ, −θ) is the same neuron as (Θ, θ), so one of them serves for both.
   bool is_odd_;
   Index twins_;
-  Vector least_widths_;
+  Matrix least_widths_;  ///< A row for each component.
 };
 
 }  // namespace rhoflow
