@@ -42,7 +42,7 @@ ModelKind deep_kind(std::string_view name, decltype(ModelKind::approach) approac
 void limit_default_points(Config& config) {
   constexpr Index most_numbers = 2'560'000, fewest_points = 8;
   const Index dim = config.data.dim.value_or(1);
-  if (!may_use_orbits(config) || dim == infinite_dimension ||
+  if (!may_use_orbits(config) || !config.limit.symmetry || dim == infinite_dimension ||
       config.origins.contains("output.kernel_points") ||
       config.output.kernel_points != Config().output.kernel_points) {
     return;

@@ -58,7 +58,8 @@ def test_a_limit_has_what_a_wide_run_records_within_its_bars(rhoflow, settings):
     for path in paths:
         group, _, name = path.partition("/")
         bars = f"limit/{name if group in ('kernels', 'diagnostics') else path.replace('/', '_')}_error"
-        if bars not in file or np.isnan(file[path][-1]).any() or group == "density":
+        # So wide a run steps over the kinks, and its histograms are noisy.
+        if bars not in file or np.isnan(file[path][-1]).any() or name == "kinks" or group == "density":
             continue
         gap, size = np.linalg.norm(file[path][-1] - run[path][-1]), np.linalg.norm(run[path][-1])
         # The run's own width and its steps leave an error too.
@@ -80,10 +81,10 @@ def test_predict_export_and_verify_read_the_measure(rhoflow, settings):
     values, errors = table(rhoflow("predict", "out.h5", "new.csv", "--time", 2.5).stdout).T
     assert np.mean(abs(values - between["limit/function"][1]) <= errors + between["limit/function_error"][1]) >= 0.8
 
-    rhoflow("export", "out.h5", "-o", "last.csv")
+    rhoflow("export", "out.h5", "last.csv")
     exported = table((rhoflow.folder / "last.csv").read_text())
     np.testing.assert_array_equal(exported, np.c_[file["measure/inner"][-1], file["measure/outer"][-1], file["measure/mass"]])
-    rhoflow("export", "out.h5", "-o", "all.vtkhdf")
+    rhoflow("export", "out.h5", "all.vtkhdf")
 
     found = checks(rhoflow)
     assert [found[name]["status"] for name in ("accuracy", "balance", "signs", "descent", "order", "stored")] == ["pass"] * 6
@@ -135,7 +136,7 @@ def test_a_limit_of_the_earlier_version_still_serves(rhoflow, root):
     np.savetxt(rhoflow.folder / "new.csv", points, delimiter=",", fmt="%.17g")
     values = table(rhoflow("predict", "out.h5", "new.csv").stdout)[:, 0]
     np.testing.assert_allclose(values, function[-1], atol=0.01 * bars[-1].max())
-    assert "no measure" in rhoflow("export", "out.h5", "-o", "a.csv", status=2).stderr
+    assert "no measure" in rhoflow("export", "out.h5", "a.csv", status=2).stderr
 
     rhoflow("limit", "keys.toml", "-o", "out.h5", "--accuracy", 0.1, "--continue")
     with h5py.File(rhoflow.folder / "out.h5") as file:

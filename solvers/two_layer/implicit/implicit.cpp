@@ -5,7 +5,6 @@
 #include <cmath>
 #include <limits>
 
-#include "models/two_layer/field/orbit_field.hpp"
 #include "models/two_layer/field/sphere.hpp"
 #include "models/two_layer/measure/size.hpp"
 #include "solvers/step_size.hpp"
@@ -192,8 +191,7 @@ bool Implicit::attempt(double limit) {
 }  // namespace
 
 bool implicit_is_affordable(const Problem& problem) {
-  return !has_orbit_field(problem) && NewtonMatrix::bytes(problem) < 1.3e9 &&
-         NewtonMatrix::factoring_cost(problem) < 1.5e11;
+  return NewtonMatrix::bytes(problem) < 1.3e9 && NewtonMatrix::factoring_cost(problem) < 1.5e11;
 }
 
 double implicit_step_work(const Problem& problem) {

@@ -6,6 +6,7 @@
 #include "activation/activation.hpp"
 #include "models/two_layer/field/biased.hpp"
 #include "models/two_layer/field/gaussian.hpp"
+#include "models/two_layer/field/orbit_field.hpp"
 #include "models/two_layer/measure/hermite.hpp"
 #include "models/two_layer/measure/size.hpp"
 #include "rhoflow/field.hpp"
@@ -125,6 +126,7 @@ Matrix population_gauss_newton(const Problem& problem, const Particles& particle
 }
 
 PopulationHessian population_hessian(const Problem& problem, const Particles& particles) {
+  if (has_orbit_field(problem)) return differenced_hessian(problem, particles);
   Matrix gauss_newton = population_gauss_newton(problem, particles);
   if (!has_relu_fields(problem)) return {std::move(gauss_newton), gaussian_blocks(problem, particles)};
   const Index count = particles.count(), width = particles.dim() + 1;

@@ -33,6 +33,9 @@ Matrix population_gauss_newton(const Problem& problem, const Particles& particle
 Matrix gaussian_gauss_newton(const Problem& problem, const Particles& particles);
 Matrix gaussian_blocks(const Problem& problem, const Particles& particles);
 
+/// Both, for a problem that has_orbit_field().
+PopulationHessian differenced_hessian(const Problem& problem, const Particles& particles);
+
 /// Writes a particle's block, from ∇Φ and ∇²Φ at its Θ.
 void fill_block(double outer, const Vector& gradient, const Matrix& curvature, Eigen::Ref<Matrix> block);
 

@@ -1,6 +1,7 @@
 #include "models/two_layer/field/orbit_field.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -10,6 +11,7 @@
 #include "models/two_layer/field/series.hpp"
 #include "models/two_layer/measure/orbits.hpp"
 #include "models/two_layer/measure/shard.hpp"
+#include "support/dense.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
@@ -54,11 +56,11 @@ class OrbitField : public PullField {
         own_(without_width(problem.flow.activation)),
         of_teacher_(without_width(problem.teacher_activation)),
         mean_square_(target_mean_square(problem) + problem.noise * problem.noise),
-        is_plain_relu_(problem.flow.activation.is_relu() && !has_bias_) {
+        has_closed_form_(problem.flow.activation.is_homogeneous() && !has_bias_) {
     if (!problem.teacher) return;
     // On a neuron of an orbit the teacher pulls as it does on (u, s), in k + 1 dimensions.
     plain_ = {static_cast<const Data&>(problem), Particles(0, problem.dim()), problem.flow};
-    if (is_plain_relu_ && has_relu_fields(plain_)) {
+    if (has_closed_form_ && has_relu_fields(plain_)) {
       relu_target_ = make_cpu_field(plain_);
     } else {
       teacher_.emplace(problem, of_teacher_, most_terms);
@@ -114,13 +116,13 @@ class OrbitField : public PullField {
 
   Pulls pulls_on(MatrixView probes, ParticleView sources) {
     if (ranks_of(sources).size() > 1) return pulls_on(probes, joined(particles_of(sources)));
-    Pulls found;
-    if (is_plain_relu_) {
-      found = by_angles(probes, sources);
-    } else if (auto summed = own_.breaks.empty() ? by_series(probes, sources) : std::nullopt) {
-      found = std::move(*summed);
-    } else {
-      found = by_pairs(probes, sources);
+    Pulls found = has_closed_form_ ? by_angles(probes, sources) : by_series(probes, sources);
+    const bool lacks_target = teacher_ && found.of_target.size() == 0,
+               lacks_network = found.of_network.size() == 0;
+    if (lacks_target || lacks_network) {
+      const GaussianRidges own = ridges_at(probes);
+      if (lacks_target) found.of_target = own.pulls(*teacher_);
+      if (lacks_network) found.of_network = by_pairs(own, probes, sources);
     }
     if (const FormulaTarget* formula = problem_.formula.get()) {
       found.of_target =
@@ -149,12 +151,17 @@ class OrbitField : public PullField {
     probe_ridges_.pull_by(source_ridges_);
     Pulls found{{}, Matrix(probes.rows(), dim + 1)};
     probe_ridges_.read_pulls(0, {found.of_network.data(), probes.rows(), dim + 1});
+    // With σ(z) = (1 − λ) ReLU(z) + λz, the kernel is (1 − λ)² times ReLU's, plus λ Θ·Θ′.
+    if (const double leak = problem_.flow.activation.leak; leak != 0) {
+      found.of_network *= (1 - leak) * (1 - leak);
+      found.of_network.rowwise() +=
+          leak * dense::transposed_times(rings.inner(), rings.mass().cwiseProduct(rings.outer())).transpose();
+    }
     // Φ is homogeneous of degree 1.
     const auto fill_potential = [&](Matrix& pulls) {
       pulls.col(dim) = pulls.leftCols(dim).cwiseProduct(probes).rowwise().sum();
     };
     fill_potential(found.of_network);
-    if (teacher_) found.of_target = ridges_at(probes).pulls(*teacher_);
     if (!relu_target_) return found;
     found.of_target.resize(probes.rows(), dim + 1);
     found.of_target.leftCols(dim) = relu_target_->potential_gradient({.dim = dim}, probes);
@@ -163,57 +170,65 @@ class OrbitField : public PullField {
   }
 
   // By Cauchy and Schwarz, n terms leave at most the two neurons' tails times the nth power of their cosine.
-  std::optional<Pulls> by_series(MatrixView probes, ParticleView sources) const {
-    const double finer = std::max(precision_ / 100, 1e-15);
-    for (Index terms = terms_for_longest(probes, finer); terms <= most_terms; terms *= 2) {
-      const NeuronSeries own(own_, probes, has_bias_, terms, finer);
-      std::optional<NeuronSeries> others;
-      if (sources.weights != probes.data())
-        others.emplace(own_, MatrixView(sources.weights, sources.count, probes.cols()), has_bias_, terms,
-                       finer);
-      const NeuronSeries& pulling = others ? *others : own;
-      const Vector tails = own.tails(), other_tails = others ? others->tails() : tails;
-      const double cosine = largest_cosine(own, pulling);
-      Index of_network = 1, of_target = 1;
-      while (of_network <= terms &&
-             tails[of_network] * other_tails[of_network] * std::pow(cosine, of_network) > precision_)
-        ++of_network;
-      while (of_target <= terms && tails[of_target] * teacher_tail(of_target) > precision_) ++of_target;
-      if (std::max(of_network, of_target) > terms) continue;
-      const Vector weights = sources.mass().cwiseProduct(sources.outer());
-      return Pulls{teacher_ ? own.pulls(NeuronSeries::as_sources(*teacher_, of_target)) : Matrix(),
-                   own.pulls(pulling.as_sources(weights, rings_, of_network))};
-    }
-    return std::nullopt;
-  }
+  // Pulls that no affordable series gives are left empty.
+  Pulls by_series(MatrixView probes, ParticleView sources) const {
+    const MatrixView pulling(sources.weights, sources.count, probes.cols());
+    const Eigen::ArrayXd reach = reach_of(probes, rings_.nodes),
+                         cosines = reach * reach_of(pulling, rings_.nodes);
+    const double with_teacher = problem_.orbits ? reach_of(probes, Eigen::ArrayXd::Zero(1))[0] : 1;
+    // The fewest terms that reach the precision, or 0.
+    const auto terms_for = [&](const Vector& tails, const Vector& other_tails) {
+      std::array<Index, 2> needed{};
+      Eigen::ArrayXd powers = rings_.weights;
+      double power = 1;
+      for (Index n = 1; n < tails.size() && std::ranges::min(needed) == 0; ++n) {
+        powers *= cosines;
+        power *= with_teacher;
+        if (needed[0] == 0 && !(tails[n] * teacher_tail(n) * power > precision_)) needed[0] = n;
+        if (needed[1] == 0 && !(tails[n] * other_tails[n] * powers.sum() > precision_)) needed[1] = n;
+      }
+      return needed;
+    };
+    const auto series_of = [&](MatrixView inner, Index terms) {
+      return NeuronSeries(own_, inner, has_bias_, terms, std::max(precision_ / 100, 1e-15));
+    };
+    if (probes.rows() == 0) return {};
 
-  // The longest Θ usually has the slowest series, and one neuron costs little to try.
-  Index terms_for_longest(MatrixView probes, double finer) const {
-    if (probes.rows() == 0) return first_terms;
+    // The longest Θ usually has the slowest series, and one neuron costs little to try.
     Index longest = 0, terms = first_terms;
     probes.rowwise().squaredNorm().maxCoeff(&longest);
-    for (; terms < most_terms; terms *= 2) {
-      const Vector tails =
-          NeuronSeries(own_, {probes.row(longest).data(), 1, probes.cols()}, has_bias_, terms, finer).tails();
-      Index needed = first_terms / 2;
-      while (needed < terms && tails[needed] * std::max(tails[needed], teacher_tail(needed)) > precision_)
-        ++needed;
+    for (;; terms *= 2) {
+      const Vector tails = series_of({probes.row(longest).data(), 1, probes.cols()}, terms).tails();
+      const auto needed = terms_for(tails, tails);
+      if (std::ranges::min(needed) == 0 && terms < most_terms) continue;
+      if (needed[1] == 0) return {};
       // The last terms of a series serve only to estimate its tail.
-      if (needed < terms) return std::min(terms, needed + first_terms / 4);
+      terms = std::min(terms, std::ranges::max(needed) + first_terms / 4);
+      break;
     }
-    return terms;
+    for (;; terms *= 2) {
+      const NeuronSeries own = series_of(probes, terms);
+      const std::optional<NeuronSeries> others =
+          sources.weights == probes.data() ? std::nullopt : std::optional(series_of(pulling, terms));
+      const Vector tails = own.tails();
+      const auto [of_target, of_network] = terms_for(tails, others ? others->tails() : tails);
+      if (of_network == 0 && terms < most_terms) continue;
+      const Vector weights = sources.mass().cwiseProduct(sources.outer());
+      return {
+          teacher_ && of_target > 0 ? own.pulls(NeuronSeries::as_sources(*teacher_, of_target)) : Matrix(),
+          of_network > 0 ? own.pulls((others ? *others : own).as_sources(weights, rings_, of_network))
+                         : Matrix()};
+    }
   }
 
-  // A bound on u·u′ + s s′ ξ for unit (u, s) and (u′, s′).
-  double largest_cosine(const NeuronSeries& a, const NeuronSeries& b) const {
-    const double ring = rings_.nodes.abs().maxCoeff();
-    const auto reach = [&](const NeuronSeries& series) {
-      const double rest = series.count() > 0
-                              ? series.units().bottomRows(1).leftCols(series.count()).cwiseAbs2().minCoeff()
-                              : 1;
-      return std::sqrt(1 - (1 - ring) * std::min(rest, 1.0));
-    };
-    return reach(a) * reach(b);
+  // For unit (u, s) and (u′, s′), |u·u′ + s s′ ξ| is at most √(u² + s² |ξ|) √(u′² + s′² |ξ|). This is the
+  // most of the first factor, for each ξ.
+  Eigen::ArrayXd reach_of(MatrixView inner, const Eigen::ArrayXd& rings) const {
+    const Index last = inner.cols() - (has_bias_ ? 2 : 1);
+    double rest = 1;
+    for (Index j = 0; j < inner.rows(); ++j)
+      rest = std::fmin(rest, inner(j, last) * inner(j, last) / inner.row(j).head(last + 1).squaredNorm());
+    return (1 - (1 - rings.abs()) * rest).sqrt();
   }
 
   double teacher_tail(Index terms) const {
@@ -225,15 +240,14 @@ class OrbitField : public PullField {
     return tail;
   }
 
-  Pulls by_pairs(MatrixView probes, ParticleView sources) const {
-    const GaussianRidges own = ridges_at(probes);
+  Matrix by_pairs(const GaussianRidges& own, MatrixView probes, ParticleView sources) const {
     GaussianRidges pulling =
         sources.weights == probes.data() ? own : ridges_at({sources.weights, sources.count, probes.cols()});
     pulling.weights = sources.mass().cwiseProduct(sources.outer());
-    Pulls found{teacher_ ? own.pulls(*teacher_) : Matrix(), Matrix::Zero(probes.rows(), probes.cols() + 1)};
+    Matrix pulls = Matrix::Zero(probes.rows(), probes.cols() + 1);
     for (Index ring = 0; ring < rings_.nodes.size(); ++ring)
-      found.of_network += rings_.weights[ring] * own.pulls(pulling, rings_.nodes[ring]);
-    return found;
+      pulls += rings_.weights[ring] * own.pulls(pulling, rings_.nodes[ring]);
+    return pulls;
   }
 
   GaussianRidges ridges_at(MatrixView inner) const {
@@ -249,7 +263,7 @@ class OrbitField : public PullField {
   NormalRule rings_;  ///< Its nodes are ξ.
   Integrand own_, of_teacher_;
   double mean_square_;  ///< Of y, with the noise.
-  bool is_plain_relu_;
+  bool has_closed_form_;
   Problem plain_;
   std::unique_ptr<Field> relu_target_;
   std::optional<GaussianRidges> teacher_;  ///< Unless that serves.

@@ -12,11 +12,12 @@ class PullField : public Field {
   Vector potential(ParticleView particles, const Matrix& directions) final;
   double velocity(ParticleView particles, const Flow& flow, Vector& out) final;
 
- protected:
-  /// Writes g_j and then Φ(Θ_j) to row j of `pulls`, and returns L.
-  virtual double derivatives(ParticleView particles, Matrix& pulls) = 0;
-  /// The same rows for any directions, in the residual of `particles`.
+  /// A row of ∇Φ and then Φ for each of `directions`, in the residual of `particles`.
   virtual Matrix residual_pulls(ParticleView particles, const Matrix& directions) = 0;
+
+ protected:
+  /// Writes the same for the particles themselves to `pulls`, and returns L.
+  virtual double derivatives(ParticleView particles, Matrix& pulls) = 0;
 };
 
 }  // namespace rhoflow

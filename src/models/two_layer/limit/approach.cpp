@@ -70,8 +70,10 @@ std::unique_ptr<Approach> approach_of(const Config& config, Problem problem) {
   refuse_runaway_tails(config, problem);
   if (method_named(config.solver.method).solves_density)
     return std::make_unique<SpectralApproach>(config, std::move(problem));
-  if (auto orbits = may_use_orbits(config) ? find_orbits(config, problem) : std::nullopt)
-    return make_orbit_family(config, std::move(problem), std::move(*orbits));
+  if (auto orbits = may_use_orbits(config) ? find_orbits(config, problem) : std::nullopt) {
+    if (config.limit.symmetry) return make_orbit_family(config, std::move(problem), std::move(*orbits));
+    refuse_blind_neurons(config, problem, std::move(*orbits));
+  }
   return make_neuron_family(config, std::move(problem));
 }
 

@@ -47,8 +47,18 @@ class OrbitFamily : public ParticleFamily {
       : ParticleFamily(config, std::move(problem)),
         orbits_(std::move(orbits)),
         start_(config_, law_, orbits_) {
-    if (const auto rays = start_.rays()) start_.reach(*rays, peak_shares(*rays));
+    const auto rays = start_.rays();
+    if (!rays) return;
+    Vector peaks = Vector::Zero(rays->start.count());
+    for (const Vector& weights : run_of(*rays)) {
+      const Particles particles = particles_of(rays->start.with(weights));
+      peaks = peaks.cwiseMax(shares_of(particles));
+      rarity_ = std::min(rarity_, rarity_of(particles));
+    }
+    start_.reach(*rays, peaks);
   }
+
+  double rarity() const { return rarity_; }
 
   // The frames are those of a finite network, but for one of infinitely many inputs.
   Curves curves() const override {
@@ -132,8 +142,8 @@ class OrbitFamily : public ParticleFamily {
     return problem_of_orbits(std::move(orbits), std::move(start), problem_.flow);
   }
 
-  // They only place the nodes, whose masses are right wherever they are, so a rough run serves.
-  Vector peak_shares(const OrbitStart::Rays& rays) const {
+  // It only places the nodes, whose masses are right wherever they are, so a rough run serves.
+  std::vector<Vector> run_of(const OrbitStart::Rays& rays) const {
     constexpr double tolerance = 1e-4;
     const Draw draw{rays.start.count(), tolerance};
     const Problem problem = problem_from(rays.start, draw);
@@ -146,17 +156,15 @@ class OrbitFamily : public ParticleFamily {
       times.push_back(keys.solver.until);
     }
     const Stopwatch clock;
-    Vector peaks = Vector::Zero(rays.start.count());
     try {
       const auto check_time = [&] {
         if (clock.seconds() > config_.limit.max_seconds) throw SolverFailure("the time is up");
       };
-      for (const Vector& weights : follow(*as_model(problem), keys, times, check_time).weights)
-        peaks = peaks.cwiseMax(shares_of(particles_of(rays.start.with(weights))));
+      return follow(*as_model(problem), keys, times, check_time).weights;
     } catch (const SolverFailure&) {
       // The replicates will meet the same end, and report it.
+      return {};
     }
-    return peaks;
   }
 
   std::optional<std::string> width_needed(const Particles& start, const std::vector<Vector>& frames) const {
@@ -192,18 +200,30 @@ class OrbitFamily : public ParticleFamily {
 
   Orbits orbits_;
   OrbitStart start_;
+  double rarity_ = 1;  ///< The least rarity_of() in the run of the rays.
 };
 
 }  // namespace
 
-// Batches, noise, Adam's moments and the path norm each single out some directions. The implicit solver, the
+// Batches, noise, Adam's moments and the path norm each single out some directions. The
 // linearised flow and the sharpness need the Hessian in all of them.
 bool may_use_orbits(const Config& config) {
   const Method& method = method_named(config.solver.method);
-  return config.is_population() && config.limit.symmetry && config.particles.init != "teacher" &&
-         config.flow.temperature == 0 && config.flow.path_penalty == 0 && !method.takes_batches &&
-         !method.needs_smooth_field && !method.solves_density && !config.output.linearised &&
-         !config.output.sharpness;
+  return config.is_population() && config.particles.init != "teacher" && config.flow.temperature == 0 &&
+         config.flow.path_penalty == 0 && !method.takes_batches && !method.solves_density &&
+         !config.output.linearised && !config.output.sharpness;
+}
+
+// Probes search a quadrature that is up to 16 times as dense as a replicate.
+void refuse_blind_neurons(const Config& config, const Problem& problem, Orbits orbits) {
+  constexpr double reach_of_replicates = 64;
+  const double one_in = 1 / OrbitFamily(config, problem, std::move(orbits)).rarity();
+  if (one_in <= reach_of_replicates * product(config.limit.first_width)) return;
+  refuse(
+      config, "limit.symmetry",
+      fmt::format("the flow amplifies about one neuron in {:.1g}, which networks of width {} would all miss; "
+                  "leave limit.symmetry true, or raise limit.first_width towards that",
+                  one_in, config.limit.first_width));
 }
 
 std::unique_ptr<Approach> make_orbit_family(const Config& config, Problem problem, Orbits orbits) {

@@ -36,6 +36,9 @@ std::unique_ptr<Approach> make_neuron_family(const Config& config, Problem probl
 
 /// Whether the keys keep the symmetry of the population.
 bool may_use_orbits(const Config& config);
+/// Throws InputError if these orbits show that the first networks of neurons would miss what the limit
+/// learns.
+void refuse_blind_neurons(const Config& config, const Problem& problem, Orbits orbits);
 /// Particles that are these orbits.
 std::unique_ptr<Approach> make_orbit_family(const Config& config, Problem problem, Orbits orbits);
 
