@@ -1,7 +1,11 @@
 #include "run/schedule.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+
+#include "config/option.hpp"
 
 namespace rhoflow {
 namespace {
@@ -27,9 +31,22 @@ std::vector<double> log_spaced(double first, double end, Index between) {
   return times;
 }
 
+// A run to rest lasts at least for its own time scale.
+void refuse_endless_steps(const Config& config, double rate) {
+  // At a microsecond each, these take four months.
+  constexpr double most_steps = 1e13;
+  const double end = config.until_stationary() ? 1 / rate : config.solver.until,
+               step = config.solver.step.value();
+  if (end / step <= most_steps) return;
+  refuse(config, "solver.step",
+         fmt::format("solver.step is {:g}, so it would take over {:g} steps to reach t = {:g}; raise it{}",
+                     step, most_steps, end, config.until_stationary() ? "" : ", or lower solver.until"));
+}
+
 }  // namespace
 
 std::vector<double> frame_times(const Config& config, double rate, Index most) {
+  if (config.has_fixed_step()) refuse_endless_steps(config, rate);
   const double first = 0.01 / rate, end = config.solver.until;
   std::vector<double> times = config.output.times;
   if (times.empty()) {

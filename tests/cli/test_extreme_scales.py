@@ -61,3 +61,72 @@ def test_a_last_time_within_rounding_of_the_end_is_the_end(rhoflow, step, count,
         assert file["time"][:].tolist() == [*times[:-1], until]
     words = rhoflow.run_words(*settings, f"solver.until={until - 1e-9}", output="short.h5")
     assert "past solver.until" in rhoflow(*words, status=2).stderr
+
+
+MOST = {"particles.count": 10**9, "network.blocks": 10**5, "network.state_dim": 10**6, "data.dim": 10**6}
+MOST |= {"data.samples": 10**8, "data.test_samples": 10**8, "teacher.count": 10**9, "solver.batch": 10**8}
+
+
+@pytest.mark.parametrize(
+    ("settings", "largest"),
+    [
+        (["network.kind=resnet", "network.state_dim=50000"], ["network.blocks", "particles.count"]),
+        (["network.kind=resnet"], ["network.blocks", "particles.count", "network.state_dim"]),
+        (["network.kind=resnet"], ["network.blocks", "network.state_dim"]),
+        # 2⁶⁴ weights, which an Index would take for none.
+        (
+            [
+                "network.kind=resnet",
+                "network.blocks=65536",
+                "particles.count=536870912",
+                "network.state_dim=262144",
+            ],
+            [],
+        ),
+        ([f"network.hidden={[10**6] * 2000}"], []),
+        (
+            ["network.kind=perceptron", "data.samples=1", "data.test_samples=0", "data.dim=1e4"],
+            ["particles.count"],
+        ),
+        (["data.labels=random"], ["particles.count", "data.dim", "data.samples", "data.test_samples"]),
+        (["data.samples=inf"], ["particles.count", "data.dim", "teacher.count"]),
+        (
+            [
+                "solver.method=sgd",
+                "solver.step=1",
+                "solver.sampling=fresh",
+                "data.dim=1e4",
+                "particles.count=2",
+                "data.test_samples=0",
+            ],
+            ["solver.batch"],
+        ),
+    ],
+)
+def test_sizes_beyond_any_memory_are_refused(rhoflow, settings, largest):
+    words = rhoflow.run_words(*settings, *(f"{key}={MOST[key]}" for key in largest))
+    assert "B of memory" in rhoflow(*words, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        ["solver.method=euler", "solver.step=1e-300"],
+        ["solver.method=euler", "solver.step=1e-20", "solver.until=stationary", "flow.activation=tanh"],
+        ["solver.method=sgd", "solver.step=0.1", "solver.until=1e300", "output.times=[1]"],
+        ["solver.method=adam", "solver.step=5e-324", "network.hidden=[3]"],
+        ["flow.temperature=0.1", "solver.step=1e-15"],
+    ],
+)
+def test_steps_without_end_are_refused(rhoflow, settings):
+    assert "over 1e+13 steps" in rhoflow(*rhoflow.run_words(*settings), status=2).stderr
+    assert not (rhoflow.folder / "out.h5").exists()
+
+
+def test_an_extension_without_end_is_refused_and_loses_nothing(rhoflow):
+    output = rhoflow.run(
+        *BRIEF, "particles.count=4", "solver.method=euler", "solver.step=1e-300", "solver.until=1e-298"
+    )
+    before = output.read_bytes()
+    assert "over 1e+13 steps" in rhoflow("resume", output, "--until", 1, status=2).stderr
+    assert output.read_bytes() == before

@@ -44,11 +44,8 @@ struct Shape {
   Index numbers_per_row = 0;  ///< That a tape keeps.
 
   Index size() const { return arrays.back().offset + arrays.back().size(); }
-  /// Puts an array after the others.
-  WeightArray add(WeightArray array) {
-    array.offset = arrays.empty() ? 0 : size();
-    return arrays.emplace_back(array);
-  }
+  /// Puts an array after the others. Throws InputError long before their size could overflow.
+  WeightArray add(WeightArray array);
 };
 
 /// For each hidden neuron, the sum of W²/η over its incoming weights, and over its outgoing ones.
