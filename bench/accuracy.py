@@ -1,8 +1,9 @@
 """Seeded studies of what default runs vouch for. Prints the figures of docs/validation/evidence.md.
 
-python bench/accuracy.py [frames | rest] [--count N] [--first SEED] [--verbose]
+python bench/accuracy.py [frames | deep | rest] [--count N] [--first SEED] [--verbose]
 
 frames: the measured error of every frame, against a run at a far tighter tolerance.
+deep:   the same for small ReLU perceptrons and ResNets.
 rest:   how far f moves when a run that came to rest is extended.
 """
 
@@ -11,7 +12,11 @@ import collections
 import os
 import subprocess
 import tempfile
+import tomllib
+import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -26,7 +31,6 @@ ACTIVATIONS = {
     "erf": erf,
     "softplus": lambda z: np.logaddexp(0, z),
 }
-TOLERANCE = 1e-5
 EXTENSIONS = (1e3, 1e8)
 PATIENCE = 4  # Seconds for a run to come to rest.
 
@@ -42,7 +46,8 @@ class Result:
     time: Array
     error: Array
     reliable_until: float
-    tolerance: float
+    tolerance: float  # That was asked for, or the default.
+    last_tolerance: float  # After any refinement.
     targets: Array
     functions: list[Array]  # Frames × points, on the rows and on points of our own.
 
@@ -58,10 +63,27 @@ def simulate(output: Path, *settings: str) -> Path:
     return output
 
 
+def function(file: h5py.File, sigma: Callable[[Array], Array], x: Array) -> Array:
+    """f at each row of x in each frame, from the stored weights."""
+    if "measure" in file:
+        inner, outer, mass = (file[f"measure/{name}"][:] for name in ("inner", "outer", "mass"))
+        return np.array([sigma(x @ a.T) @ (b * mass) for a, b in zip(inner, outer, strict=True)])
+    if "blocks" in file:
+        inner, outer = (file[f"blocks/{name}"][:].swapaxes(0, 1) for name in ("inner", "outer"))
+        blocks, _, particles, state = inner.shape
+        z = np.pad(x, [(0, 0), (0, state - x.shape[1])])
+        for w, a in zip(inner, outer, strict=True):
+            z = z + sigma(z @ w.swapaxes(1, 2)) @ a / (blocks * particles)
+        return z[..., -1]
+    h = x
+    for layer, c in enumerate(file["network/multipliers"], 1):
+        h = (h if layer == 1 else sigma(h)) @ (c * file[f"layers/{layer}/weights"][:].swapaxes(1, 2))
+    return h[..., 0]
+
+
 def read(path: Path, activation: str) -> Result:
     with h5py.File(path) as file:
-        inner, outer, mass = (file[f"measure/{name}"][:] for name in ("inner", "outer", "mass"))
-        fresh = np.random.default_rng(1).standard_normal((2000, inner.shape[2]))
+        fresh = np.random.default_rng(1).standard_normal((2000, file["kernels/points"].shape[1]))
         if "data/inputs" in file:
             rows, targets = file["data/inputs"][:], file["data/targets"][:]
             points = [rows, rows.mean(0) + rows.std(0) * fresh]
@@ -74,19 +96,16 @@ def read(path: Path, activation: str) -> Result:
             else:
                 features = np.maximum(heights, 0)
             targets = features @ (file["teacher/outer"][:] * file["teacher/mass"][:])
-        sigma = ACTIVATIONS[activation]
         return Result(
             file["status"][()].decode(),
             file["solver/reason"][()].decode(),
             file["time"][:],
             file["diagnostics/error"][:],
             file["solver/reliable_until"][()],
+            tomllib.loads(file["config"][()].decode())["solver"]["tolerance"],
             file["solver/tolerance"][()],
             targets,
-            [
-                np.array([sigma(x @ a.T) @ (b * mass) for a, b in zip(inner, outer, strict=True)])
-                for x in points
-            ],
+            [function(file, ACTIVATIONS[activation], x) for x in points],
         )
 
 
@@ -114,31 +133,63 @@ def random_problem(seed: int) -> tuple[str, list[str]]:
     return activation, [*settings, f"data.samples={draw.choice([10, 30, 100])}", f"data.labels={labels}"]
 
 
+def deep_problem(seed: int) -> tuple[str, list[str]]:
+    """Every third seed is a ResNet. With few rows each kink is large, and so is a wrong turn at one."""
+    draw = np.random.default_rng(seed)
+    settings = [
+        f"seed={seed}",
+        f"data.seed={seed}",
+        f"data.dim={draw.choice([2, 3, 5])}",
+        f"data.samples={draw.choice([5, 10, 20])}",
+        f"data.labels={draw.choice(['teacher'] * 3 + ['random'])}",
+        f"solver.until={draw.choice([3, 10, 5])}",
+    ]
+    if seed % 3 == 0:
+        sizes = f"network.blocks={draw.choice([2, 4, 8])}", f"particles.count={draw.choice([4, 8])}"
+        return "relu", [*settings, "network.kind=resnet", *sizes]
+    widths = [int(draw.choice([4, 8, 16]))] * draw.choice([2, 2, 3])
+    scaling = draw.choice(["maximal-update"] * 3 + ["ntk", "standard"])
+    return "relu", [*settings, f"network.hidden={widths}", f"network.parameterisation={scaling}"]
+
+
+def reference_tolerance(run: Result, activation: str, settings: list[str]) -> float:
+    # Across the kinks of a deep network each digit costs ten times the steps.
+    if any(each.startswith("network.") for each in settings):
+        return min(run.tolerance / 100, run.last_tolerance / 10)
+    has_kinks = activation == "relu" and "data.samples=inf" not in settings
+    return max(min(1e-8 if has_kinks else 1e-10, run.last_tolerance / 100), 1e-14)
+
+
 def true_errors(run: Result, reference: Result) -> Array:
+    size = rms(run.targets) or 1e-3 * rms(run.functions[0][0]) or 1  # A teacher may be 0 on every row.
     pairs = zip(run.functions, reference.functions, strict=True)
-    return np.max([rms(own - true) / np.maximum(rms(true), rms(run.targets)) for own, true in pairs], axis=0)
+    return np.max([rms(own - true) / np.maximum(rms(true), size) for own, true in pairs], axis=0)
 
 
-def study_frames(seeds: range, folder: Path, is_verbose: bool) -> None:
+def study_frames(
+    problem: Callable[[int], tuple[str, list[str]]], seeds: range, folder: Path, is_verbose: bool
+) -> None:
     ends: collections.Counter[str] = collections.Counter()
     vouched, ratios = [], []
     for seed in seeds:
-        activation, settings = random_problem(seed)
+        activation, settings = problem(seed)
         run = read(simulate(folder / "run.h5", *settings, *SPARE), activation)
-        has_kinks = activation == "relu" and "data.samples=inf" not in settings
-        tight = max(min(1e-8 if has_kinks else 1e-10, run.tolerance / 100), 1e-14)
-        stored = folder / f"reference-{seed}-{tight:.0e}.h5"
+        tight = reference_tolerance(run, activation, settings)
+        stored = folder / f"reference-{zlib.crc32(str(settings).encode()):08x}-{tight:.0e}.h5"
         if not stored.exists():
             simulate(stored, *settings, *SPARE, f"solver.tolerance={tight}", "solver.check=false")
         true = true_errors(run, read(stored, activation))
         holds = run.time <= run.reliable_until
-        matters = np.maximum(true, run.error) > TOLERANCE / 10
-        ends[run.status + (", refined" if run.tolerance < TOLERANCE else "")] += 1
-        vouched.append(true[holds] / TOLERANCE)
+        matters = np.maximum(true, run.error) > run.tolerance / 10
+        ends[run.status + (", refined" if run.last_tolerance < run.tolerance else "")] += 1
+        ends[f"with a default tolerance of {run.tolerance:g}"] += 1
+        vouched.append(true[holds] / run.tolerance)
         ratios.append(run.error[matters] / true[matters].clip(1e-300))
         if is_verbose:
             spread = np.percentile(ratios[-1], [0, 50, 100]) if matters.any() else []
-            words = f"{seed} {run.status} {run.tolerance:.0e} worst {vouched[-1].max():.2g}; {matters.sum()}"
+            words = (
+                f"{seed} {run.status} {run.last_tolerance:.0e} worst {vouched[-1].max():.2g}; {matters.sum()}"
+            )
             print(words, " ".join(f"{each:.2g}" for each in spread), *settings[2:], flush=True)
     errors, ratio = np.concatenate(vouched), np.concatenate(ratios)
     print_table(
@@ -146,7 +197,8 @@ def study_frames(seeds: range, folder: Path, is_verbose: bool) -> None:
             **{f"Runs: {end}": count for end, count in sorted(ends.items())},
             "Frames that were vouched for": len(errors),
             "Their largest true error, in tolerances": f"{errors.max():.3g}",
-            "Of them, over 30 tolerances": (errors > 30).sum(),
+            "Runs that vouched for a frame over the bound": sum(each.max() > 10 for each in vouched),
+            "Those over three times the bound": sum(each.max() > 30 for each in vouched),
             "Frames with a stated or true error over a tenth of the tolerance": len(ratio),
             "Of them, stated within a factor of five": f"{np.mean((ratio > 0.2) & (ratio < 5)):.1%}",
             "Of them, understated by more": f"{np.mean(ratio <= 0.2):.1%}",
@@ -206,7 +258,11 @@ def print_table(rows: dict[str, object]) -> None:
 
 
 def main() -> None:
-    studies = {"frames": (study_frames, 300), "rest": (study_rest, 200)}
+    studies = {
+        "frames": (partial(study_frames, random_problem), 300),
+        "deep": (partial(study_frames, deep_problem), 400),
+        "rest": (study_rest, 200),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", nargs="?", choices=studies)
     parser.add_argument("--count", type=int)

@@ -14,8 +14,15 @@ double size_of(const Vector& values) {
 
 }  // namespace
 
+double least_size_of_function(const Model& model) {
+  const std::optional<Sample>& train = model.data().train;
+  const bool has_zero_target = train && train->targets.isZero(0);
+  const double first = has_zero_target ? size_of(model.function(model.start(), train->inputs)) : 0;
+  return first > 0 ? 1e-3 * first : model.traits().scales.target;
+}
+
 FunctionNorm::FunctionNorm(const Model& model, Matrix fresh_points)
-    : model_(model), points_(std::move(fresh_points)), target_(model.traits().scales.target) {}
+    : model_(model), points_(std::move(fresh_points)), least_size_(least_size_of_function(model)) {}
 
 FunctionNorm::Values FunctionNorm::values(const Vector& weights) const {
   const std::optional<Sample>& train = model_.data().train;
@@ -24,7 +31,7 @@ FunctionNorm::Values FunctionNorm::values(const Vector& weights) const {
 
 double FunctionNorm::relative_distance(const Values& a, const Values& b) const {
   const auto relative = [&](const Vector& own, const Vector& other) {
-    return size_of((own - other) / std::max(size_of(own), target_));
+    return size_of((own - other) / std::max(size_of(own), least_size_));
   };
   return std::max(relative(a.on_rows, b.on_rows), relative(a.on_fresh_points, b.on_fresh_points));
 }

@@ -4,6 +4,10 @@
 
 namespace rhoflow {
 
+/// Errors are relative to the size of f, or to this if it is larger: the root mean square of the target. If
+/// every target is 0, f itself tends to 0, and this is a thousandth of its size at the start.
+double least_size_of_function(const Model& model);
+
 /// Compares networks by their f. A fit comes to interpolate the training rows whatever path it took, so f is
 /// also compared on fresh points. The model must outlive this.
 class FunctionNorm {
@@ -18,7 +22,7 @@ class FunctionNorm {
   Values values(const Vector& weights) const;
 
   /// The root mean square of a − b on the rows or on the fresh points, whichever is larger. On each it is
-  /// divided by the size of f there: the root mean square of `a`, or that of the target if that is larger.
+  /// divided by the size of f there: the root mean square of `a`, or least_size_of_function().
   double relative_distance(const Values& a, const Values& b) const;
   /// The same, not divided.
   static double distance(const Values& a, const Values& b);
@@ -26,7 +30,7 @@ class FunctionNorm {
  private:
   const Model& model_;
   Matrix points_;
-  double target_;
+  double least_size_;
 };
 
 }  // namespace rhoflow

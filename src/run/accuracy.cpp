@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "loss/loss.hpp"
+#include "model/function_norm.hpp"
 #include "run/plan.hpp"
 
 namespace rhoflow {
@@ -21,7 +22,7 @@ class LossDoubt {
         losses_(diagnostic == "objective" ? file.values("/diagnostics/loss") : values_),
         rows_(file.has("/function/train") ? file.values("/data/targets") : Vector()),
         outputs_(std::ssize(file.texts("/data/target"))),
-        target_(rows_.size() > 0 ? rms(rows_) : load_model(file)->traits().scales.target) {}
+        target_(!rows_.isZero(0) ? rms(rows_) : least_size_of_function(*load_model(file))) {}
 
   double at(Index frame, double error) const {
     const double size =

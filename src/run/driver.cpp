@@ -75,12 +75,12 @@ void Driver::advance() {
 }
 
 // An extension can amplify errors that were made before it, so the companion goes through the kept frames
-// too.
+// too. So does one that takes over from a stricter one.
 void Driver::check_kept_frame() {
   const Index index = error_check_->frames();
-  const ErrorCheck::Frame frame{recorder_->times()[index], std::llround(kept_steps_[index])};
+  const ErrorCheck::Frame frame{recorder_->times()[index], std::llround(steps_[index])};
   if (!error_check_->has_reached(frame)) return error_check_->step_towards(frame);
-  if (recorder_->has_weights(index))
+  if (recorder_->has_weights(index) && !error_check_->is_catching_up())
     accuracy_.errors[index] = error_check_->error_at(frame, recorder_->weights(index));
   error_check_->pass(frame);
 }
@@ -110,6 +110,7 @@ void Driver::record_frame(double error) {
   recorder_->add_frame(solver_->state(), solver_->statistics());
   accuracy_.times.push_back(solver_->statistics().time);
   accuracy_.errors.push_back(error);
+  steps_.push_back(static_cast<double>(solver_->statistics().steps));
   model_.show_frame(monitor_, progress(), solver_->state());
 }
 

@@ -45,6 +45,7 @@ class Driver {
 
   const Pass& pass() const { return pass_; }
   const Accuracy& accuracy() const { return accuracy_; }
+  const SolverSettings& settings() const { return settings_; }
   /// Of this pass, with its checks, in the units of Statistics::work.
   double work() const;
 
@@ -85,8 +86,8 @@ class Driver {
   std::optional<PaceCheck> pace_check_;  ///< Only in a new run: to resume it is to insist.
   std::optional<Recorder> recorder_;
   Accuracy accuracy_;
-  Vector kept_steps_;            ///< Up to each frame that came from an earlier file.
-  bool has_other_past_ = false;  ///< Whether some of those were not made by the characteristics solver.
+  std::vector<double> steps_;    ///< Up to each frame.
+  bool has_other_past_ = false;  ///< Whether the frames of an earlier file had not kept the balance.
   History history_;
   Stopwatch since_call_, since_commit_;
 };

@@ -111,7 +111,8 @@ void Driver::continue_file(const Config& config, const RunFile& earlier, Index f
   const Accuracy stored = read_accuracy(earlier);
   accuracy_.times.assign(stored.times.begin(), stored.times.begin() + frames);
   accuracy_.errors.assign(stored.errors.begin(), stored.errors.begin() + frames);
-  kept_steps_ = earlier.part("/solver/steps", std::nullopt, 0, frames);
+  const Vector steps = earlier.part("/solver/steps", std::nullopt, 0, frames);
+  steps_.assign(steps.begin(), steps.end());
   has_other_past_ = !method_named(earlier.text("/solver/method")).keeps_balance;
   // A tighter pass has its times from the pass before it.
   std::vector<double> times = std::move(plan_.times);

@@ -3,22 +3,20 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
+#include "config/method.hpp"
 #include "data/fresh_points.hpp"
 #include "support/random.hpp"
 
 namespace rhoflow {
 namespace {
 
-// Across kinks a tighter run is several times as dear, and errors follow the tolerance well. So the companion
-// is looser, and the gap is mostly its own error. Were the gap divided by more than 3, an error of the run
-// alone, as when a particle takes another branch, could pass at over 30 tolerances.
-constexpr ErrorCheck::Scheme across_kinks{.looseness = 6, .gap_per_error = 3, .few_steps = 1};
-// A method of high order gains a digit cheaply, and its error can fall or rise by chance at a looser
-// tolerance. So the companion is tighter, and the gap is the run's error.
-constexpr ErrorCheck::Scheme on_smooth_fields{.looseness = 0.2, .gap_per_error = 1, .few_steps = 3};
 // A companion that needs this many times the run's steps is not going to arrive.
 constexpr Index most_steps_per_step = 50, fewest_steps_allowed = 10'000;
+
+// With fewer evaluations than this, a strict companion would not get past the first frames.
+constexpr double least_useful_work = 300;
 
 // A root mean square over this many is good to about a tenth.
 constexpr Index compared_points = 256;
@@ -33,30 +31,79 @@ Vector nudged(const Vector& start) {
   return start * (1 + 8 * rounding);
 }
 
-SolverSettings loosened(SolverSettings settings, double looseness) {
-  // Below a few roundings no step would pass.
-  settings.tolerance = std::max(looseness * settings.tolerance, 20 * rounding);
-  settings.settling_slack *= looseness;
-  return settings;
+// The gap to a tighter companion is the run's error. Below a few roundings no step would pass.
+ErrorCheck::Scheme tighter(double tolerance) {
+  return {.tolerance = std::max(tolerance, 20 * rounding), .gap_per_error = 1, .few_steps = 3};
+}
+
+// A method that steps over kinks zigzags about them, and so can pass one that the flow only comes near. Any
+// looser run passes it too, and agrees. The chance that a tighter one does is in proportion to its tolerance.
+ErrorCheck::Scheme strict_scheme(double tolerance, bool steps_over_kinks) {
+  // With longer steps than this allows, an error need not fall with the tolerance.
+  constexpr double loosest = 1e-4;
+  ErrorCheck::Scheme scheme = tighter(std::min((steps_over_kinks ? 0.1 : 0.2) * tolerance, loosest));
+  // Over kinks a tenth of the tolerance can leave a third of the error, in the same direction.
+  if (steps_over_kinks) scheme.gap_per_error = 2.0 / 3;
+  return scheme;
+}
+
+ErrorCheck::Scheme cheap_scheme(double tolerance, bool has_kinks) {
+  constexpr double loosest_run = 1e-2;
+  // A method of high order gains a digit cheaply, and its error can fall or rise by chance at a looser
+  // tolerance.
+  if (!has_kinks || tolerance > loosest_run) return tighter(0.2 * std::min(tolerance, loosest_run));
+  // Across kinks a tighter run is several times as dear. So the companion is looser, and the gap is mostly
+  // its own error. Were the gap divided by more than 3, an error of the run alone, as when a particle takes
+  // another branch, could pass at over 30 tolerances.
+  return {.tolerance = 6 * tolerance, .gap_per_error = 3, .few_steps = 1};
+}
+
+// In a small network one wrong turn at a kink changes f by much, so a strict companion is worth some seconds.
+// In a large one there are many such turns, each slight, whose sum follows the tolerance.
+double most_strict_work(double velocity_cost, bool steps_over_kinks) {
+  // In multiplications: for one velocity, then about three seconds, and a twentieth of one.
+  constexpr double small_network = 3e6, worthwhile_cost = 3e11, trifling_cost = 5e9;
+  return (steps_over_kinks && velocity_cost <= small_network ? worthwhile_cost : trifling_cost) /
+         velocity_cost;
 }
 
 }  // namespace
 
+bool steps_over_kinks(const Model& model, const SolverSettings& settings) {
+  // A general stepper sees only the velocity.
+  return model.traits().has_kinks && method_named(settings.method).step != nullptr;
+}
+
 ErrorCheck::ErrorCheck(const Model& model, const SolverSettings& settings)
     : model_(model),
-      scheme_(model.traits().has_kinks ? across_kinks : on_smooth_fields),
-      settings_(loosened(settings, scheme_.looseness)),
+      settings_(settings),
+      strict_(strict_scheme(settings.tolerance, steps_over_kinks(model, settings))),
+      cheap_(cheap_scheme(settings.tolerance, model.traits().has_kinks)),
+      most_strict_work_(most_strict_work(model.traits().velocity_cost, steps_over_kinks(model, settings))),
+      is_strict_(strict_ != cheap_ && most_strict_work_ >= least_useful_work),
       norm_(model, fresh_points(model.data(), compared_points)),
       noise_(std::min(most_noise, noise_per_tolerance * settings.tolerance)) {}
 
 void ErrorCheck::start_companion() {
-  companion_ = model_.make_solver(settings_, nudged(model_.start()));
+  SolverSettings settings = settings_;
+  settings.tolerance = scheme().tolerance;
+  settings.settling_slack *= settings.tolerance / settings_.tolerance;
+  companion_ = model_.make_solver(settings, nudged(model_.start()));
   pattern_ = model_.noise_pattern();
+}
+
+void ErrorCheck::give_up_strict() {
+  strict_work_ = work();
+  strict_frames_ = std::exchange(frames_, 0);
+  companion_.reset();
+  last_ = {};
+  coarse_steps_ = 0;
+  is_strict_ = is_lost_ = false;
 }
 
 // Where the frames set the steps, another tolerance would give the very same ones and show no error.
 bool ErrorCheck::shortens_steps(const Frame& next) const {
-  return next.steps - last_.steps <= scheme_.few_steps;
+  return next.steps - last_.steps <= scheme().few_steps;
 }
 
 Index ErrorCheck::coarse_steps(const Frame& next) const {
@@ -78,10 +125,13 @@ void ErrorCheck::step_towards(const Frame& next) {
       companion_->shake(pattern_,
                         noise_ * Random(0, Purpose::companion, companion_->statistics().steps).normal());
     }
-    is_lost_ = companion_->statistics().steps > most_steps_per_step * next.steps + fewest_steps_allowed;
+    is_lost_ = is_strict_
+                   ? work() > most_strict_work_
+                   : companion_->statistics().steps > most_steps_per_step * next.steps + fewest_steps_allowed;
   } catch (const SolverFailure&) {
     is_lost_ = true;
   }
+  if (is_lost_ && is_strict_) give_up_strict();
 }
 
 double ErrorCheck::error_at(const Frame& next, const Vector& weights) {
@@ -92,7 +142,7 @@ double ErrorCheck::error_at(const Frame& next, const Vector& weights) {
   // On shortened steps the gap is the run's own error.
   const double coarse_share =
       static_cast<double>(coarse_steps(next)) / static_cast<double>(std::max<Index>(next.steps, 1));
-  return gap / (1 + (scheme_.gap_per_error - 1) * coarse_share);
+  return gap / (1 + (scheme().gap_per_error - 1) * coarse_share);
 }
 
 void ErrorCheck::pass(const Frame& next) {
@@ -102,6 +152,9 @@ void ErrorCheck::pass(const Frame& next) {
 }
 
 void ErrorCheck::serialise(Archive& archive) {
+  archive("is_strict", is_strict_);
+  archive("strict_frames", strict_frames_);
+  archive("strict_work", strict_work_);
   bool has_started = companion_ != nullptr;
   archive("has_started", has_started);
   if (has_started && !companion_) start_companion();

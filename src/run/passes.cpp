@@ -53,8 +53,9 @@ Summary drive_passes(std::unique_ptr<Driver> driver, const Model& model, const M
     for (;;) {
       const Driver::Stop stop = driver->drive(max_seconds);
       if (!is_complete(stop.status) || !driver->accuracy().misses()) return driver->close(stop);
-      const Refinement refinement = refine(driver->pass(), driver->accuracy(), driver->work(),
-                                           negligible_cost / model.traits().velocity_cost);
+      const Refinement refinement =
+          refine(driver->pass(), driver->accuracy(), driver->work(),
+                 negligible_cost / model.traits().velocity_cost, steps_over_kinks(model, driver->settings()));
       const auto short_stop = refinement.next
                                   ? tighten(driver, *refinement.next, model.ranks(), monitor, max_seconds)
                                   : inexact(driver->accuracy(), refinement.obstacle);

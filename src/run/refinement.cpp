@@ -15,6 +15,8 @@ constexpr double least_tolerance = 1e-14;
 constexpr Index most_futile_passes = 2;
 // Errors seldom fall quite in proportion to the tolerance, so a pass aims well inside the bound.
 constexpr double margin = 4, least_tightening = 4, most_tightening = 300;
+// Over kinks a large error is a wrong turn, whose size says nothing of the tolerance that would avoid it.
+constexpr double most_tightening_over_kinks = 10;
 
 }  // namespace
 
@@ -33,13 +35,13 @@ std::string refinement_too_dear() {
       most_work_per_first_pass);
 }
 
-Refinement refine(const Pass& pass, const Accuracy& accuracy, double work, double least_work) {
+Refinement refine(const Pass& pass, const Accuracy& accuracy, double work, double least_work,
+                  bool steps_over_kinks) {
   const double error = accuracy.largest_error(), reliable = accuracy.reliable_until();
   const bool is_futile = pass.index > 0 && !(error < pass.hoped_error) && reliable <= pass.longest_reliable;
   Pass next{.index = pass.index + 1,
             .most_work = pass.index == 0 ? most_work_per_first_pass * std::max(work, least_work)
                                          : pass.most_work - work,
-
             .longest_reliable = std::max(reliable, pass.longest_reliable),
             .futile_passes = is_futile ? pass.futile_passes + 1 : 0};
   if (next.futile_passes >= most_futile_passes || pass.tolerance <= least_tolerance) {
@@ -47,10 +49,11 @@ Refinement refine(const Pass& pass, const Accuracy& accuracy, double work, doubl
                                       "decided by still smaller differences, or by rounding",
                                       pass.tolerance)};
   }
-  // Work grows about as the square root of the tightening.
-  const double affordable = std::pow(next.most_work / (1.5 * work), 2);
+  // Work grows about as the square root of the tightening, and over kinks in proportion to it.
+  const double affordable = std::pow(next.most_work / (1.5 * work), steps_over_kinks ? 1 : 2);
   if (affordable < 2) return {std::nullopt, refinement_too_dear()};
-  const double wanted = std::clamp(margin * error / accuracy.bound, least_tightening, most_tightening);
+  const double wanted = std::clamp(margin * error / accuracy.bound, least_tightening,
+                                   steps_over_kinks ? most_tightening_over_kinks : most_tightening);
   next.tolerance = std::max(pass.tolerance / std::min(wanted, affordable), least_tolerance);
   next.hoped_error = std::min(error, pass.hoped_error) * std::sqrt(next.tolerance / pass.tolerance);
   return {next, ""};

@@ -27,7 +27,8 @@ struct Refinement {
 };
 
 /// `work` is what the pass took, and `least_work` is too little to be worth saving.
-Refinement refine(const Pass& pass, const Accuracy& accuracy, double work, double least_work);
+Refinement refine(const Pass& pass, const Accuracy& accuracy, double work, double least_work,
+                  bool steps_over_kinks);
 
 /// The obstacle when a tighter pass runs out of its `most_work`.
 std::string refinement_too_dear();

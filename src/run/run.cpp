@@ -8,6 +8,7 @@
 #include "config/option.hpp"
 #include "cuda/scope.hpp"
 #include "rhoflow/in_memory.hpp"
+#include "run/default_tolerance.hpp"
 #include "run/deferral.hpp"
 #include "run/entry.hpp"
 #include "run/of_model.hpp"
@@ -108,34 +109,20 @@ Summary resume_locked(const Communicator& ranks, const fs::path& output, const R
   return summary_of(file, Status::failed, summary.reason + ". The file is left as it was");
 }
 
-// Code that sets the key to its usual default cannot be told from code that leaves it alone.
-void settle_tolerance(Config& config, const Model& model, const Notes& note) {
-  const double usual = Config().solver.tolerance;
-  if (config.origins.contains("solver.tolerance") || config.solver.tolerance != usual) return;
-  config.solver.tolerance = model.default_tolerance(config);
-  if (config.solver.tolerance == usual || !note) return;
-  note(
-      fmt::format("for this problem the usual tolerance of {:g} would take too long, so the run uses {:g}; "
-                  "set solver.tolerance to choose another",
-                  usual, config.solver.tolerance));
-}
-
 Summary run_model(const Communicator& ranks, Config config, const Model* model, const fs::path& output,
                   Existing existing, const Monitor& monitor, Stopwatch clock) {
   const auto lock = lock_output(ranks, output);
   refuse_existing(output, existing);
   if (existing == Existing::resume && ranks.any(fs::exists(output))) {
     const RunFile earlier(output, &ranks);
-    // A run that an earlier version began keeps the default that it had.
-    if (earlier.config().solver.tolerance != config.solver.tolerance)
-      settle_tolerance(config, *load_model(earlier, ranks), {});
+    keep_default_tolerance(config, earlier, ranks);
     require_same_run(earlier, config, model);
     return resume_locked(
         ranks, output,
         {.until = {}, .max_seconds = config.solver.max_seconds, .device = config.solver.device}, monitor,
         clock);
   }
-  settle_tolerance(config, *model, monitor.note);
+  settle_tolerance(config, *model, monitor);
   return drive(*model, config, output, monitor, clock, config.solver.max_seconds, disk(),
                [&](Driver& driver) { driver.begin(config); });
 }
@@ -214,7 +201,7 @@ RunInMemory run_in_memory(Config config, const Monitor& monitor) {
   Memory memory;
   return taken_from(memory, unless_cancelled(ranks, [&] {
                       const auto model = stoppable_model(config, monitor, ranks);
-                      settle_tolerance(config, *model, monitor.note);
+                      settle_tolerance(config, *model, monitor);
                       return drive(*model, config, memory_name, monitor, clock, config.solver.max_seconds,
                                    memory, [&](Driver& driver) { driver.begin(config); });
                     }));

@@ -9,7 +9,12 @@ from breakage import REFINED
 from outputs import datasets, info
 
 SPARE = ["output.kernel_points=4", "data.test_samples=0"]
-ACTIVATIONS = {"relu": lambda z: np.maximum(z, 0), "tanh": np.tanh, "softplus": lambda z: np.logaddexp(0, z)}
+ACTIVATIONS = {
+    "relu": lambda z: np.maximum(z, 0),
+    "tanh": np.tanh,
+    "softplus": lambda z: np.logaddexp(0, z),
+    "softsign": lambda z: z / (1 + abs(z)),
+}
 
 
 def true_errors(path, reference, activation="relu"):
@@ -17,6 +22,8 @@ def true_errors(path, reference, activation="relu"):
     runs = datasets(path), datasets(reference)
     fresh = np.random.default_rng(0).standard_normal((2000, runs[0]["measure/inner"].shape[2]))
     errors = []
+    if "data/inputs" in runs[0] and (runs[0]["data/inputs"][:, -1] == 1).all():
+        fresh[:, -1] = 1
     for x in [fresh, *([runs[0]["data/inputs"]] if "data/inputs" in runs[0] else [])]:
         own, true = (
             np.einsum(
@@ -43,27 +50,35 @@ def run_case(rhoflow, root, name, *settings, output="out.h5", status=0):
     )
 
 
-def test_the_stated_error_is_the_true_one(rhoflow):
-    within_five = []
-    for number, (activation, *settings) in enumerate(
-        [
-            ("relu", "data.samples=20", "solver.until=100"),
-            ("relu", "data.samples=inf", "particles.scale=0.01", "solver.until=1000"),
-            ("tanh", "data.samples=20", "particles.scale=1e-4", "solver.until=1000"),
-            # The frames set every step, so a looser companion would take the same ones.
-            ("relu", "data.samples=20", "solver.until=3", "solver.tolerance=1e-2", "output.frames=60"),
-        ]
-    ):
-        settings = [*SPARE, "particles.count=16", f"flow.activation={activation}", *settings]
-        output = rhoflow.run(*settings, output=f"{number}.h5")
-        reference = rhoflow.run(
-            *settings, "solver.tolerance=1e-9", "solver.check=false", output=f"tight-{number}.h5"
-        )
-        found, true = datasets(output), true_errors(output, reference, activation)
-        ratios = (found["diagnostics/error"] / true.clip(1e-300))[true > true.max() / 10]
-        assert 1 / 3 < np.median(ratios) < 3 and found["solver/reliable_until"] == found["time"][-1]
-        within_five += list((ratios > 0.2) & (ratios < 5))
-    assert np.mean(within_five) >= 0.9
+@pytest.mark.parametrize(
+    ("activation", "settings"),
+    [
+        ("relu", ["data.samples=20", "solver.until=100"]),
+        ("relu", ["data.samples=inf", "particles.scale=0.01", "solver.until=1000"]),
+        ("tanh", ["data.samples=20", "particles.scale=1e-4", "solver.until=1000"]),
+        # The frames set every step, so another tolerance would take the same ones.
+        ("relu", ["data.samples=20", "solver.until=3", "solver.tolerance=1e-2", "output.frames=60"]),
+        ("relu", ["data.samples=20", "solver.until=30", "solver.tolerance=1e-3", "output.frames=400"]),
+    ],
+)
+def test_the_stated_error_is_the_true_one(rhoflow, activation, settings):
+    settings = [*SPARE, "particles.count=16", f"flow.activation={activation}", *settings]
+    output = rhoflow.run(*settings)
+    reference = rhoflow.run(*settings, "solver.tolerance=1e-9", "solver.check=false", output="tight.h5")
+    found, true = datasets(output), true_errors(output, reference, activation)
+    ratios = (found["diagnostics/error"] / true.clip(1e-300))[true > true.max() / 10]
+    assert np.mean((ratios > 0.2) & (ratios < 5)) >= 0.9
+    assert 1 / 3 < np.median(ratios) < 3 and found["solver/reliable_until"] == found["time"][-1]
+
+
+# The teacher is 0 on every row of this case, and the error counts against an f that shrinks fortyfold.
+@pytest.mark.parametrize("setting", ["solver.tolerance=0.1", "solver.tolerance=0.03", "data.noise=0.1"])
+def test_a_very_loose_tolerance_does_not_fool_the_check(rhoflow, setting):
+    output = rhoflow.run(setting, case="loose-tolerance")
+    keys = setting, "solver.method=dopri5", "solver.tolerance=1e-9", "solver.check=false"
+    reference = rhoflow.run(*keys, case="loose-tolerance", output="tight.h5")
+    true = true_errors(output, reference, "softsign").max()
+    assert true < 0.03 and datasets(output)["diagnostics/error"].max() == pytest.approx(true, rel=0.5)
 
 
 def test_the_check_leaves_the_run_alone_and_can_be_turned_off(rhoflow):

@@ -61,5 +61,45 @@ TEST_CASE("a pass that is stopped at any step goes on to the same bits") {
   }
 }
 
+// The same flow, with a price on each velocity.
+class PricedFit : public LinearFit {
+ public:
+  explicit PricedFit(double cost) : priced_{.scales = {}, .velocity_cost = cost} {}
+  const Traits& traits() const override { return priced_; }
+
+ private:
+  Traits priced_;
+};
+
+TEST_CASE("a strict companion that proves dear hands over to a cheap one, wherever the run is stopped") {
+  const Scratch scratch;
+  const Config config = parse_config(
+      "", {"solver.method=bosh3", "solver.tolerance=1e-2", "solver.until=1000", "output.frames=30"});
+  const auto errors_of = [&](const Model& model) {
+    run(config, model, scratch.path("whole.h5"), Existing::replace);
+    return RunFile(scratch.path("whole.h5")).values("/diagnostics/error");
+  };
+  const PricedFit model(1e7);
+  const Vector strict = errors_of(PricedFit(1)), cheap = errors_of(PricedFit(1e12)), mixed = errors_of(model);
+  const Index early = std::ranges::mismatch(mixed, strict).in1 - mixed.begin(), late = mixed.size() - early;
+  REQUIRE(late > 0);
+  CHECK(mixed.tail(late) == cheap.tail(late));
+  CHECK(mixed.head(early) != cheap.head(early));
+
+  std::atomic<bool> stop = false;
+  Index calls = 0;
+  Monitor monitor;
+  monitor.stop = &stop;
+  monitor.stepped = [&](const Progress&) { stop = ++calls % 97 == 0; };
+  const auto path = scratch.path("parts.h5");
+  for (Status status = run(config, model, path, Existing::refuse, monitor).status; !has_ended(status);) {
+    stop = false;
+    Driver driver(model, config, path, monitor, {});
+    driver.go_on(config, RunFile(path));
+    status = driver.close(driver.drive(HUGE_VAL)).status;
+  }
+  CHECK(RunFile(path).values("/diagnostics/error") == mixed);
+}
+
 }  // namespace
 }  // namespace rhoflow::testing
