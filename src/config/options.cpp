@@ -422,8 +422,8 @@ std::vector<Option> solver_options() {
        .help = "What `adam` adds to the root of that mean square before it divides by it."},
       {KEY(solver.tolerance), .preset = 1e-5, .range = {.least = 1e-14, .most = 0.1},
        .idle = [](const Config& c) { return c.has_fixed_step() ? "the step is fixed" : nullptr; },
-       .help = "The relative error that an adaptive method aims at. A very large run, or a deep network with "
-               "kinks, has a looser default; the output's `/config` records it. In a limit it is the first "
+       .help = "The relative error that an adaptive method aims at. A run that would take too long "
+               "has a looser default; the output's `/config` records it. In a limit it is the first "
                "tolerance, whose default follows the accuracy."},
       {KEY(solver.check), .preset = true,
        .idle =
