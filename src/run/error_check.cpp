@@ -43,7 +43,7 @@ ErrorCheck::Scheme strict_scheme(double tolerance, bool steps_over_kinks) {
   constexpr double loosest = 1e-4;
   ErrorCheck::Scheme scheme = tighter(std::min((steps_over_kinks ? 0.1 : 0.2) * tolerance, loosest));
   // Over kinks a tenth of the tolerance can leave a third of the error, in the same direction.
-  if (steps_over_kinks) scheme.gap_per_error = 2.0 / 3;
+  if (steps_over_kinks) scheme.margin = 1.5;
   return scheme;
 }
 
@@ -142,7 +142,7 @@ double ErrorCheck::error_at(const Frame& next, const Vector& weights) {
   // On shortened steps the gap is the run's own error.
   const double coarse_share =
       static_cast<double>(coarse_steps(next)) / static_cast<double>(std::max<Index>(next.steps, 1));
-  return gap / (1 + (scheme().gap_per_error - 1) * coarse_share);
+  return scheme().margin * gap / (1 + (scheme().gap_per_error - 1) * coarse_share);
 }
 
 void ErrorCheck::pass(const Frame& next) {

@@ -24,7 +24,8 @@ class ErrorCheck {
   struct Scheme {
     double tolerance;  ///< The companion's.
     double gap_per_error;
-    Index few_steps;  ///< With up to this many between two frames, the companion takes more.
+    Index few_steps;    ///< With up to this many between two frames, the companion takes more.
+    double margin = 1;  ///< On the gap, for the part of the error that the companion shares.
 
     bool operator==(const Scheme&) const = default;
   };
