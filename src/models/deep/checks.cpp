@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "checks/accuracy_check.hpp"
+#include "checks/flow_laws.hpp"
 #include "checks/judge.hpp"
 #include "checks/stored_check.hpp"
 #include "data/source.hpp"
@@ -18,17 +19,16 @@ namespace {
 
 // Of identities between sums that are taken in different orders.
 constexpr double allowed_gap = 1e-9;
-// A solver aims at its tolerance with an estimate of its error, in a mean over the weights.
-constexpr double error_margin = 10;
 // K on more rows than this is checked on a subset, for which the same identity holds.
 constexpr Index most_rows_of_kernel = 1024;
-constexpr double tiny = 1e-280;
 
 class FrameChecks {
  public:
   FrameChecks(const Setup& setup, double tolerance)
       : setup_(setup),
         tolerance_(tolerance),
+        fall_(setup.flow.loss, setup.traits.scales, tolerance,
+              [&setup](const Vector& change) { return setup.length(change); }),
         backprop_(*setup.network, setup.flow.loss, setup.ranks),
         tape_(setup.network->tape()),
         few_rows_(subset(setup.rows(), random_subset(setup.rows().size(),
@@ -49,15 +49,13 @@ class FrameChecks {
   Finding balance, descent, dissipation, layers;
 
  private:
-  // Each step may add its tolerance. But no number of steps excuses a gross drift.
   void check_balance(double time, double steps, const Vector& weights) {
     if (!setup_.flow.activation.is_homogeneous()) return;
     const auto [gap, size] = setup_.departure_from_balance(weights, time);
     largest_sizes_ = largest_sizes_.size() == 0 ? size : Vector(largest_sizes_.cwiseMax(size));
     Index neuron = 0;
     const double worst = gap.cwiseQuotient(largest_sizes_).maxCoeff(&neuron);
-    const double gross = std::max(0.03, 3 * error_margin * tolerance_);
-    balance.offer(worst, 1e-12 + std::min(tolerance_ * (error_margin + steps), gross),
+    balance.offer(worst, allowed_imbalance(tolerance_, steps),
                   fmt::format("the imbalance of hidden neuron {}{}", neuron + 1, when_));
   }
 
@@ -75,24 +73,12 @@ class FrameChecks {
         residual.norm() * change.norm() + decay * setup_.length(weights) * setup_.length(velocity);
     descent.offer(std::abs(residual.dot(change) - of_penalty - squared_speed) / (terms + floor(residual)),
                   allowed_gap, "the gap between -dJ/dt and speed²" + when_);
-
-    // J falls by ∫ speed² dt, which by Cauchy–Schwarz is at least distance² / time.
-    if (earlier_ && time > earlier_->time) {
-      const double least_fall =
-          std::pow(setup_.length(weights - earlier_->weights), 2) / (time - earlier_->time);
-      const double allowed = error_margin * tolerance_, misfit = std::sqrt(2 * earlier_->objective);
-      const double function = std::max(setup_.traits.scales.target, misfit);
-      descent.offer(
-          std::max(objective - earlier_->objective + least_fall, 0.0) /
-              (function * (misfit + allowed * function)),
-          allowed, fmt::format("the amount by which J fell less than distance²/time, up to t = {:g},", time));
-    }
-    earlier_ = {time, objective, weights};
+    fall_.add(time, weights, objective, setup_.traits.scales.target, descent);
   }
 
   // Where the rows' pulls cancel, the speed is known only to the rounding of their sum.
   double floor(const Vector& residual) const {
-    return 1e-4 * setup_.first_kernel * std::pow(residual.lpNorm<1>(), 2) + tiny;
+    return 1e-4 * setup_.first_kernel * std::pow(residual.lpNorm<1>(), 2) + least_square;
   }
 
   // E E[r K r], with K's full blocks, is the squared speed that the loss alone would give.
@@ -104,9 +90,9 @@ class FrameChecks {
     const Matrix seed = MatrixView(residual.data(), few_rows_.size(), setup_.shape().outputs);
     const Matrix pairs = sum_of(seeded_kernels(setup_.shape(), *tape_, weights, seed));
     const double squared_speed = setup_.dot(velocity, velocity);
-    dissipation.offer(
-        std::abs(pairs.sum() - squared_speed) / (squared_speed + 1e-4 * pairs.cwiseAbs().sum() + tiny),
-        allowed_gap, "the gap between E E[r K r] and speed²" + when_);
+    dissipation.offer(std::abs(pairs.sum() - squared_speed) /
+                          (squared_speed + 1e-4 * pairs.cwiseAbs().sum() + least_square),
+                      allowed_gap, "the gap between E E[r K r] and speed²" + when_);
   }
 
   // Proposition A.2: K is the sum of the layers' parts, none of which has a negative eigenvalue. K itself is
@@ -116,7 +102,7 @@ class FrameChecks {
     const Index outputs = setup_.shape().outputs;
     const std::vector<Matrix> parts = kernel_parts(setup_.shape(), *tape_, weights, points);
     const Matrix whole = sum_of(parts);
-    const double unit = whole.trace() + tiny;
+    const double unit = whole.trace() + least_square;
     for (std::size_t k = 0; k < parts.size(); ++k) {
       layers.offer(std::max(-dense::eigenvalues(parts[k]).minCoeff(), 0.0) / unit, allowed_gap,
                    fmt::format("the violation of K_{} ⪰ 0{}", k + 1, when_));
@@ -140,19 +126,14 @@ class FrameChecks {
                  "the gap between K and the sum of its parts" + when_);
   }
 
-  struct Frame {
-    double time, objective;
-    Vector weights;
-  };
-
   const Setup& setup_;
   double tolerance_;
+  FallCheck fall_;
   Backprop backprop_;
   std::unique_ptr<Tape> tape_;
   Sample few_rows_;
   std::string when_;
   Vector largest_sizes_;
-  std::optional<Frame> earlier_;
 };
 
 }  // namespace

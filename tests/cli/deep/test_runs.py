@@ -1,7 +1,9 @@
 """What a deep run shares with any other: its files, threads, ranks and commands."""
 
+import json
 import os
 
+import h5py
 import numpy as np
 import pytest
 from deep.test_flows import CASES, KINDS, PERCEPTRON, TWO_TARGETS
@@ -166,3 +168,17 @@ def test_each_gaussian_of_a_mixture_can_be_a_class(rhoflow):
         nearest = np.linalg.norm(run[prefix + "inputs"][:, None] - means, axis=2).argmin(1)
         labels = run["data/classes"][run[prefix + "targets"].argmax(1)]
         assert_array_equal(labels.astype(int), np.array([7, 0, 2])[nearest])
+
+
+@pytest.mark.parametrize("loss", ["logistic", "softmax"])
+def test_descent_is_checked_against_a_loss_however_small(rhoflow, table, loss):
+    keys = ["data.file=rows.csv", "data.target=sign", 'data.ignore=["u", "v", "kind"]', f"flow.loss={loss}"]
+    keys += ["network.hidden=[8, 8]", "flow.activation=tanh", "solver.tolerance=1e-3", "solver.until=1e5"]
+    path = rhoflow.run(*keys, "output.times=[5e4]", "output.kernel_points=2")
+    rhoflow("verify", path, "--require", "descent")
+    # On a clock that is too fast, the weights move further than their fall in J allows.
+    with h5py.File(path, "r+") as file:
+        assert file["diagnostics/loss"][-2] < 1e-4
+        file["time"][-1] = 7e4
+    checks = json.loads(rhoflow("verify", path, "--json", status=1).stdout)["checks"]
+    assert {check["name"]: check["status"] for check in checks}["descent"] == "fail"

@@ -13,15 +13,6 @@
 namespace rhoflow {
 namespace {
 
-// Squares of anything smaller have lost digits to underflow.
-constexpr double least_square = 1e-280;
-// A solver aims at its tolerance with an estimate of its error, in a mean over the particles.
-constexpr double error_margin = 10;
-
-double gross_imbalance(const Circumstances& run) {
-  return std::max(0.03, 3 * error_margin * run.tolerance);
-}
-
 // The size of the terms that cancel in y − f, which sets the residual's rounding.
 double gross_size(const Particles& particles, const Scales& scales) {
   return scales.target + scales.input * particle_weights(particles).sum();
@@ -103,7 +94,9 @@ PathChecks::PathChecks(const Problem& problem, const Circumstances& run)
       run_(run),
       largest_sizes_(Vector::Constant(
           problem.start.count(), std::pow(run.flow.speed(problem.start), 2) / problem.start.mass().sum())),
-      is_lost_(problem.start.count()) {
+      is_lost_(problem.start.count()),
+      fall_(run.flow.loss, run.scales, run.tolerance,
+            [&problem](const Vector& change) { return problem.flow.speed(problem.start.with(change)); }) {
   if (run.keeps_balance && run.flow.trains_both()) {
     balance.note = run.method + " keeps the balance by construction";
     signs.note = "so it keeps the signs too";
@@ -117,7 +110,9 @@ void PathChecks::add(Snapshot& snapshot, Index frame) {
   if (has_balance_law) check_balance(snapshot);
   if (has_balance_law && run_.unbalanced == 0 && run_.flow.inner_rate == run_.flow.outer_rate)
     check_order(snapshot);
-  check_descent(snapshot);
+  const Particles& particles = snapshot.particles();
+  fall_.add(snapshot.time(), particles.weights(), snapshot.motion().loss + run_.flow.penalty(particles),
+            gross_size(particles, run_.scales), descent);
   if (run_.flow.path_penalty > 0) return;
   if (unmet_hypothesis("rate", run_).empty()) check_rate(snapshot);
   const RateErrors errors = measure_rate_errors(snapshot, snapshot.motion(), run_.scales);
@@ -127,11 +122,8 @@ void PathChecks::add(Snapshot& snapshot, Index frame) {
   }
 }
 
-// Each step may add its tolerance, whatever the method. But no number of steps excuses a gross drift.
 double PathChecks::allowed_drift() const {
-  constexpr double rounding = 1e-12;
-  if (run_.keeps_balance) return rounding;
-  return rounding + std::fmin(run_.tolerance * (error_margin + run_.steps[frame_]), gross_imbalance(run_));
+  return run_.keeps_balance ? allowed_imbalance(0, 0) : allowed_imbalance(run_.tolerance, run_.steps[frame_]);
 }
 
 // The logarithm of the most that θ² + |Θ|² can grow from the frame before this to the end of the run.
@@ -152,7 +144,7 @@ double PathChecks::growth_left() const {
 void PathChecks::check_balance(const Snapshot& snapshot) {
   const Particles &particles = snapshot.particles(), &start = problem_.start;
   const double fade = std::exp(-run_.flow.common_decay().value() * snapshot.time());
-  const double allowed = allowed_drift();
+  const double allowed = allowed_drift(), gross = gross_imbalance(run_.tolerance);
   const double least_that_matters =
       std::sqrt(run_.tolerance * run_.scales.target / run_.scales.input) * std::exp(-growth_left() / 2);
   double worst = 0, worst_lost = 0, changed = 0;
@@ -172,7 +164,7 @@ void PathChecks::check_balance(const Snapshot& snapshot) {
       worst_particle = j;
     }
     const double own_departure = departure * (unit / size) * (unit / size);
-    if (own_departure > gross_imbalance(run_) && size * std::sqrt(particles.mass()[j]) > least_that_matters)
+    if (own_departure > gross && size * std::sqrt(particles.mass()[j]) > least_that_matters)
       is_lost_[j] = true;
     if (is_lost_[j] && own_departure > worst_lost) {
       worst_lost = own_departure;
@@ -186,40 +178,13 @@ void PathChecks::check_balance(const Snapshot& snapshot) {
   }
   balance.offer(worst, allowed,
                 fmt::format("the imbalance of particle {} at t = {:g}", worst_particle + 1, snapshot.time()));
-  if (frame_ + 1 == run_.times.size() && worst_lost > gross_imbalance(run_)) {
+  if (frame_ + 1 == run_.times.size() && worst_lost > gross) {
     balance.offer(
-        worst_lost, gross_imbalance(run_),
+        worst_lost, gross,
         fmt::format("the imbalance of particle {} at the end, over its own size,", lost_particle + 1));
   }
   if (run_.balanced == 0) return;
   signs.offer(changed, 0, fmt::format("the number of changed signs at t = {:g}", snapshot.time()));
-}
-
-// J falls by ∫ speed² dt, which by Cauchy–Schwarz is at least distance² / time.
-void PathChecks::check_descent(Snapshot& snapshot) {
-  const Particles& particles = snapshot.particles();
-  const double objective = snapshot.motion().loss + run_.flow.penalty(particles);
-  if (earlier_ && snapshot.time() > earlier_->time) {
-    earlier_->weights -= particles.weights();
-    // Rounding, and being put exactly on a plane, move particles in no time at all.
-    const double distance = std::max(
-        run_.flow.speed(particles.with(earlier_->weights)) - on_plane * run_.flow.speed(particles), 0.0);
-    const double least_fall = distance * distance / (snapshot.time() - earlier_->time);
-    const bool has_tail = loss_function(run_.flow.loss).has_exponential_tail;
-    const double gross = gross_size(particles, run_.scales);
-    const double rounding = 1e-14 * gross * (has_tail ? objective : gross);
-    const double shortfall = objective - earlier_->objective + least_fall - rounding;
-    // An error e in f, relative to the larger of y and r, moves J by up to e |r| + e². The logistic loss
-    // moves by up to e L, however small L is.
-    const double allowed = error_margin * run_.tolerance, residual = std::sqrt(2 * earlier_->objective);
-    const double function = std::max(run_.scales.target, residual);
-    const double unit =
-        has_tail ? earlier_->objective + least_square : function * (residual + allowed * function);
-    descent.offer(
-        std::max(shortfall, 0.0) / unit, allowed,
-        fmt::format("the amount by which J fell less than distance²/time, up to t = {:g},", snapshot.time()));
-  }
-  earlier_ = {snapshot.time(), objective, particles.weights()};
 }
 
 // Corollary 5.1 for the squared loss, whose convexity is 1, with f* = y: −dL/dt ≥ 2 λ L, where λ is the least

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
-#include "checks/finding.hpp"
+#include "checks/flow_laws.hpp"
 #include "models/two_layer/analysis/snapshot.hpp"
 #include "models/two_layer/checks/hypotheses.hpp"
 
@@ -24,20 +23,15 @@ class PathChecks {
   double allowed_drift() const;
   double growth_left() const;
   void check_balance(const Snapshot& snapshot);
-  void check_descent(Snapshot& snapshot);
   void check_order(Snapshot& snapshot);
   void check_rate(Snapshot& snapshot);
 
-  struct Earlier {
-    double time, objective;
-    Vector weights;
-  };
   const Problem& problem_;
   const Circumstances& run_;
   Vector largest_sizes_;  ///< Of each particle so far, and no less than the typical start.
   std::vector<bool> is_lost_;
   Index frame_ = 0;
-  std::optional<Earlier> earlier_;
+  FallCheck fall_;
   double least_rate_ratio_ = HUGE_VAL;
 };
 
