@@ -29,7 +29,10 @@ std::string last_diagnostics(const RunFile& file) {
   if (last("objective") != last("loss")) line += ", objective " + reliable_digits(file, "objective");
   if (file.has("/data/test_inputs")) line += ", test loss " + reliable_digits(file, "test_loss");
   line += fmt::format(", speed {:.2g}", last("speed"));
-  if (file.config().flow.train == "both") line += fmt::format(", imbalance {:.2g}", last("imbalance"));
+  // It is NaN for a flow that has no balance law.
+  if (const double imbalance = last("imbalance");
+      file.config().flow.train == "both" && !std::isnan(imbalance))
+    line += fmt::format(", imbalance {:.2g}", imbalance);
   return line;
 }
 

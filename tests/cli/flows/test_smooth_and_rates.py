@@ -287,3 +287,11 @@ def test_the_linearised_population_matches_a_large_sample(run, settings):
     assert_allclose(
         made["linearised/gap"][-1], rms(linearised - made.f(made.weights[-1], x)) / rms(y), rtol=2e-3
     )
+
+
+@pytest.mark.parametrize("model", [[], ["network.hidden=[3]"]])
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+def test_the_summary_has_an_imbalance_only_with_a_balance_law(rhoflow, model, activation):
+    done = rhoflow(*rhoflow.run_words(*model, f"flow.activation={activation}", "solver.until=0.1"))
+    summary = done.stdout + done.stderr
+    assert "speed" in summary and ("imbalance" in summary) == (activation == "relu")
