@@ -1,5 +1,7 @@
 // As Highway does for each instruction set, this includes the activations' own files, for one lane.
-#include <stdexcept>
+#include <map>
+#include <mutex>
+#include <span>
 
 #include "activation/on_device.hpp"
 #include "cuda/launch.hpp"
@@ -54,20 +56,29 @@ void apply_table(const Panel& panel, const ActivationTable& table, const double*
   apply_to(panel, lane::Tabulated{window});
 }
 
+// The numbers must stay where they are for as long as their copy lives.
+std::shared_ptr<const Buffer<double>> shared_copy(std::span<const double> numbers) {
+  static std::mutex mutex;
+  static std::map<const double*, std::weak_ptr<const Buffer<double>>> copies;
+  const std::scoped_lock lock(mutex);
+  if (auto known = copies[numbers.data()].lock()) return known;
+  const auto copy = std::make_shared<Buffer<double>>();
+  copy->upload(numbers.data(), std::ssize(numbers));
+  copies[numbers.data()] = copy;
+  return copy;
+}
+
 }  // namespace
 
-DeviceActivation::DeviceActivation(Activation activation) : activation_(std::move(activation)) {
-  if (activation_.table) {
-    numbers_.upload(activation_.table->rows().data(), std::ssize(activation_.table->rows()));
-  } else {
-    numbers_.upload(simd::erfc_series::coefficients().data(), simd::erfc_series::terms);
-  }
-}
+DeviceActivation::DeviceActivation(Activation activation)
+    : activation_(std::move(activation)),
+      numbers_(activation_.table ? shared_copy(activation_.table->rows())
+                                 : shared_copy(simd::erfc_series::coefficients())) {}
 
 void DeviceActivation::apply(double* values, double* slopes, Size count, const double* spreads,
                              Size columns) const {
   const Panel panel{values, slopes, spreads, count, columns};
-  const double* numbers = numbers_.data();
+  const double* numbers = numbers_->data();
   if (activation_.table) return apply_table(panel, *activation_.table, numbers);
   if (activation_.is_relu()) return apply_to(panel, lane::Relu{});
   if (activation_.is_homogeneous()) return apply_to(panel, lane::Leaky{activation_.leak});

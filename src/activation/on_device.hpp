@@ -1,11 +1,14 @@
 #pragma once
 
+#include <memory>
+
 #include "cuda/buffer.hpp"
 #include "rhoflow/activation.hpp"
 
 namespace rhoflow::cuda {
 
-/// An activation for arrays on the device, with the formulas of its vector code.
+/// An activation for arrays on the device, with the formulas of its vector code. Those that live at one time
+/// share their tables, so holding one spares the others an upload.
 class DeviceActivation {
  public:
   explicit DeviceActivation(Activation activation);
@@ -17,7 +20,7 @@ class DeviceActivation {
 
  private:
   Activation activation_;
-  Buffer<double> numbers_;  ///< A user's table, or the series of erfc.
+  std::shared_ptr<const Buffer<double>> numbers_;  ///< A user's table, or the series of erfc.
 };
 
 }  // namespace rhoflow::cuda

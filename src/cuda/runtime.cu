@@ -3,7 +3,9 @@
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
 #include <dlfcn.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 
@@ -15,17 +17,27 @@ namespace {
 // It lasts as long as the process. All work goes to the default stream, which orders it across threads.
 struct Device {
   std::mutex mutex;
-  bool is_open = false;
+  std::atomic<pid_t> process = 0;  // The one that has opened it.
   int number = 0;
   cudaMemPool_t pool = nullptr;  // Our own, so that a neighbour's settings are left alone.
   cublasHandle_t blas = nullptr;
   decltype(&cublasDgemm_v2) dgemm = nullptr;
 } device;
 
+constexpr const char* advice_to_spawn =
+    "CUDA cannot be used in a process that was forked from one that had used it, so start the process anew, "
+    "as Python's multiprocessing.get_context(\"spawn\") does";
+
+// A child gets this error if its parent's CUDA was started by another library, such as PyTorch.
+std::string describe(cudaError_t status) {
+  const std::string text = cudaGetErrorString(status);
+  return status == cudaErrorInitializationError ? text + "; " + advice_to_spawn : text;
+}
+
 void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Or the next launch would be blamed for it.
-  throw DeviceFailure(std::string("the GPU failed while ") + doing + " (" + cudaGetErrorString(status) + ")");
+  throw DeviceFailure(std::string("the GPU failed while ") + doing + " (" + describe(status) + ")");
 }
 
 void check(cublasStatus_t status, const char* doing) {
@@ -48,9 +60,14 @@ void* symbol(void* library, const char* name) {
 void load_blas() {
   const std::string name = "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR);
   void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr)
+  if (library == nullptr) {
+    const std::string on_path = dlerror();
     library = dlopen((RHOFLOW_CUDA_LIBRARIES "/" + name).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw DeviceFailure(name + " is not installed, or not on LD_LIBRARY_PATH");
+    if (library == nullptr) {
+      throw DeviceFailure("cuBLAS cannot be loaded from LD_LIBRARY_PATH (" + on_path +
+                          "), nor from where it was at the build (" + dlerror() + ")");
+    }
+  }
   device.dgemm = reinterpret_cast<decltype(&cublasDgemm_v2)>(symbol(library, "cublasDgemm_v2"));
   const auto create = reinterpret_cast<decltype(&cublasCreate_v2)>(symbol(library, "cublasCreate_v2"));
   check(create(&device.blas), "starting");
@@ -75,12 +92,14 @@ __global__ void do_nothing() {}
 const Size full_launch = 1 << 17, most_in_panel = 1 << 25;
 
 std::string open_device(Size place) {
+  // Before the lock, which a thread of the parent may have held at the fork.
+  if (const pid_t opener = device.process; opener != 0 && opener != getpid()) return advice_to_spawn;
   const std::scoped_lock lock(device.mutex);
-  if (device.is_open) return {};
+  if (device.process != 0) return {};
   int count = 0, current = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess || count == 0) {
     return "CUDA " + std::to_string(CUDART_VERSION / 1000) + " finds no GPU with a driver that it can use (" +
-           cudaGetErrorString(status) + ")";
+           describe(status) + ")";
   }
   try {
     check(cudaGetDevice(&current), "being selected");
@@ -94,7 +113,7 @@ std::string open_device(Size place) {
   } catch (const DeviceFailure& failure) {
     return failure.what();
   }
-  device.is_open = true;
+  device.process = getpid();
   return {};
 }
 

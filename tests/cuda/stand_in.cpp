@@ -51,15 +51,15 @@ struct Device {
   std::multimap<Size, std::byte*> spare_pages;
   double capacity = setting("STAND_IN_BYTES", 8e9), life = setting("STAND_IN_LIFE", HUGE_VAL);
   double skew = setting("STAND_IN_SKEW", 1), used = 0, most_used = 0;
-  Size place = -1, launches = 0, products = 0, bytes_in = 0, bytes_out = 0;
+  Size place = -1, launches = 0, products = 0, counts_of_memory = 0, bytes_in = 0, bytes_out = 0;
 
   ~Device() {
     const char* path = std::getenv("STAND_IN_REPORT");
     if (path == nullptr) return;
     std::ofstream(path, std::ios::app)
         << "{\"place\": " << place << ", \"launches\": " << launches << ", \"products\": " << products
-        << ", \"in\": " << bytes_in << ", \"out\": " << bytes_out << ", \"peak\": " << most_used
-        << ", \"left\": " << used << "}\n";
+        << ", \"counts\": " << counts_of_memory << ", \"in\": " << bytes_in << ", \"out\": " << bytes_out
+        << ", \"peak\": " << most_used << ", \"left\": " << used << "}\n";
   }
 } device;
 
@@ -122,6 +122,7 @@ std::string open_device(Size place) {
 
 double available_bytes() {
   const Access access;
+  ++device.counts_of_memory;
   return device.capacity;
 }
 

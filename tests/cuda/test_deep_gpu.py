@@ -71,5 +71,5 @@ def test_limits(gpu, rhoflow, agree):
     agree(gpu.folder / "gpu.h5", gpu.folder / "cpu.h5", 1e-8, but=["limit/levels/seconds"])
     if hasattr(gpu, "reports"):
         assert gpu.reports()[0]["launches"] > 100
-    refusal = gpu(*words, "--set", GPU, "--set", "network.parameterisation=ntk", status=2).stderr
+    refusal = rhoflow(*words, "--set", GPU, "--set", "network.parameterisation=ntk", status=2).stderr
     assert 'solver.device = "gpu" does not go with' in refusal

@@ -17,6 +17,8 @@ SAME_STEPS = [
 FLOWS = {
     "two dimensions": ["data.dim=2", "data.samples=7", "particles.count=67"],
     "many sliding": ["data.dim=3", "data.samples=9", "particles.count=331", "flow.weight_decay=0.1"],
+    # Each dimension has kernels of its own.
+    **{f"{d} dimensions": [f"data.dim={d}", "data.samples=5", "particles.count=9"] for d in range(4, 12)},
     "the last dimension": ["data.dim=12", "data.samples=71", "particles.count=33", "particles.scale=0.3"],
     "beyond it": ["data.dim=13", "data.samples=9", "particles.count=5"],
     "one particle and one row": ["data.dim=4", "data.samples=1", "particles.count=1"],

@@ -23,6 +23,7 @@ AT_A_FIXED_STEP = {
     "logistic": ["flow.loss=logistic", "data.bias=true", "flow.train=outer"],
     "population": [*POPULATION, "data.dim=5", "data.noise=0.2", "particles.count=131"],
     "population in one dimension": [*POPULATION, "data.dim=1"],
+    "population in the last fused dimension": [*POPULATION, "data.dim=16"],
     "population by cuBLAS": [*POPULATION, "data.dim=19"],
     "population with tanh": [*FEW_NEURONS, "flow.activation=tanh", "teacher.activation=erf"],
     "population with a bias": [*FEW_NEURONS, "data.bias=true"],
@@ -74,6 +75,18 @@ def test_the_state_comes_to_the_host_only_for_frames(stand_in):
     few, many = stand_in.reports()
     assert many["launches"] > few["launches"] + 40 and many["left"] == 0
     assert many["in"] + many["out"] - few["in"] - few["out"] < 1000 * 6 * 8
+
+
+@pytest.mark.parametrize("model", [[], ["network.kind=resnet", "network.blocks=3", "particles.count=2"]])
+def test_a_step_on_a_batch_uploads_no_table_and_counts_no_memory(stand_in, model):
+    settings = [*SMALL, *model, GPU, "solver.method=sgd", "solver.batch=3", "flow.activation=sin(z)"]
+    for steps in (1, 11):
+        stand_in.run(*settings, f"solver.step={0.5 / steps}", output=f"{steps}.h5")
+    few, many = stand_in.reports()
+    assert many["launches"] > few["launches"] + 40 and many["left"] == 0
+    # Each step brings three rows of five inputs, and their residuals.
+    assert many["in"] - few["in"] <= 10 * 3 * 6 * 8
+    assert many["counts"] == few["counts"]
 
 
 @pytest.mark.usefixtures("with_mpi")

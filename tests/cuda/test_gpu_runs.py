@@ -116,6 +116,14 @@ def test_limits_and_sweeps(gpu, rhoflow, agree):
         assert all(report["launches"] > 100 for report in gpu.reports())
 
 
+def test_the_runs_of_a_sweep_need_no_more_memory_than_one(stand_in):
+    keys = [*ADAM, GPU, "solver.step=0.02"]
+    stand_in.run(*keys)
+    stand_in("sweep", *stand_in.run_words(*keys, output="all")[1:], "--over", "seed=1,2,3", "--threads", 3)
+    alone, swept = stand_in.reports()
+    assert swept["peak"] == alone["peak"] and swept["launches"] > 2 * alone["launches"]
+
+
 def test_a_limit_outlives_a_failure(stand_in, monkeypatch):
     (stand_in.folder / "run.toml").write_text(LIMIT)
     words = ["limit", "run.toml", "--set", GPU, "--accuracy", 0.1, "-o", "out.h5"]

@@ -96,8 +96,10 @@ class Sweep {
     const bool may_overlap = is_in_memory_ || store_is_thread_safe();
     if (!may_overlap && thread_count() > 1)
       note("this HDF5 is not thread-safe, so the runs are made one after another");
+    // Each run checks that it fits in the whole of the GPU's memory, so it must have the GPU to itself.
+    const bool uses_gpu = std::ranges::any_of(grid_, cuda::asks_for_gpu, &GridPoint::config);
     run_group(ended, true, may_overlap);
-    run_group(pending, false, may_overlap);
+    run_group(pending, false, may_overlap && !uses_gpu);
   }
 
   const std::vector<SweepMember>& members() const { return members_; }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <type_traits>
 
+#include "activation/on_device.hpp"
 #include "config/method.hpp"
 #include "cuda/array.hpp"
 #include "cuda/scope.hpp"
@@ -73,6 +75,7 @@ class NetworkSystem : public SystemOn<State> {
         squares_(setup.shape(), engine_),
         first_squares_(squares_(setup.start)) {
     backprop_.keep(engine_, setup.rows().inputs);
+    if (!engine_.is_host()) tables_.emplace(setup.flow.activation);
   }
 
   const Vector& start() const override { return setup_.start; }
@@ -131,21 +134,13 @@ class NetworkSystem : public SystemOn<State> {
   Batches batches_;
   Squares squares_;
   Vector first_squares_;
+  std::optional<cuda::DeviceActivation> tables_;  ///< Keeps them on the device between passes.
 };
 
 void require_fit_for_gpu(const Setup& setup, const Vector& weights) {
-  // The stages of a step; and a tape each for the run, its companion, their f and the records.
-  constexpr double states = 20, tapes = 4;
   constexpr Index compared_rows = 16;
-  const Shape& shape = setup.shape();
   const Sample& rows = setup.rows();
-  const Index most_rows = std::max(rows.size(), setup.data.test ? setup.data.test->size() : 0);
-  const Index points = setup.data.points.rows(), panel = std::min(most_rows, rows_of_device_panel(shape));
-  const double numbers = product(states, shape.size()) +
-                         product(tapes * product(panel) + product(points), shape.numbers_per_row) +
-                         product(3, most_rows, rows.inputs.cols()) +
-                         product(points, points, shape.kernel_parts + 2);
-  cuda::require_memory(numbers * sizeof(double), "the network",
+  cuda::require_memory(device_bytes(setup.shape(), setup.data), "the network",
                        "make it smaller, or lower output.kernel_points");
 
   const Sample few =
@@ -162,6 +157,17 @@ void require_fit_for_gpu(const Setup& setup, const Vector& weights) {
 }
 
 }  // namespace
+
+double device_bytes(const Shape& shape, const Data& data) {
+  // The stages of a step; and a tape each for the run, its companion, their f and the records.
+  constexpr double states = 20, tapes = 4;
+  const Index most_rows = std::max(data.train.value().size(), data.test ? data.test->size() : 0);
+  const Index points = data.points.rows(), panel = std::min(most_rows, rows_of_device_panel(shape));
+  return sizeof(double) *
+         (product(states, shape.size()) +
+          product(tapes * product(panel) + product(points), shape.numbers_per_row) +
+          product(3, most_rows, data.input_dim()) + product(points, points, shape.kernel_parts + 2));
+}
 
 std::unique_ptr<Stepper> make_solver(const Setup& setup, const SolverSettings& settings,
                                      const Vector& weights, const Statistics& from) {

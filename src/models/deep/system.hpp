@@ -11,4 +11,7 @@ std::unique_ptr<Stepper> make_solver(const Setup& setup, const SolverSettings& s
 /// The settings of `config`, with "auto" settled.
 SolverSettings choose_solver(const Config& config, const Setup& setup);
 
+/// The most memory that a run of this network takes on a GPU: its states, its tapes and the rows.
+double device_bytes(const Shape& shape, const Data& data);
+
 }  // namespace rhoflow::deep

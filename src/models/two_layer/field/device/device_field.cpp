@@ -45,7 +45,8 @@ class SampleOnDevice : public DeviceField {
   }
 
   const DeviceRows& rows() {
-    if (!rows_ || !has_fixed_rows_) return rows_.emplace(sample_.inputs, flow_.activation);
+    if (!rows_) return rows_.emplace(sample_.inputs, flow_.activation);
+    if (!has_fixed_rows_) rows_->load(sample_.inputs);
     return *rows_;
   }
 

@@ -7,11 +7,21 @@
 namespace rhoflow {
 
 DeviceRows::DeviceRows(const Matrix& inputs, const Activation& activation)
-    : count_(inputs.rows()), dim_(inputs.cols()), activation_(activation), function_(activation) {
-  cuda::require_memory(product(inputs.size(), sizeof(double)), "the table of inputs", "use fewer rows");
-  inputs_ = cuda::Array(inputs);
-  if (activation.blob_width > 0)
-    spreads_ = cuda::Array(Vector(activation.blob_width * inputs.rowwise().norm()));
+    : activation_(activation), function_(activation) {
+  load(inputs);
+}
+
+void DeviceRows::load(const Matrix& inputs) {
+  count_ = inputs.rows();
+  dim_ = inputs.cols();
+  if (inputs.size() > most_numbers_) {
+    cuda::require_memory(product(inputs.size(), sizeof(double)), "the table of inputs", "use fewer rows");
+    most_numbers_ = inputs.size();
+  }
+  inputs_.upload(inputs.data(), inputs.size());
+  if (activation_.blob_width == 0) return;
+  const Vector spreads = activation_.blob_width * inputs.rowwise().norm();
+  spreads_.upload(spreads.data(), spreads.size());
 }
 
 // Every rank must have the same panels.

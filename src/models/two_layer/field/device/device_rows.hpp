@@ -13,6 +13,9 @@ class DeviceRows {
  public:
   DeviceRows(const Matrix& inputs, const Activation& activation);
 
+  /// Takes other rows, such as the next batch, into the same memory if there are as many.
+  void load(const Matrix& inputs);
+
   /// f on every row.
   Vector outputs(const DeviceView& particles) const;
 
@@ -31,7 +34,8 @@ class DeviceRows {
   Vector panel_outputs(const DeviceView& particles, Index first, Index count, double* values,
                        double* slopes) const;
 
-  Index count_, dim_;
+  Index count_ = 0, dim_ = 0;
+  Index most_numbers_ = 0;  ///< That are known to fit. Asking the device is slow.
   Activation activation_;
   cuda::DeviceActivation function_;
   cuda::Array inputs_, spreads_;
