@@ -13,8 +13,9 @@ class RunFile;
 
 /// The extreme eigenvalues of the Hessian of J in the flow's own metric: see docs/guides/curvature.md.
 struct Curvature {
-  /// At rest, whether the least eigenvalue is above `margin`, below −`margin`, or between them.
-  enum class Verdict { strict_minimum, saddle, flat, not_at_rest };
+  /// At rest, whether the least eigenvalue is above `margin`, below −`margin`, or between them, unless a kink
+  /// of σ overrules it. `undecided` is given where none of those three can be supported.
+  enum class Verdict { strict_minimum, saddle, flat, not_at_rest, undecided };
 
   /// One array of the model's weights, flattened.
   struct Part {
@@ -31,15 +32,17 @@ struct Curvature {
   Verdict verdict = Verdict::not_at_rest;
   /// How far the least eigenvalue must be from 0 for its sign to count.
   double margin = 0;
-  /// If the least eigenvalue is below −`margin`, its eigenvector: a change of the weights, of length 1 in the
-  /// metric.
+  /// A change of the weights, of length 1 in the metric, along which J falls: the eigenvector of a least
+  /// eigenvalue below −`margin`, or a way across a kink. Empty if there is none.
   std::vector<Part> way_down;
+  /// The grounds of a verdict that does not follow from the least eigenvalue; otherwise empty.
+  std::string grounds;
 
   /// The verdict and its grounds, as a sentence.
   std::string conclusion() const;
 };
 
-/// "strict minimum", "saddle", "flat" or "not at rest".
+/// "strict minimum", "saddle", "flat", "not at rest" or "undecided".
 std::string_view name(Curvature::Verdict verdict);
 
 /// The options of curvature().

@@ -107,10 +107,10 @@ class Curvature:
         greatest: The greatest eigenvalues, descending.
         error: Each listed value is within this of an eigenvalue.
         directions: The number of eigenvalues that there are.
-        verdict: "strict minimum", "saddle", "flat" or "not at rest".
+        verdict: "strict minimum", "saddle", "flat", "undecided" or "not at rest".
         margin: How far the least eigenvalue must be from 0 for its sign to count.
-        way_down: If the least eigenvalue is below −`margin`, its eigenvector, as a change of each array of
-            weights; otherwise None.
+        way_down: A change of each array of weights along which J falls: the eigenvector of a least eigenvalue
+            below −`margin`, or a way across a kink. Otherwise None.
         conclusion: The verdict and its grounds, as a sentence.
         summary: What `rhoflow curvature` prints.
     """
@@ -119,7 +119,7 @@ class Curvature:
     time: float
     least: Array
     greatest: Array
-    verdict: Literal["strict minimum", "saddle", "flat", "not at rest"]
+    verdict: Literal["strict minimum", "saddle", "flat", "undecided", "not at rest"]
     margin: float
     error: float
     directions: int

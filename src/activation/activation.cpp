@@ -93,6 +93,11 @@ std::vector<std::string_view> activation_names() {
   return names;
 }
 
+std::vector<double> kinks_of(const Activation& activation) {
+  if (!activation.has_kink()) return {};
+  return activation.table ? activation.table->breaks() : std::vector<double>{0};
+}
+
 Vector spreads_of(const Activation& activation, const dense::In& inputs) {
   Vector spreads = Vector::Zero(simd::padded(inputs.rows()));
   if (activation.blob_width > 0)

@@ -23,6 +23,9 @@ Activation activation_named(std::string_view name, const ActivationKeys& keys);
 std::string_view name(const Activation& activation);
 std::vector<std::string_view> activation_names();
 
+/// The heights at which σ′ may jump.
+std::vector<double> kinks_of(const Activation& activation);
+
 /// Heights::spreads for these inputs.
 Vector spreads_of(const Activation& activation, const dense::In& inputs);
 

@@ -38,10 +38,7 @@ int curvature_command(const CurvatureArguments& arguments) {
       curvature(file, {arguments.time, arguments.count.value_or(CurvatureOptions().count)});
   if (const auto doubt = read_accuracy(file).doubt_at(found.time)) fmt::print(stderr, "note: {}\n", *doubt);
   if (!arguments.json) {
-    fmt::print("{}{}", summarise(found),
-               found.way_down.empty()
-                   ? ""
-                   : "--json gives the way down, which is the least eigenvalue's eigenvector.\n");
+    fmt::print("{}{}", summarise(found), found.way_down.empty() ? "" : "--json gives the way down.\n");
     return done;
   }
   Json json = to_json(found);

@@ -39,7 +39,7 @@ Curvature measure(const RunFile& file, const Model& model, const TimedWeights& a
                   Index products) {
   const std::unique_ptr<HessianOperator> hessian = model.hessian(at.weights, at_rest);
   if (!hessian) throw InputError(fmt::format("{}: its model has no Hessian", file.path().string()));
-  auto [found, way_down] = judge_curvature(*hessian, at_rest, count, products);
+  auto [found, way_down] = judge_curvature(*hessian, model.traits().scales, at_rest, count, products);
   found.time = at.time;
   if (way_down.size() > 0) found.way_down = in_parts(file, model.layout(), way_down);
   return std::move(found);

@@ -6,6 +6,8 @@
 
 namespace rhoflow {
 
+class KinkSurvey;
+
 /// The Hessian of a model's objective J at some weights, in variables in which the flow is the plain
 /// gradient flow of J. Under MPI every rank holds the whole of each vector, and all make the same calls.
 class HessianOperator {
@@ -27,6 +29,13 @@ class HessianOperator {
   virtual std::unique_ptr<HessianOperator> moved(const Vector& step) const = 0;
   /// This rank's part of a vector, as a change of the model's weights.
   virtual Vector as_weights(const Vector& vector) const = 0;
+
+  /// J itself a step away, whatever kinks lie between. Nothing need be left out of the step.
+  virtual double objective(const Vector& step) const = 0;
+  /// Whether J has kinks, so that this may be the Hessian of only one of the pieces that meet here.
+  virtual bool has_kinks() const { return false; }
+  /// Adds each neuron that may lie on a kink to the survey.
+  virtual void show_neurons(KinkSurvey& /*survey*/) const {}
 };
 
 }  // namespace rhoflow

@@ -2,6 +2,7 @@
 
 #include "curvature/hessian_operator.hpp"
 #include "rhoflow/curvature.hpp"
+#include "rhoflow/data.hpp"
 
 namespace rhoflow {
 
@@ -11,7 +12,8 @@ struct Judgement {
 };
 
 /// Finds `count` eigenvalues at each end, with about `products` products for each at the most. At rest it
-/// also decides the sign of the least.
-Judgement judge_curvature(HessianOperator& hessian, bool is_at_rest, Index count, Index products);
+/// also gives a verdict.
+Judgement judge_curvature(HessianOperator& hessian, const Scales& scales, bool is_at_rest, Index count,
+                          Index products);
 
 }  // namespace rhoflow

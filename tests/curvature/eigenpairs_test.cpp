@@ -26,6 +26,7 @@ class Diagonal : public HessianOperator {
     return std::make_unique<Diagonal>(entries_);
   }
   Vector as_weights(const Vector& vector) const override { return vector; }
+  double objective(const Vector& step) const override { return step.dot(entries_.cwiseProduct(step)) / 2; }
 
   Index products = 0;
 

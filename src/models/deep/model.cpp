@@ -88,8 +88,8 @@ class DeepModel : public Model {
     });
   }
 
-  std::unique_ptr<HessianOperator> hessian(const Vector& weights, bool /*is_at_rest*/) const override {
-    return hessian_at(setup_, weights);
+  std::unique_ptr<HessianOperator> hessian(const Vector& weights, bool is_at_rest) const override {
+    return hessian_at(setup_, weights, is_at_rest);
   }
   std::unique_ptr<Observation> observe(const Config& config) const override {
     return deep::observe(setup_, config);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/state_layout.hpp"
+#include "models/deep/hidden_layer.hpp"
 #include "models/deep/jet.hpp"
 #include "record/sink.hpp"
 
@@ -39,18 +40,20 @@ class Tape {
 struct Shape {
   std::vector<WeightArray> arrays;  ///< End to end.
   std::vector<Block> blocks;        ///< The same weights, as the file holds them.
+  std::vector<HiddenLayer> hidden_layers;
   Index outputs = 1;
   Index kernel_parts = 1, feature_layers = 1;
   Index numbers_per_row = 0;  ///< That a tape keeps.
 
   Index size() const { return arrays.back().offset + arrays.back().size(); }
+  /// The number of hidden neurons.
+  Index neurons() const {
+    Index count = 0;
+    for (const HiddenLayer& layer : hidden_layers) count += layer.width();
+    return count;
+  }
   /// Puts an array after the others. Throws InputError long before their size could overflow.
   WeightArray add(WeightArray array);
-};
-
-/// For each hidden neuron, the sum of W²/η over its incoming weights, and over its outgoing ones.
-struct Balance {
-  Vector incoming, outgoing;
 };
 
 /// An architecture: all that sets one deep model apart from another.
@@ -66,7 +69,6 @@ class Network {
   /// The network must outlive it.
   virtual std::unique_ptr<Tape> tape() const = 0;
 
-  virtual Balance balance(const Vector& weights) const = 0;
   /// The sum, over the paths from an input or a bias to an output, of the size of the product of its weights.
   virtual double path_norm(const Vector& weights) const = 0;
 

@@ -118,7 +118,7 @@ class DeepObservation : public Observation {
     record_fit(time, weights, placed, *frame);
     frame->put("/representation/path_norm", setup_.network->path_norm(weights));
     if (records_sharpness_ && wants(*frame, "/curvature/"))
-      frame->put("/curvature/sharpness", sharpness(*hessian_at(setup_, weights)));
+      frame->put("/curvature/sharpness", sharpness(*hessian_at(setup_, weights, false)));
     frame->put(checksum_dataset, checksum(numbers_of(weights), checksum_of_rows_));
   }
 

@@ -62,7 +62,8 @@ void Setup::scale_by_rates(Vector& weights, double power) const {
 }
 
 Setup::Departure Setup::departure_from_balance(const Vector& weights, double time) const {
-  const Balance now = network->balance(weights), first = network->balance(start);
+  const Balance now = balance_of(shape().hidden_layers, weights),
+                first = balance_of(shape().hidden_layers, start);
   const double fade = std::exp(-2 * flow.weight_decay * time);
   return {(now.incoming - now.outgoing - fade * (first.incoming - first.outgoing)).cwiseAbs(),
           (now.incoming + now.outgoing).cwiseMax(first.incoming + first.outgoing).cwiseMax(1e-280)};

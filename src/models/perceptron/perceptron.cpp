@@ -82,6 +82,8 @@ class Perceptron : public Network {
       layer.biases = shape_.add({0, rows, 1, scale.bias, scale.rate, l, scale.bias_adam_scale});
       shape_.blocks.push_back({dataset_of(l, "biases"), rows});
     }
+    for (std::size_t l = 0; l + 1 < layers_.size(); ++l)
+      shape_.hidden_layers.push_back({layers_[l].weights, layers_[l].biases, layers_[l + 1].weights});
     shape_.numbers_per_row += widths_[0];
     shape_.outputs = widths_.back();
     shape_.kernel_parts = std::ssize(layers_);
@@ -118,19 +120,6 @@ class Perceptron : public Network {
       labels_before = std::move(drawn);
     }
     return start;
-  }
-
-  Balance balance(const Vector& weights) const override {
-    Balance all;
-    for (std::size_t l = 0; l + 1 < layers_.size(); ++l) {
-      const WeightArray &in = layers_[l].weights, &out = layers_[l + 1].weights;
-      for (Vector* side : {&all.incoming, &all.outgoing}) side->conservativeResize(side->size() + in.rows);
-      all.incoming.tail(in.rows) = in.in(weights).rowwise().squaredNorm() / in.rate;
-      if (const auto& biases = layers_[l].biases)
-        all.incoming.tail(in.rows) += biases->in(weights).col(0).cwiseAbs2() / in.rate;
-      all.outgoing.tail(in.rows) = out.in(weights).colwise().squaredNorm() / out.rate;
-    }
-    return all;
   }
 
   double path_norm(const Vector& weights) const override {

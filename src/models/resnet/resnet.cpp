@@ -91,6 +91,8 @@ class ResNet : public Network {
       shape_.blocks.push_back(
           {part == 0 ? "/blocks/inner" : "/blocks/outer", sizes.blocks, sizes.particles * sizes.state});
     }
+    for (Index l = 0; l < sizes.blocks; ++l)
+      shape_.hidden_layers.push_back({shape_.arrays[l], {}, shape_.arrays[sizes.blocks + l], true});
     shape_.outputs = data.encoding.outputs();
     shape_.kernel_parts = 2;
     shape_.feature_layers = std::min(sizes.blocks, most_feature_layers);
@@ -124,13 +126,6 @@ class ResNet : public Network {
       }
     });
     return start;
-  }
-
-  Balance balance(const Vector& weights) const override {
-    const Index count = sizes_.blocks * sizes_.particles;
-    const Vector squares =
-        MatrixView(weights.data(), 2 * count, sizes_.state).rowwise().squaredNorm() / count;
-    return {squares.head(count), squares.tail(count)};
   }
 
   double path_norm(const Vector& weights) const override {

@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "curvature/kinks.hpp"
 #include "models/two_layer/analysis/peak.hpp"
 #include "models/two_layer/field/sphere.hpp"
 #include "models/two_layer/measure/size.hpp"
 
 namespace rhoflow {
 namespace {
-
-bool has_cone(const Flow& flow) {
-  return flow.activation.is_homogeneous() && flow.activation.has_kink();
-}
 
 bool can_rescale(const Flow& flow) {
   return flow.activation.is_homogeneous() && flow.trains_both() && !flow.spherical && flow.weight_decay == 0;
@@ -34,20 +31,35 @@ void leave_out(Freedom& freedom, Vector direction) {
   freedom.basis.bottomRows(1) = direction.normalized().transpose();
 }
 
-bool is_vanishing(Snapshot& snapshot, const Scales& scales, Index j) {
-  // Its share of f, and the rate at which it shrinks over ω.
-  constexpr double negligible = 1e-8, least_rate = 1e-5;
+bool is_vanishing(Snapshot& snapshot, const Scales& scales, double mass, Index j) {
   const Particles& particles = snapshot.particles();
   const Flow& flow = snapshot.problem().flow;
   if (!is_living(particles, j)) return true;
   const double size = std::hypot(inner_norm(particles, j), particles.outer()[j]);
   const double inner = inner_norm(particles, j) / size, outer = particles.outer()[j] / size;
-  const double growth = 2 * inner * outer * snapshot.motion().radial[j] - flow.weight_decay;
-  return particles.mass()[j] * size * size * scales.input < negligible * scales.target &&
-         growth < -least_rate * scales.target * scales.input;
+  const double rated = inner * inner / flow.inner_rate + outer * outer / flow.outer_rate;
+  const double shrinking = (flow.weight_decay - 2 * inner * outer * snapshot.motion().radial[j]) / rated;
+  return is_vanishing(scales, particles.mass()[j] / mass, size * std::sqrt(particles.mass()[j] * rated),
+                      shrinking);
+}
+
+// With θ frozen, weight decay takes to 0 a Θ that the rows do not pull outwards.
+bool is_inner_vanishing(Snapshot& snapshot, const Scales& scales, double mass, Index j) {
+  const Particles& particles = snapshot.particles();
+  const Flow& flow = snapshot.problem().flow;
+  const double length = inner_norm(particles, j);
+  if (length * std::sqrt(mass / flow.inner_rate) <= resolved_length(scales, 1)) return true;
+  return !flow.trains_outer &&
+         particles.outer()[j] * snapshot.motion().radial[j] <
+             weight_resolution * flow.weight_decay * length &&
+         flow.weight_decay > 0;
 }
 
 }  // namespace
+
+bool has_cone(const Flow& flow) {
+  return flow.activation.is_homogeneous() && flow.activation.has_kink();
+}
 
 void Freedom::project(VectorSpan variables) const {
   if (basis.rows() == 0 && !is_kept) return;
@@ -93,17 +105,22 @@ std::vector<bool> stand_in_for_vanished(Workspace& workspace, Particles& particl
   constexpr double minute = 1e-100;
   const Flow& flow = workspace.problem.flow;
   std::vector<bool> vanished(particles.count());
-  if (!has_cone(flow) || !flow.trains_both() || flow.spherical) return vanished;
+  if (!has_cone(flow) || !flow.trains_inner || flow.spherical) return vanished;
   const Scales scales = workspace.problem.scales();
-  Snapshot snapshot(workspace, 0, particles);
-  for (Index j = 0; j < particles.count(); ++j) vanished[j] = is_vanishing(snapshot, scales, j);
+  const double mass = total_mass(particles);
+  const Particles given = particles;
+  Snapshot before(workspace, 0, given);
+  for (Index j = 0; j < particles.count(); ++j) {
+    vanished[j] = flow.trains_outer && is_vanishing(before, scales, mass, j);
+    if (vanished[j]) particles.outer()[j] = 0;
+    if (vanished[j] || is_inner_vanishing(before, scales, mass, j)) particles.inner().row(j).setZero();
+  }
   if (!ranks_of(particles).any(std::ranges::count(vanished, true) > 0)) return vanished;
 
-  const Vector direction = find_peak(snapshot, thorough_search).direction;
+  Snapshot after(workspace, 0, particles);
+  const Vector direction = find_peak(after, thorough_search).direction;
   for (Index j = 0; j < particles.count(); ++j) {
-    if (!vanished[j]) continue;
-    particles.inner().row(j) = minute * direction;
-    particles.outer()[j] = 0;
+    if (vanished[j]) particles.inner().row(j) = minute * direction;
   }
   return vanished;
 }

@@ -5,6 +5,7 @@
 
 #include "models/two_layer/curvature/field_derivative.hpp"
 #include "models/two_layer/curvature/freedom.hpp"
+#include "models/two_layer/curvature/neurons.hpp"
 #include "models/two_layer/field/flow.hpp"
 #include "models/two_layer/field/gaussian.hpp"
 #include "models/two_layer/field/sphere.hpp"
@@ -120,6 +121,18 @@ class ParticleHessian : public HessianOperator {
     return std::move(change.weights());
   }
 
+  double objective(const Vector& step) const override {
+    Particles there = particles_;
+    there.weights() += as_weights(step);
+    if (flow_.spherical) there.weights() = retracted(particles_, there.weights());
+    Matrix unused(there.count(), there.dim());
+    return snapshot_.workspace().meter.field().gradients(there,
+                                                         {unused.data(), unused.rows(), unused.cols()}) +
+           flow_.penalty(there);
+  }
+  bool has_kinks() const override { return flow_.trains_inner && flow_.activation.has_kink(); }
+  void show_neurons(KinkSurvey& survey) const override { show_particles(snapshot_, vanished_, survey); }
+
  private:
   Index width() const { return particles_.dim() + 1; }
 
@@ -150,7 +163,7 @@ class ParticleHessian : public HessianOperator {
   Particles particles_;
   bool is_at_rest_;
   std::vector<bool> vanished_;
-  Snapshot snapshot_;
+  mutable Snapshot snapshot_;
   Matrix gradients_;
   Particles velocity_;  ///< As it would be off the spheres.
   std::unique_ptr<FieldDerivative> field_;
