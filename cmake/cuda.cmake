@@ -1,12 +1,38 @@
 # rhoflow_device: the files *_device.cpp, with the runtime behind src/cuda/runtime.hpp. Without CUDA the C++
 # compiler builds them, and the runtime refuses.
 if(NOT DEFINED RHOFLOW_CUDA OR RHOFLOW_CUDA)
-  set(CMAKE_CUDA_ARCHITECTURES 80 CACHE STRING "The GPUs to compile for; later ones compile its PTX")
+  # The toolkit is that of the user's compiler, if CMAKE_CUDA_COMPILER or CUDACXX names one.
+  set(nvcc "${CMAKE_CUDA_COMPILER}")
+  if(NOT nvcc AND NOT "$ENV{CUDACXX}" STREQUAL "")
+    get_filename_component(nvcc "$ENV{CUDACXX}" PROGRAM PROGRAM_ARGS nvcc_arguments)
+    string(APPEND CMAKE_CUDA_FLAGS_INIT " ${nvcc_arguments}")
+    if(NOT EXISTS "${nvcc}")
+      message(FATAL_ERROR "CUDACXX is \"$ENV{CUDACXX}\", which is no program")
+    endif()
+  endif()
+  if(IS_ABSOLUTE "${nvcc}" AND NOT CUDAToolkit_ROOT)
+    get_filename_component(CUDAToolkit_ROOT "${nvcc}/../.." ABSOLUTE)
+  endif()
   find_package(CUDAToolkit 12 QUIET)
   if(CUDAToolkit_FOUND AND TARGET CUDA::cublas AND NOT CMAKE_CUDA_COMPILER_LOADED)
-    set(ENV{CUDACXX} ${CUDAToolkit_NVCC_EXECUTABLE})
-    set(ENV{CUDAHOSTCXX} ${CMAKE_CXX_COMPILER})
+    # Machine code runs on any driver of nvcc's major version, and on later GPUs of the same major capability.
+    # Other GPUs compile the PTX, for which the driver must be as new as nvcc. CUDA 13 has dropped the V100's 7.0.
+    if(NOT "$ENV{CUDAARCHS}" STREQUAL "")
+      set(architectures "$ENV{CUDAARCHS}")
+    elseif(CUDAToolkit_VERSION_MAJOR LESS 13)
+      set(architectures 70 80-real 90-real)
+    else()
+      set(architectures 75 80-real 90-real)
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "The GPUs to compile for")
+    # check_language() passes on only the environment.
     set(ENV{CUDAARCHS} "${CMAKE_CUDA_ARCHITECTURES}")
+    if(NOT nvcc)
+      set(ENV{CUDACXX} ${CUDAToolkit_NVCC_EXECUTABLE})
+    endif()
+    if("$ENV{CUDAHOSTCXX}" STREQUAL "")
+      set(ENV{CUDAHOSTCXX} ${CMAKE_CXX_COMPILER})
+    endif()
     include(CheckLanguage)
     check_language(CUDA)
   endif()
@@ -34,7 +60,7 @@ set_source_files_properties(${device_sources} PROPERTIES LANGUAGE CUDA)
 # CMake knows nvcc's option for C++20 only from 3.25.2 on.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 # 20208 is about long double, with which only the host fits the series of erfc.
-set(nvcc_options --diag-suppress=20208 --extended-lambda --expt-relaxed-constexpr
+set(nvcc_options --diag-suppress=20208 --extended-lambda --expt-relaxed-constexpr -Wno-deprecated-gpu-targets
                  -Xcompiler=-Wall,-Wextra,-Wno-unknown-pragmas
                  -Werror=cross-execution-space-call $<$<BOOL:${RHOFLOW_WERROR}>:-Werror=all-warnings>)
 set_target_properties(rhoflow_device PROPERTIES
