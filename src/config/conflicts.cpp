@@ -210,7 +210,7 @@ const std::vector<Conflict>& conflicts() {
        "\"ntk\" or \"maximal-update\""},
       {limit, {&weight_file}, "the file fixes the width; remove it"},
       {limit, {&unbiased}, "it takes biases in every layer, or in none"},
-      {deep_limit, {&moments}, "Adam's steps ignore the rates that scale with the width"},
+      {deep_limit, {&moments}, "the limit of Adam's steps is not computed; use euler or sgd"},
       {lazy_limit,
        {&not_quadratic, &weight_decay, &fixed_steps},
        "its closed form is that of the plain gradient flow of the squared loss"},

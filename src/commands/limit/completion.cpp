@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "commands/limit/batch.hpp"
+#include "rhoflow/problem.hpp"
 #include "support/limits.hpp"
 #include "support/parallel.hpp"
 
@@ -122,12 +123,21 @@ void Completion::measure_kernel_frames(const Sampler& sampler, const LimitLevel&
   const Vector rounding = rounding_of(parts, ensemble.mean());
   of_kernel_frames_ = estimate_of(ensemble, parts, rounding);
   const Vector bias = ensemble.bias() + ensemble.stepping() + rounding;
+  // A neuron's gate is open or shut, so the replicates can all agree and be wrong. What none of n neurons
+  // does may still have a probability of 3/n, at 95%.
+  const bool has_gates =
+      sampler.scaling().has_rank_of_width && make_flow(study_.config).activation.has_kink();
+  const double unseen_share = 3 / product(level.width, level.replicates);
   for (const Part& part : parts.all()) {
     if (part.name.ends_with("eigenvalues")) {
       share_bias(part, bias, of_kernel_frames_);
       bound_tail(part,
                  sampler.scaling().has_rank_of_width ? level.width / particles_per_eigenvalue : part.columns,
                  of_kernel_frames_);
+    }
+    if (has_gates && (part.name == "K" || part.name == "K_inner")) {
+      MatrixSpan errors = part.of(of_kernel_frames_.error);
+      errors = errors.cwiseMax(unseen_share * part.of(ensemble.mean()).cwiseAbs());
     }
     for (Index row = 0; part.axes.back() == "other_point" && row < part.rows; ++row) {
       const double size = part.of(ensemble.mean()).row(row).norm();

@@ -230,7 +230,7 @@ def test_ranks_and_threads_change_no_number(rhoflow, table, with_mpi):
     [
         ((*FEATURES, "network.parameterisation=standard"), "parameterisation has no infinite-width limit"),
         ((*FEATURES, "flow.activation=z^2"), "run away"),
-        ((*FEATURES, "solver.method=adam", "solver.step=0.1"), "ignore the rates"),
+        ((*FEATURES, "solver.method=adam", "solver.step=0.1"), "use euler or sgd"),
         ((*FEATURES, "solver.until=stationary"), "only the two-layer model"),
         ((*FEATURES, "network.file=rows.csv"), "fixes the width"),
         ((*LAZY, "flow.weight_decay=0.1"), "closed form"),

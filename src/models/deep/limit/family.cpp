@@ -11,6 +11,7 @@
 #include "cuda/scope.hpp"
 #include "models/deep/model.hpp"
 #include "models/deep/setup.hpp"
+#include "models/deep/system.hpp"
 #include "support/limits.hpp"
 #include "support/parallel.hpp"
 
@@ -45,8 +46,11 @@ bool NetworkFamily::fit(const LimitLevel& level, Index runs, const Communicator&
   constexpr double states = 24;
   const double each = product(weights(level), runs, sizeof(double));
   const double frames = product(2, curves().times().size());
-  return (states + frames) * each * product(ranks.neighbours()) <= memory_bytes() &&
-         (!cuda::asks_for_gpu(config_) || states * each <= cuda::available_bytes());
+  if ((states + frames) * each * product(ranks.neighbours()) > memory_bytes()) return false;
+  if (!cuda::asks_for_gpu(config_)) return true;
+  if (states * each > cuda::available_bytes()) return false;
+  const std::vector<Start> largest = starts({level.width, level.tolerance, 0, Role::time_check}, 0);
+  return product(runs, device_bytes(largest.back().network->shape(), data_)) <= cuda::available_bytes();
 }
 
 std::vector<Family::Member> NetworkFamily::members(const Study& study, const Draw& draw) const {

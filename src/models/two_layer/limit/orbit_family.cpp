@@ -8,6 +8,7 @@
 
 #include "commands/limit/runner.hpp"
 #include "config/method.hpp"
+#include "config/option.hpp"
 #include "data/formula_target.hpp"
 #include "models/two_layer/limit/orbit_start.hpp"
 #include "models/two_layer/limit/particle_family.hpp"
