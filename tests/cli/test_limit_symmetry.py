@@ -73,7 +73,7 @@ def test_an_escape_that_doubles_cannot_follow_is_refused(rhoflow):
         ("data.dim=20", "teacher.count=2", "flow.weight_decay=0.1", "data.noise=0.3"),
         ("data.dim=6", "teacher.count=4", "flow.inner_rate=2", "particles.output_scale=2"),
         ("data.dim=6", "teacher.count=1", "data.bias=true", "teacher.bias=0.5"),
-        ("data.dim=20", "teacher.count=1", "flow.activation=tanh", "particles.outer=gaussian"),
+        ("data.dim=20", "teacher.count=1", "flow.activation=erf", "particles.outer=gaussian"),
         ("data.dim=6", "teacher.count=1", "teacher.hermite=[2]", "flow.spherical=true", "particles.init=sphere"),
         ("data.dim=6", "teacher.count=1", "flow.activation=abs", "particles.outer=positive"),
         ("data.dim=6", "teacher.count=1", "flow.train=outer", "flow.activation=softplus"),
@@ -100,9 +100,10 @@ def test_orbits_and_neurons_agree(rhoflow, settings):
     ("activation", "settings"),
     [
         ("relu", ("data.dim=30", "teacher.count=1")),
-        ("relu", ("data.dim=4", "teacher.count=1", "data.bias=true")),
+        ("relu", ("data.dim=4", "teacher.count=2")),
+        ("relu", ("data.dim=24", "teacher.count=1", "data.bias=true")),
         ("tanh", ("data.dim=12", "teacher.count=1", "flow.spherical=true")),
-        ("min(max(z, -1), 2)", ("data.dim=8", "teacher.count=1", "particles.init=sphere")),
+        ("min(max(z, -1), 2)", ("data.dim=40", "teacher.count=1", "particles.init=sphere")),
     ],
 )
 def test_the_neurons_of_the_orbits_give_the_stored_function_and_kernels(rhoflow, activation, settings):
@@ -178,7 +179,7 @@ def test_a_target_without_a_linear_part_is_never_learnt_at_infinite_dimension(rh
 def test_orbits_come_to_the_rest_that_weight_decay_gives(rhoflow):
     """All the weight ends on the teacher's neuron, where Φ = (1 − c)/2 = κ for f = c y."""
     settings = "data.dim=40", "teacher.count=1", "flow.weight_decay=0.1", "solver.until=stationary"
-    file = limit(rhoflow, 1e-4, *AXES, *settings, "output.times=[1]")
+    file = limit(rhoflow, 1e-4, *AXES, *settings, "output.times=[1]", "solver.tolerance=1e-4")
     assert file["time"][-1] == np.inf
     truth = 0.8 * np.maximum(file["limit/points"][:, 0], 0)
     assert np.all(abs(file["limit/function"][-1] - truth) <= file["limit/function_error"][-1] + 1e-6)
