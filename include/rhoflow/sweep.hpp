@@ -25,7 +25,7 @@ struct SweepAxis {
 /// Reads `key=a,b,c`. Commas within quotes or brackets belong to a value. Throws InputError.
 SweepAxis parse_axis(const std::string& text);
 
-/// The run at one point of the grid.
+/// The run or the limit at one point of the grid.
 struct SweepMember {
   std::vector<std::string> values;      ///< One for each axis.
   std::filesystem::path file;           ///< Its output, which is named after those values.
@@ -33,6 +33,7 @@ struct SweepMember {
   std::string reason;                   ///< Why it stopped short, or is inexact.
   bool was_skipped = false;             ///< An earlier sweep had finished it.
   std::optional<RunFile> run{};         ///< In a sweep in memory, where `file` is only a name.
+  std::optional<OutputFile> limit{};    ///< The same in a sweep of limits.
 };
 
 /// How the caller watches and stops a sweep. Callbacks come one at a time, but on any of its threads.
@@ -57,13 +58,14 @@ struct SweepSummary {
 
 /// Runs `config` at every combination of the axes' values, into one file each in `folder`, and writes
 /// summary.csv there. `Existing::resume` skips finished members and resumes the others. A bad key or value
-/// is an InputError before any work; a member that fails later does not stop the rest.
+/// is an InputError before any work; a member that fails later does not stop the rest. With an
+/// `accuracy` each member is not a run but its limit(), to that accuracy.
 SweepSummary sweep(const Config& config, const std::vector<SweepAxis>& axes,
                    const std::filesystem::path& folder, Existing existing = Existing::resume,
-                   const SweepMonitor& monitor = {});
+                   const SweepMonitor& monitor = {}, std::optional<double> accuracy = {});
 
-/// sweep() without files: every member is as run_in_memory() makes it.
+/// sweep() without files: every member is as run_in_memory() or limit_in_memory() makes it.
 SweepSummary sweep_in_memory(const Config& config, const std::vector<SweepAxis>& axes,
-                             const SweepMonitor& monitor = {});
+                             const SweepMonitor& monitor = {}, std::optional<double> accuracy = {});
 
 }  // namespace rhoflow

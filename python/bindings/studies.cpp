@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 /// The key, its values, whether it is tied to the axis before it, and any arrays.
 using Axis = std::tuple<std::string, std::vector<std::string>, bool, std::vector<SharedArray>>;
-/// The status and its reason; and for a sweep in memory, its table and its runs.
+/// The status and its reason; and for a sweep in memory, its table and its members.
 using SweepEnding =
     std::tuple<std::string_view, std::string, std::string, std::vector<std::optional<OutputFile>>>;
 
@@ -48,8 +48,8 @@ Ending seek_limit(Control& control, const Config& config, double accuracy,
 }
 
 SweepEnding run_sweep(Control& control, const Config& config, const std::vector<Axis>& over,
-                      const std::optional<fs::path>& folder, Existing existing, const Notes& note,
-                      const Notes& tell) {
+                      const std::optional<fs::path>& folder, Existing existing,
+                      std::optional<double> accuracy, const Notes& note, const Notes& tell) {
   std::vector<SweepAxis> axes;
   for (const auto& [key, values, is_tied, arrays] : over) {
     axes.push_back({key, values, is_tied});
@@ -59,10 +59,10 @@ SweepEnding run_sweep(Control& control, const Config& config, const std::vector<
   monitor.note = note;
   monitor.stop = &control.stop;
   monitor.ended = [&](const SweepMember& /*member*/, Index ended, Index members) {
-    tell(fmt::format("{} of {} runs", ended, members));
+    tell(fmt::format("{} of {} {}", ended, members, accuracy ? "limits" : "runs"));
   };
-  const SweepSummary summary =
-      folder ? sweep(config, axes, *folder, existing, monitor) : sweep_in_memory(config, axes, monitor);
+  const SweepSummary summary = folder ? sweep(config, axes, *folder, existing, monitor, accuracy)
+                                      : sweep_in_memory(config, axes, monitor, accuracy);
   if (summary.table_is_kept) {
     // The table holds another sweep's numbers, which must not be returned as this one's.
     const SweepMember& refused = *std::ranges::find(summary.members, Status::failed, &SweepMember::status);
@@ -75,7 +75,8 @@ SweepEnding run_sweep(Control& control, const Config& config, const std::vector<
                                  : fmt::format("{}: {}", short_of_end->file.string(), short_of_end->reason);
   std::vector<std::optional<OutputFile>> runs;
   runs.reserve(summary.members.size());
-  for (const SweepMember& member : summary.members) runs.emplace_back(member.run);
+  for (const SweepMember& member : summary.members)
+    runs.push_back(accuracy ? member.limit : std::optional<OutputFile>(member.run));
   return {name(summary.status), reason, summary.table_text, runs};
 }
 
@@ -84,7 +85,7 @@ SweepEnding run_sweep(Control& control, const Config& config, const std::vector<
 void bind_studies(nb::module_& module) {
   const auto any = nb::arg().none();
   module.def("limit", seek_limit, any, any, any, any, any, any, any, WithoutGil());
-  module.def("sweep", run_sweep, any, any, any, any, any, any, any, WithoutGil());
+  module.def("sweep", run_sweep, any, any, any, any, any, any, any, any, WithoutGil());
   module.def(
       "predict_limit",
       [](Control& control, const Where& where, const Matrix& inputs, std::optional<double> time) {

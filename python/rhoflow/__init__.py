@@ -19,6 +19,7 @@ from ._records import Check, Curvature, Frame, Particles, Score, Verification
 from ._run import Run
 from ._simulate import limit, open, resume, run, sweep
 from ._sweep import Sweep
+from ._trajectory import Trajectory
 
 if TYPE_CHECKING:
     from . import plot as plot
@@ -34,8 +35,8 @@ else:
 __all__ = [
     "Bounds", "Check", "Complexity", "Curvature", "Estimate", "Field", "Frame", "InputError", "Limit", "Note",
     "Output", "Particles", "PriorEstimate", "Run", "Score", "StoppedShort", "StorageError", "Sweep",
-    "Velocity", "Verification", "__version__", "example", "examples", "limit", "open", "resume", "run",
-    "sweep",
+    "Trajectory", "Velocity", "Verification", "__version__", "example", "examples", "limit", "open", "resume",
+    "run", "sweep",
 ]  # fmt: skip
 
 InputError.__module__ = StorageError.__module__ = __name__

@@ -112,6 +112,7 @@ def sweep(
     over: Sequence[tuple[str, Sequence[str], bool, Sequence[Array]]],
     folder: Path | None,
     existing: Existing,
+    accuracy: float | None,
     note: _Say,
     tell: _Say,
     /,
@@ -157,6 +158,12 @@ def summarise(control: Control, file: _Where, /) -> str: ...
 def runnable_config(file: _Where, /) -> str: ...
 def predict_limit(
     control: Control, file: _Where, inputs: _Array, time: float | None, /
+) -> tuple[_Array, _Array]: ...
+def read_inputs(
+    control: Control, file: _Where, table: Path, overrides: Sequence[str], /
+) -> tuple[_Array, list[str]]: ...
+def limit_kernel(
+    control: Control, file: _Where, name: str, time: float, points: _Array | None, other: _Array | None, /
 ) -> tuple[_Array, _Array]: ...
 def kernel(
     control: Control, file: _Where, name: str, time: float, points: _Array | None, other: _Array | None, /

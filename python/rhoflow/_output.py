@@ -1,4 +1,4 @@
-"""What the outputs of runs and limits share."""
+"""The datasets of a run or a limit."""
 
 import tempfile
 import tomllib
@@ -32,7 +32,7 @@ def _unpickled(kind: type["Output"], files: dict[str, bytes]) -> "Output":
 
 
 class Output:
-    """What a `Run` and a `Limit` share: the datasets of one output, on the disk or in memory.
+    """The datasets of one `Run` or `Limit`, on the disk or in memory.
 
     `output["field/V"]` is any dataset, as a read-only NumPy array, and `"field/V" in output` says whether it
     is there. A large array is read when it is first used, and is then mapped into memory from an unnamed copy

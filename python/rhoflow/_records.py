@@ -15,8 +15,8 @@ Array = NDArray[np.float64]
 PathLike = str | os.PathLike[str]
 
 
-class OnlyTwoLayers(InputError, AttributeError):
-    """It is an AttributeError too, so that hasattr and an editor's inspection of a deep run go on working."""
+class NotOffered(InputError, AttributeError):
+    """For what an output of its kind lacks. As an AttributeError it lets hasattr and editors go on working."""
 
 
 class Particles(NamedTuple):
@@ -42,7 +42,7 @@ class Frame:
         time: Its time.
         loss: The training loss.
         steps: The number of accepted steps so far.
-        weights: Every array of weights, as `Run.weights` gives them.
+        weights: Every array of weights, as `Trajectory.weights` gives them.
         refinement: 0 at first. A run that misses its tolerance starts again from frame 0 with this one
             higher, and the new frames replace all the earlier ones.
     """
@@ -72,7 +72,7 @@ class Frame:
 
     def _particles(self) -> Particles:
         if self._mass is None:
-            raise OnlyTwoLayers("inner, outer and mass need a run of two layers; use frame.weights")
+            raise NotOffered("inner, outer and mass need a run of two layers; use frame.weights")
         return Particles(self.weights["measure/inner"], self.weights["measure/outer"], self._mass)
 
 
@@ -139,7 +139,7 @@ class Curvature:
 
 @dataclass(frozen=True, repr=False)
 class Verification:
-    """What `Run.verify` found. It is true if no check failed, and `verification["balance"]` is one `Check`.
+    """What `Trajectory.verify` found. It is true if no check failed, and `verification["balance"]` is one `Check`.
 
     Attributes:
         checks: Every check, in the printed order.

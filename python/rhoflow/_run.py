@@ -1,9 +1,8 @@
 """The output of a run."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,37 +10,23 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._bounds import Bounds, Complexity, PriorEstimate
 from ._config import Keys, flattened, settings
-from ._field import Field
-from ._job import Job, Note, hdf5_lock, warn
-from ._output import Output
-from ._records import Array, Check, Curvature, OnlyTwoLayers, Particles, PathLike, Score, Verification
+from ._job import Job, Note, warn
+from ._records import Array, Curvature, PathLike, Score
+from ._trajectory import Trajectory, noted
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
     from torch import nn
 
-T = TypeVar("T")
-KERNELS = ("H", "K", "K_inner", "K_outer")
 _MOST_NAMED = 4
 
 
-def _noted(values: Array, notes: list[str]) -> Array:
-    for note in notes:
-        warn(note, Note)
-    return values
+class Run(Trajectory):
+    """The complete frames of one run, from `run`, `resume` or `open`. It has all of `Trajectory` too.
 
-
-class Run(Output):
-    """The complete frames of one run, from `run`, `resume` or `open`. It has all of `Output` too.
-
-    Whatever needs two layers, such as `inner` or `field`, raises `InputError` for a deep model. A result from
-    a time at which the run is no longer reliable comes with a `Note` warning.
+    A result from a time at which the run is no longer reliable comes with a `Note` warning.
 
     Args:
-        time: In any method, a time up to the end of the run, which is the default. Between frames the run is
-            integrated on from the frame before; only `frame_at` and `plot` take the nearest frame.
-        threads: In any method, the number of threads, as for `run`.
+        time, threads: In any method, as for `Trajectory`.
     """
 
     # Read when a file is opened, since the file may change.
@@ -55,19 +40,6 @@ class Run(Output):
             f"<rhoflow.Run {self.path.name}: {self.status} at t = {self.time[-1]:g}, "
             f"loss {loss}; {len(self.time)} frames, {self._sizes_in_words()}; "
             f"{accuracy}; target{'s' * (len(targets) > 1)} {shown}>"
-        )
-
-    @property
-    def model(self) -> str:
-        """The kind of network: "two-layer", "perceptron" or "resnet"."""
-        return str(self["network/kind"]) if "network/kind" in self else "two-layer"
-
-    @property
-    def outputs(self) -> list[str]:
-        """The name of each output: that of its target, or the label of its class."""
-        targets = np.atleast_1d(self["data/target"])
-        return list(
-            map(str, self["data/classes"] if len(targets) > 1 and "data/classes" in self else targets)
         )
 
     @property
@@ -88,36 +60,6 @@ class Run(Output):
         """
         return float(self["solver/reliable_until"]) if "solver/reliable_until" in self else np.nan
 
-    @property
-    def inner(self) -> Array:
-        """The inner weights Θ, in the flow's units: frames × particles × components."""
-        return self._of_particles("inner")
-
-    @property
-    def outer(self) -> Array:
-        """The outer weights θ: frames × particles."""
-        return self._of_particles("outer")
-
-    @property
-    def mass(self) -> Array:
-        """The mass μ of each particle, which never changes."""
-        return self._of_particles("mass")
-
-    @property
-    def sign(self) -> Array:
-        """For each particle, +1 if it starts in ρ₊ and −1 if it starts in ρ₋."""
-        return self._of_particles("sign")
-
-    @property
-    def diagnostics(self) -> dict[str, Array]:
-        """The datasets of /diagnostics, such as "loss" and "test_loss", each with a value for each frame."""
-        return self.group("diagnostics")
-
-    @property
-    def kernel_time(self) -> Array:
-        """The times of the frames that hold the kernel matrices."""
-        return self._array("kernels/time")
-
     def loss_error(self, name: str = "loss") -> Array:
         """The most that the measured `error` can change a loss, in each frame.
 
@@ -127,29 +69,6 @@ class Run(Output):
         if name not in ("loss", "test_loss", "objective"):
             raise _core.InputError(f'the losses are loss, test_loss and objective, not "{name}"')
         return Job().call(_core.loss_errors, self._for_library(), name)[: len(self.time)]
-
-    def frame_at(self, time: float | None = None) -> int:
-        """The index of the frame that is nearest to `time`."""
-        if time is None:
-            return len(self.time) - 1
-        with hdf5_lock:
-            return min(_core.nearest_frame(self._for_library(), time), len(self.time) - 1)
-
-    def weights(self, time: float | None = None, *, threads: int | None = None) -> dict[str, Array]:
-        """Every array of weights at `time`, under the path of its dataset and in the flow's units.
-
-        A perceptron's weights and biases are without their multipliers, which /network holds.
-        """
-        blocks = self._at_time(_core.weights, time, threads)
-        return {path.lstrip("/"): values.reshape(self.shape(path)[1:]) for path, values in blocks}
-
-    def particles(self, time: float | None = None) -> Particles:
-        """The particles at `time`, which can start another run. Only one frame is read from the disk."""
-        self._require_two_layers("particles", "; use weights()")
-        frame = self.frame_at(time)
-        if time is not None and time != self.time[frame]:
-            return Particles(*Job().call(_core.instant, self._for_library(), time).weights(), self.mass)
-        return Particles(self.row("measure/inner", frame), self.row("measure/outer", frame), self.mass)
 
     def kernel(
         self,
@@ -167,22 +86,11 @@ class Run(Output):
             points: Inputs in your own units, as `predict` takes them; by default the run's kernel points.
             other: The inputs of the columns; by default `points`.
         """
-        names = KERNELS if self.model == "two-layer" else ("K", *self._parts_of_kernel())
-        if name not in names:
-            raise _core.InputError(f'the kernel is one of {", ".join(names)}, not "{name}"')
-        time = self._time_of(time)
-        slots = np.flatnonzero(self.kernel_time == time)
-        if points is None and other is None and len(slots) > 0:
-            if f"kernels/{name}" in self:
-                return self.row(f"kernels/{name}", slots[0])
-            return np.asarray(self.row("kernels/K_layers", slots[0])[self._parts_of_kernel().index(name)])
-        sides = [None if side is None else self._input_rows(side) for side in (points, other)]
-        return _noted(*Job(threads).call(_core.kernel, self._for_library(), name, time, *sides))
-
-    def field(self, time: float | None = None, *, threads: int | None = None) -> Field:
-        """The `Field` at `time`: V, U, Φ and the velocity, at any directions."""
-        self._require_two_layers("field")
-        return Field(self._instant(time, threads), threads)
+        self._check_kernel(name)
+        time, sides = self._time_of(time), self._kernel_sides(points, other)
+        if points is None and other is None and (stored := self._stored_kernel(name, time)) is not None:
+            return stored
+        return noted(*Job(threads).call(_core.kernel, self._for_library(), name, time, *sides))
 
     def to_torch(self, time: float | None = None) -> "nn.Module":
         """The network at `time` as a PyTorch module in double precision, which computes `predict`.
@@ -203,14 +111,6 @@ class Run(Output):
         hidden, hidden_bias, output, bias = self._instant(time).layers()
         last = output[np.newaxis], np.array([bias] if bias != 0 else [])
         return to_sequential([(hidden, hidden_bias), last], config)
-
-    def spectrum(self, name: str = "K") -> Array:
-        """The eigenvalues of the kernel `name`, "H" or "K", descending: frames × kernel points."""
-        if name not in ("H", "K"):
-            raise _core.InputError(f'spectra are stored for H and K, not for "{name}"')
-        if name == "H":
-            self._require_two_layers("H")
-        return self._array(f"kernels/{name}_eigenvalues")
 
     def predict(
         self,
@@ -237,21 +137,10 @@ class Run(Output):
         path = self._for_library()
         options = method, self._time_of(time), ridge, cutoff, settings(flattened(keys or {}))
         if isinstance(inputs, str | os.PathLike):
-            values = _noted(*Job(threads).call(_core.predict_table, path, Path(inputs), *options))
+            values = noted(*Job(threads).call(_core.predict_table, path, Path(inputs), *options))
         else:
-            values = _noted(*Job(threads).call(_core.predict, path, self._input_rows(inputs), *options))
+            values = noted(*Job(threads).call(_core.predict, path, self._input_rows(inputs), *options))
         return values.reshape(-1, *self.shape("data/target"))
-
-    def verify(self, *require: str, threads: int | None = None) -> Verification:
-        """Checks the balance law and the other laws of the flow on the stored weights.
-
-        Args:
-            require: The names of checks that fail, rather than being skipped, if their hypotheses do not
-                hold.
-        """
-        checks, found, *peak = Job(threads).call(_core.verify, self._for_library(), list(require))
-        curvature = None if found is None else Curvature._from_library(*found)
-        return Verification([Check(*cast(Any, check)) for check in checks], curvature, *cast(Any, peak))
 
     def curvature(
         self, time: float | None = None, count: int = 5, *, threads: int | None = None
@@ -308,41 +197,6 @@ class Run(Output):
             warn(note, Note)
         return found
 
-    def export(self, output: PathLike, *, time: float | None = None, force: bool = False) -> None:
-        """Writes the weights at `time` as a table that can start a run, or the whole run for ParaView.
-
-        Args:
-            output: A .csv file for the first, or a .vtkhdf file for the second.
-            force: Replace a file that is there, which is otherwise refused.
-        """
-        if time is None and Path(output).suffix == ".csv":
-            time = self._time_of(None)
-        Job().call(_core.export, self._for_library(), Path(output), time, force)
-
-    def plot(
-        self, panel: str | None = None, *, ax: "Axes | None" = None, time: float | None = None
-    ) -> "Figure":
-        """Draws the run up to `time`, and returns the Matplotlib figure.
-
-        Args:
-            panel: One of `rhoflow.plot.panels(run)`; by default an overview of several.
-            ax: The axes on which to draw that panel; by default a new figure.
-        """
-        from .plot import draw
-
-        return draw(self, panel, ax=ax, time=time)
-
-    def animate(self, output: PathLike, *, fps: int = 10) -> None:
-        """Writes an animation of the particles' motion, with a picture for each frame.
-
-        Args:
-            output: A .gif or .html file, or with FFmpeg an .mp4 file.
-            fps: The pictures per second.
-        """
-        from .plot import animate
-
-        animate(self, output, fps=fps)
-
     def _check(self, path: Path) -> None:
         _core.check_run(path)
         self._in_words = _core.accuracy_in_words(path)
@@ -355,33 +209,3 @@ class Run(Output):
     def _sizes_in_words(self) -> str:
         return self._words()[2] or "m = {}, d = {}".format(*self.shape("measure/inner")[1:])
 
-    def _require_two_layers(self, what: str, remedy: str = "") -> None:
-        if self.model != "two-layer":
-            raise OnlyTwoLayers(
-                f"{self.path}: {what} needs a run of two layers, and it holds a {self.model}{remedy}"
-            )
-
-    def _of_particles(self, name: str) -> Array:
-        self._require_two_layers(name, "; use weights()")
-        return self._array(f"measure/{name}")
-
-    def _parts_of_kernel(self) -> list[str]:
-        return [f"K_{part + 1}" for part in range(self.shape("kernels/K_layers_trace")[1])]
-
-    def _at_time(
-        self, function: Callable[..., tuple[T, str | None]], time: float | None, threads: int | None = None
-    ) -> T:
-        found, doubt = Job(threads).call(function, self._for_library(), self._time_of(time))
-        if doubt is not None:
-            warn(doubt, Note)
-        return found
-
-    def _instant(self, time: float | None, threads: int | None = None) -> _core.Instant:
-        instant = Job(threads).call(_core.instant, self._for_library(), self._time_of(time))
-        if instant.doubt is not None:
-            warn(instant.doubt, Note)
-        return instant
-
-    def _time_of(self, time: float | None) -> float:
-        # The file of a run in progress may have later frames by now.
-        return float(self.time[-1] if time is None else time)

@@ -103,6 +103,8 @@ def resume(
     if isinstance(until, str) and until != "stationary":
         raise _core.InputError(f'until takes a time or "stationary", not "{until}"')
     end = math.inf if until == "stationary" else until
+    if isinstance(file, Limit):
+        raise _core.InputError(f"{file.path}: resume needs a run; go on with limit(..., resume=True)")
     is_in_memory = isinstance(file, Run) and file.in_memory
     path = None if is_in_memory else file.path if isinstance(file, Run) else Path(file)
     where = file._for_library() if isinstance(file, Run) and path is None else path
@@ -130,7 +132,8 @@ def limit(
     If `limit.max_seconds` runs out first, the best level so far is returned with a `StoppedShort` warning.
 
     Args:
-        accuracy: The half-width of f's 95% interval to reach, as a share of the target's root mean square.
+        accuracy: The half-width of f's 95% interval to reach in every frame, as a share of the target's root
+            mean square.
         resume: Go on from the levels in an existing output, also to a finer accuracy.
         config, keys, output, force, threads, progress, arrays: As for `run`.
     """
@@ -145,6 +148,8 @@ def sweep(
     config: ConfigLike = None,
     *,
     over: Over,
+    limit: bool = False,
+    accuracy: float | None = None,
     keys: Keys | None = None,
     output: OutputLike = None,
     force: bool = False,
@@ -152,18 +157,22 @@ def sweep(
     progress: bool | None = None,
     **arrays: Unpack[Arrays],
 ) -> Sweep:
-    """Simulates a run at every combination of some keys' values, and returns them as a `Sweep`.
+    """Simulates a run or a limit at every combination of some keys' values, and returns them as a `Sweep`.
 
-    The same call again skips the runs that are complete, and resumes the others.
+    The same call again skips the members that are complete, and resumes the others.
 
     Args:
         over: The values of each key, as in `{"particles.count": [8, 32], "seed": range(3)}`. It may name
             arrays too, and the table then gives each one's place in its list. Names in a tuple vary together,
             as in `{("inputs", "targets"): [(X1, y1), (X2, y2)]}`.
-        output: The folder to write; by default one in output/. With False the runs stay in memory.
-        force: Make every run afresh.
+        limit: Compute each member's infinite-width limit, in place of a run.
+        accuracy: That of each limit, as for `limit`. It goes with `limit=True`.
+        output: The folder to write; by default one in output/. With False the members stay in memory.
+        force: Make every member afresh.
         config, keys, threads, progress, arrays: As for `run`.
     """
+    if limit != (accuracy is not None):
+        raise _core.InputError("limit=True needs an accuracy" if limit else "accuracy needs limit=True")
     axes, first_keys, first_arrays = sweep_axes(over)
     for twice in first_arrays.keys() & {name for name, value in arrays.items() if value is not None}:
         raise _core.InputError(f"{twice} is given both as an argument and in over")
@@ -172,9 +181,9 @@ def sweep(
     overrides = _overrides(keys, {**arrays, **first_arrays})
     require_steady_units(overrides.get("network.file"), [key for key, *_ in axes])
     made = make_config(config, overrides | first_keys)
-    with _output_path(config, output, "", keeps_name=output is not False) as folder:
+    with _output_path(config, output, "-limit" if limit else "", keeps_name=output is not False) as folder:
         status, reason, table, runs = job.call(
-            _core.sweep, made, axes, folder, _policy(force, not force), job.note, job.tell
+            _core.sweep, made, axes, folder, _policy(force, not force), accuracy, job.note, job.tell
         )
     _report(status, reason, folder is None or folder.exists())
     return Sweep._from_memory(table, runs) if folder is None else Sweep(folder)

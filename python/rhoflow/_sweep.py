@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from . import _notebook
 from ._core import InMemory, InputError, StorageError
+from ._limit import Limit
 from ._records import PathLike
 from ._run import Run
 
@@ -30,10 +31,12 @@ _MOST_SHOWN_ROWS = 60
 
 
 class Sweep:
-    """A grid of runs, from `sweep` or `open`. `sweep[k]` is the `Run` in row k, and a loop gives each one.
+    """A grid of runs or of limits, from `sweep` or `open`.
+
+    `sweep[k]` is the `Run` or the `Limit` in row k, and a loop gives each one.
 
     Attributes:
-        table: The columns of summary.csv, by name, with a row for each run.
+        table: The columns of summary.csv, by name, with a row for each member.
         over: The names of the swept keys, which are the first columns.
         path: The sweep's folder.
     """
@@ -42,7 +45,7 @@ class Sweep:
         """`path` is the sweep's folder, or the summary.csv in it."""
         summary = Path(path, "summary.csv") if Path(path).is_dir() else Path(path)
         self.path = summary.parent.absolute()
-        self._runs: list[Run | None] | None = None
+        self._runs: list[Run | Limit | None] | None = None
         try:
             self._take_table(summary.read_bytes().decode(errors="replace"), summary)
         except (OSError, csv.Error) as error:
@@ -54,8 +57,8 @@ class Sweep:
     def _from_memory(cls, table: str, runs: Sequence[InMemory | None]) -> "Sweep":
         sweep = cls.__new__(cls)
         sweep.path = Path("(in memory)")
-        sweep._runs = [None if run is None else Run(run) for run in runs]
         sweep._take_table(table, sweep.path)
+        sweep._runs = [None if run is None else sweep._kind(run) for run in runs]
         return sweep
 
     def _take_table(self, text: str, source: Path) -> None:
@@ -65,10 +68,12 @@ class Sweep:
         self._text = text
         self.over = header[: header.index("status")]
         self.table = {name: _column([row[k] for row in rows]) for k, name in enumerate(header)}
+        self._kind: type[Run | Limit] = Limit if "width" in header else Run
+        self._noun = self._kind.__name__.lower()
 
     def __repr__(self) -> str:
         complete = np.isin(self.table["status"], ["finished", "stationary"]).sum()
-        return f"<rhoflow.Sweep {self.path.name}: {complete} of {len(self)} runs complete>"
+        return f"<rhoflow.Sweep {self.path.name}: {complete} of {len(self)} {self._noun}s complete>"
 
     def _repr_html_(self) -> str:
         columns = {name: column[:_MOST_SHOWN_ROWS] for name, column in self.table.items() if name != "file"}
@@ -82,24 +87,24 @@ class Sweep:
     def __len__(self) -> int:
         return len(self.table["file"])
 
-    def __getitem__(self, row: int) -> Run:
+    def __getitem__(self, row: int) -> Any:
         if self._runs is None:
-            return Run(self.path / self.table["file"][row])
+            return self._kind(self.path / self.table["file"][row])
         if (run := self._runs[row]) is None:
-            raise InputError(f"row {row} has no run: {self.table['reason'][row]}")
+            raise InputError(f"row {row} has no {self._noun}: {self.table['reason'][row]}")
         return run
 
-    def __iter__(self) -> Iterator[Run]:
+    def __iter__(self) -> Iterator[Any]:
         return (self[row] for row in range(len(self)))
 
     def save(self, output: PathLike, *, force: bool = False) -> None:
-        """Writes the runs and their table, as `output=folder` would have.
+        """Writes the members and their table, as `output=folder` would have.
 
         Args:
             output: The folder to write.
             force: Replace files that are there, which are otherwise refused.
         """
-        rows = [row for row in range(len(self)) if np.isfinite(self.table["time"][row])]
+        rows = [row for row in range(len(self)) if not np.isnan(self.table["time"][row])]
         table, files = Path(output, "summary.csv"), [Path(output, self.table["file"][row]) for row in rows]
         for path in [table, *files]:
             if not force and path.exists():
@@ -112,13 +117,14 @@ class Sweep:
         except OSError as error:
             raise StorageError(f"cannot write {table}: {error.strerror}") from None
 
-    def plot(self, panel: str | None = None, *, ax: "Axes | None" = None) -> "Figure":
-        """Draws the runs' results against the swept keys, and returns the Matplotlib figure.
+    def plot(self, panel: str | None = None, *, ax: "Axes | None" = None, linear_time: bool = False) -> "Figure":
+        """Draws the members' results against the swept keys, and returns the Matplotlib figure.
 
         Args:
             panel: One of `rhoflow.plot.panels(sweep)`; by default all of them.
             ax: The axes on which to draw that panel; by default a new figure.
+            linear_time: Make the axis of time linear.
         """
         from .plot import draw
 
-        return draw(self, panel, ax=ax)
+        return draw(self, panel, ax=ax, linear_time=linear_time)

@@ -31,7 +31,7 @@ constexpr const char* plotter = "rhoflow-plot";
 }  // namespace
 
 void add_plot_command(CommandLine& line) {
-  CLI::App* app = line.add_subcommand("plot", "Draw a run, a limit or a sweep; see 'rhoflow plot --help'");
+  CLI::App* app = line.add_subcommand("plot", "Draw runs, limits or a sweep; see 'rhoflow plot --help'");
   app->set_help_flag();
   app->prefix_command()->callback([app] { hand_over(app->remaining()); });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ int limit_info_command(const InfoArguments& arguments);
 
 struct SweepArguments : RunArguments {
   std::vector<std::string> axes;
+  std::optional<double> accuracy;  ///< Given with --limit, and only then.
 };
 int sweep_command(const SweepArguments& arguments);
 

@@ -5,6 +5,15 @@
 namespace rhoflow::cli {
 namespace {
 
+template <class Accuracy>
+CLI::Option* add_accuracy_option(CLI::App* app, Accuracy& accuracy) {
+  return app
+      ->add_option("--accuracy", accuracy,
+                   "The half-width of f's 95% interval to reach in every frame, as a share of the target's "
+                   "root mean square")
+      ->type_name("A");
+}
+
 void add_limit(CommandLine& line) {
   const auto [app, arguments] = line.command(
       "limit", "Compute the infinite-width limit of a run file, with error bars",
@@ -14,10 +23,7 @@ void add_limit(CommandLine& line) {
       limit_command);
   add_run_options(app, arguments);
   add_alone_option(app);
-  app->add_option("--accuracy", arguments->accuracy,
-                  "The half-width of f's 95% interval to reach, as a share of the target's root mean square")
-      ->type_name("A")
-      ->required();
+  add_accuracy_option(app, arguments->accuracy)->required();
 }
 
 void add_sweep(CommandLine& line) {
@@ -32,7 +38,11 @@ void add_sweep(CommandLine& line) {
   app->add_option("--over", arguments->axes, "A key and its values; repeat it for a grid")
       ->type_name("KEY=A,B,C")
       ->required();
-  app->get_option("--output")->description("The folder to write (default: output/NAME)");
+  CLI::Option* limit =
+      app->add_flag("--limit")->description("Compute each member's infinite-width limit, in place of a run");
+  limit->needs(add_accuracy_option(app, arguments->accuracy)->needs(limit));
+  app->get_option("--output")
+      ->description("The folder to write (default: output/NAME, or output/NAME-limit)");
   app->get_option("--force")->description("Make every run afresh");
   app->get_option("--continue")->description("Skip the finished runs and resume the others (the default)");
 }

@@ -37,10 +37,15 @@ Config load_base(const SweepArguments& arguments, const std::vector<SweepAxis>& 
   }
 }
 
-void require_same_sweep(const SweepArguments& arguments, const Config& config,
-                        const std::vector<SweepAxis>& axes) {
+std::string ending_of_folder(const SweepArguments& arguments) {
+  return arguments.accuracy ? "-limit" : "";
+}
+
+void require_same_sweep(const SweepArguments& arguments, Config config, const std::vector<SweepAxis>& axes) {
   if (ranks().size() == 1) return;
-  require_same_work(arguments, config, "");
+  require_same("--accuracy", arguments.accuracy ? fmt::to_string(*arguments.accuracy) : "not given");
+  config.limit.is_sought = arguments.accuracy.has_value();
+  require_same_work(arguments, config, ending_of_folder(arguments));
   require_same("--over", fmt::format("{}", fmt::join(arguments.axes, " ")));
   std::vector<Config> members;
   for (GridPoint& point : make_grid(config, axes)) members.push_back(std::move(point.config));
@@ -56,7 +61,7 @@ int sweep_command(const SweepArguments& arguments) {
   const Config config = load_base(arguments, axes);
   require_same_sweep(arguments, config, axes);
   // Always the same folder, so that the same command picks up where it left off.
-  const fs::path folder = named_output(arguments, "");
+  const fs::path folder = named_output(arguments, ending_of_folder(arguments));
 
   Terminal terminal(arguments.quiet);
   SweepMonitor monitor;
@@ -68,7 +73,8 @@ int sweep_command(const SweepArguments& arguments) {
                              name(member.status), member.reason.empty() ? "" : ": ", member.reason));
   };
   const SweepSummary summary =
-      sweep(ranks(), config, axes, folder, arguments.force ? Existing::replace : Existing::resume, monitor);
+      sweep(ranks(), config, axes, folder, arguments.force ? Existing::replace : Existing::resume, monitor,
+            arguments.accuracy);
   if (!hand_over_to_lead()) return done;
 
   const auto& members = summary.members;

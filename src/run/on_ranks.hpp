@@ -19,6 +19,7 @@ LimitSummary limit(const Communicator& ranks, Config config, double accuracy,
                    const std::filesystem::path& output, Existing existing, const LimitMonitor& monitor);
 
 SweepSummary sweep(const Communicator& ranks, const Config& config, const std::vector<SweepAxis>& axes,
-                   const std::filesystem::path& folder, Existing existing, const SweepMonitor& monitor);
+                   const std::filesystem::path& folder, Existing existing, const SweepMonitor& monitor,
+                   std::optional<double> accuracy);
 
 }  // namespace rhoflow

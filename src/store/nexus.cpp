@@ -78,6 +78,13 @@ std::vector<Plot> all_plots(bool has_test_set) {
        "The latest particles, coloured by outer weight",
        "/latest/outer",
        {"/latest/x", "/latest/y"}},
+      {"convergence",
+       "A limit's error against the width, with its parts",
+       "/limit/levels/error",
+       {"/limit/levels/width"},
+       {"/limit/levels/scatter", "/limit/levels/bias", "/limit/levels/stepping"},
+       true,
+       true},
   };
 }
 

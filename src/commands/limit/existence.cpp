@@ -8,6 +8,8 @@
 #include "activation/activation.hpp"
 #include "activation/table.hpp"
 #include "commands/limit/limit_file.hpp"
+#include "rhoflow/errors.hpp"
+#include "support/parameter.hpp"
 
 namespace rhoflow {
 namespace {
@@ -35,6 +37,14 @@ std::string onset(const Study& study, const Refiner& refiner) {
 }
 
 }  // namespace
+
+void check_accuracy(double accuracy) {
+  constexpr double finest = 1e-12;
+  if (!(accuracy >= finest && accuracy <= 1)) {
+    throw InputError(
+        fmt::format("{} must be a number from {:g} to 1, not {:g}", parameter("accuracy"), finest, accuracy));
+  }
+}
 
 // From the largest values within two distances that are as far out as σ is known.
 double degree_of(const Activation& activation) {

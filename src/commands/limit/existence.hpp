@@ -9,6 +9,9 @@
 // The signs that a run has no limit, or none that can be reached.
 namespace rhoflow {
 
+/// Throws InputError for an accuracy that no limit can be asked for.
+void check_accuracy(double accuracy);
+
 /// The p of |σ(z)| ~ |z|^p for large z, to within `degree_margin` if σ has lower terms.
 double degree_of(const Activation& activation);
 inline constexpr double degree_margin = 0.1;

@@ -22,23 +22,14 @@
 #include "store/stored_arrays.hpp"
 #include "store/writer_lock.hpp"
 #include "support/parallel.hpp"
-#include "support/parameter.hpp"
 
 namespace rhoflow {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr double finest_accuracy = 1e-12;
 // Levels that come faster than this share one writing of the file.
 constexpr double least_seconds_between_saves = 1;
-
-void check_accuracy(double accuracy) {
-  if (!(accuracy >= finest_accuracy && accuracy <= 1)) {
-    throw InputError(fmt::format("{} must be a number from {:g} to 1, not {:g}", parameter("accuracy"),
-                                 finest_accuracy, accuracy));
-  }
-}
 
 std::string forecast_of(const LimitLevel& next) {
   if (!std::isfinite(next.seconds_to_finish))

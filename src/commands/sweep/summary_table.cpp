@@ -3,43 +3,83 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <array>
 #include <cmath>
 #include <fstream>
+#include <map>
 #include <sstream>
 
+#include "commands/sweep/escape_time.hpp"
 #include "rhoflow/accuracy.hpp"
+#include "rhoflow/limit.hpp"
 #include "store/posix_file.hpp"
 #include "table/csv_writer.hpp"
 
 namespace rhoflow {
 namespace {
 
-// A column takes its name from its dataset, and its value from the last frame.
-constexpr std::array<std::string_view, 7> datasets{"/time",
-                                                   "/diagnostics/loss",
-                                                   "/diagnostics/objective",
-                                                   "/diagnostics/test_loss",
-                                                   "/diagnostics/speed",
-                                                   "/solver/steps",
-                                                   "/solver/evaluations"};
+using Columns = std::vector<std::string>;
+using Row = std::map<std::string, double>;
 
-std::vector<std::string_view> fixed_columns() {
-  std::vector<std::string_view> columns{"status"};
-  for (const std::string_view dataset : datasets) columns.push_back(dataset.substr(dataset.rfind('/') + 1));
-  columns.insert(columns.end(), {"file", "reason", "error", "reliable_until"});
+// Later versions only add columns after these, and tell a sweep's table by them.
+Columns first_columns() {
+  return {"status", "time",  "loss",        "objective", "test_loss",
+          "speed",  "steps", "evaluations", "file",      "reason"};
+}
+
+Columns columns_of(bool has_limits) {
+  Columns columns = first_columns();
+  columns.insert(columns.end(), {"error", "reliable_until", "escape_time", "escape_time_error"});
+  if (has_limits)
+    columns.insert(columns.end(),
+                   {"loss_error", "objective_error", "test_loss_error", "speed_error", "width"});
   return columns;
 }
 
-// Those of the datasets, then the largest error and the time up to which the run is reliable.
-Vector last_values(const RunFile& file) {
-  Vector values(datasets.size() + 2);
-  for (std::size_t k = 0; k < datasets.size(); ++k)
-    values[static_cast<Index>(k)] = file.slab(std::string(datasets[k]), file.frames() - 1)[0];
+void add_escape(Row& numbers, const EscapeTime& escape) {
+  numbers["escape_time"] = escape.time;
+  numbers["escape_time_error"] = escape.error;
+}
+
+// A column takes its name from its dataset, and its value from the last frame.
+Row last_values(const OutputFile& file, const Columns& groups, Index frame) {
+  Row numbers;
+  for (const std::string& column : columns_of(true)) {
+    for (const std::string& group : groups) {
+      if (file.has(group + column) && file.shape(group + column).size() == 1)
+        numbers[column] = file.slab(group + column, frame)[0];
+    }
+  }
+  return numbers;
+}
+
+Row row_of_run(const RunFile& file) {
+  Row numbers = last_values(file, {"/", "/diagnostics/", "/solver/"}, file.frames() - 1);
   const Accuracy accuracy = read_accuracy(file);
-  values.tail(2) << accuracy.largest_error(), accuracy.reliable_until();
-  return values;
+  numbers["error"] = accuracy.largest_error();
+  numbers["reliable_until"] = accuracy.reliable_until();
+  const Vector errors = loss_errors(file, "loss");
+  add_escape(numbers, escape_time(file.times(), file.values("/diagnostics/loss"),
+                                  errors.array().isNaN().select(0, errors)));
+  return numbers;
+}
+
+Row row_of_limit(const OutputFile& file) {
+  const Vector times = file.values("/time");
+  Row numbers = last_values(file, {"/", "/diagnostics/", "/limit/"}, times.size() - 1);
+  const LimitLevel level = read_limit(file).levels.back();
+  numbers["error"] = level.error;
+  numbers["width"] = static_cast<double>(level.width);
+  add_escape(numbers, escape_time(times, file.values("/limit/loss"), file.values("/limit/loss_error")));
+  return numbers;
+}
+
+Row row_of(const SweepMember& member, bool is_limit) {
+  try {
+    if (is_limit) return row_of_limit(member.limit ? *member.limit : OutputFile(member.file));
+    return row_of_run(member.run ? *member.run : RunFile(member.file));
+  } catch (const InputError&) {
+    return {};  // A file that has gone since its run is no reason to lose the other rows.
+  }
 }
 
 }  // namespace
@@ -48,10 +88,7 @@ bool is_replaceable_table(const std::filesystem::path& table) {
   if (std::error_code unreadable; !std::filesystem::exists(table, unreadable)) return true;
   std::string header;
   std::getline(std::ifstream(table), header);
-  // Later versions only add columns at the end.
-  std::vector<std::string_view> columns = fixed_columns();
-  columns.erase(std::ranges::find(columns, "reason") + 1, columns.end());
-  return (header + ",").find(fmt::format(",{},", fmt::join(columns, ","))) != std::string::npos;
+  return (header + ",").find(fmt::format(",{},", fmt::join(first_columns(), ","))) != std::string::npos;
 }
 
 bool lists_as_complete(const std::filesystem::path& table, const SweepMember& member) {
@@ -66,34 +103,34 @@ bool lists_as_complete(const std::filesystem::path& table, const SweepMember& me
 }
 
 std::string table_text(const std::vector<SweepAxis>& axes, const SweepSummary& summary,
-                       const std::vector<char>& has_run) {
+                       const std::vector<char>& has_run, bool has_limits) {
+  const Columns columns = columns_of(has_limits);
   std::ostringstream text;
   CsvWriter csv(text);
   for (const SweepAxis& axis : axes) csv.text(axis.key);
-  for (const std::string_view column : fixed_columns()) csv.text(column);
+  for (const std::string& column : columns) csv.text(column);
   csv.end_row();
   for (std::size_t k = 0; k < summary.members.size(); ++k) {
     const SweepMember& member = summary.members[k];
+    const std::map<std::string, std::string> words{{"status", std::string(name(member.status))},
+                                                   {"file", member.file.filename().string()},
+                                                   {"reason", member.reason}};
+    const Row numbers = has_run[k] != 0 ? row_of(member, has_limits) : Row();
     for (const std::string& value : member.values) csv.text(value);
-    csv.text(name(member.status));
-    Vector values = Vector::Constant(datasets.size() + 2, std::nan(""));
-    try {
-      if (has_run[k] != 0) values = last_values(member.run ? *member.run : RunFile(member.file));
-    } catch (const InputError&) {
-      // A file that has gone since its run is no reason to lose the other rows.
+    for (const std::string& column : columns) {
+      if (words.contains(column)) {
+        csv.text(words.at(column));
+      } else {
+        csv.number(numbers.contains(column) ? numbers.at(column) : std::nan(""));
+      }
     }
-    for (const double value : values.head(datasets.size())) csv.number(value);
-    csv.text(member.file.filename().string()).text(member.reason);
-    for (const double value : values.tail(2)) csv.number(value);
     csv.end_row();
   }
   return std::move(text).str();
 }
 
-void write_table(const std::vector<SweepAxis>& axes, const SweepSummary& summary,
-                 const std::vector<char>& has_run) {
-  const std::string text = table_text(axes, summary, has_run);
-  StagedFile file(summary.table);
+void write_table(const std::filesystem::path& table, const std::string& text) {
+  StagedFile file(table);
   file.write(0, std::as_bytes(std::span(text)));
   file.publish();
 }

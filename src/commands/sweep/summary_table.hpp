@@ -15,10 +15,9 @@ bool lists_as_complete(const std::filesystem::path& table, const SweepMember& me
 
 /// The table as CSV. `has_run[k]` says whether member k's file holds that member, and so has its numbers.
 std::string table_text(const std::vector<SweepAxis>& axes, const SweepSummary& summary,
-                       const std::vector<char>& has_run);
+                       const std::vector<char>& has_run, bool has_limits);
 
 /// Replaces the table in one step. The caller holds its WriterLock.
-void write_table(const std::vector<SweepAxis>& axes, const SweepSummary& summary,
-                 const std::vector<char>& has_run);
+void write_table(const std::filesystem::path& table, const std::string& text);
 
 }  // namespace rhoflow

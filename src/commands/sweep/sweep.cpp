@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 
+#include "commands/limit/existence.hpp"
 #include "commands/sweep/grid.hpp"
 #include "commands/sweep/summary_table.hpp"
 #include "cuda/scope.hpp"
@@ -24,10 +25,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool holds_ended_run(const fs::path& file) {
+// A limit goes on to another accuracy.
+bool holds_ended_work(const fs::path& file, std::optional<double> accuracy) {
   try {
-    std::error_code unreadable;
-    return fs::exists(file, unreadable) && has_ended(OutputFile(file).status());
+    if (std::error_code unreadable; !fs::exists(file, unreadable)) return false;
+    const OutputFile stored(file);
+    return has_ended(stored.status()) && (!accuracy || stored.values("/limit/accuracy").sum() == *accuracy);
   } catch (const InputError&) {
     return false;  // Its own run will say what is wrong with it.
   }
@@ -59,8 +62,10 @@ bool should_keep_table(const SweepSummary& summary, const std::vector<char>& has
   return false;
 }
 
-std::vector<GridPoint> usable_grid(const Communicator& ranks, const Config& config,
-                                   const std::vector<SweepAxis>& axes) {
+std::vector<GridPoint> usable_grid(const Communicator& ranks, Config config,
+                                   const std::vector<SweepAxis>& axes, std::optional<double> accuracy) {
+  if (accuracy) check_accuracy(*accuracy);
+  config.limit.is_sought = accuracy.has_value();
   std::vector<GridPoint> grid = make_grid(config, axes);
   ranks.together([&] {
     for (const GridPoint& point : grid) cuda::require_device(point.config);
@@ -70,14 +75,15 @@ std::vector<GridPoint> usable_grid(const Communicator& ranks, const Config& conf
 
 class Sweep {
  public:
-  // Without a folder the members stay in memory.
+  // Without a folder the members stay in memory. With an accuracy they are limits.
   Sweep(const Communicator& ranks, const std::vector<GridPoint>& grid, const std::optional<fs::path>& folder,
-        Existing existing, const SweepMonitor& monitor)
+        Existing existing, const SweepMonitor& monitor, std::optional<double> accuracy)
       : ranks_(ranks),
         grid_(grid),
         is_in_memory_(!folder),
         existing_(existing),
         monitor_(monitor),
+        accuracy_(accuracy),
         has_run_(grid.size(), 0) {
     for (const GridPoint& point : grid)
       members_.push_back(
@@ -89,7 +95,7 @@ class Sweep {
     std::vector<Index> ended, pending;
     for (Index k = 0; k < std::ssize(grid_); ++k) {
       const bool is_over =
-          ranks_.is_lead() && existing_ == Existing::resume && holds_ended_run(members_[k].file);
+          ranks_.is_lead() && existing_ == Existing::resume && holds_ended_work(members_[k].file, accuracy_);
       (ranks_.any(is_over) ? ended : pending).push_back(k);
     }
     std::ranges::stable_sort(pending, std::greater(), [&](Index k) { return rough_cost(grid_[k].config); });
@@ -136,26 +142,18 @@ class Sweep {
     announce(member);
   }
 
-  // A member that has ended goes through run() too, which checks that its file holds this very run.
+  // A member that has ended goes through run() or limit() too, which check that its file holds this very run.
   void run_member(Index index, bool had_ended, const std::atomic<bool>* stop) {
     SweepMember& member = members_[index];
-    Monitor monitor;
-    monitor.note = [this](const std::string& text) { note(text); };
-    monitor.stop = stop;
-    if (leaves_target_unsaid(grid_[index].config.data)) {
-      monitor.described = [this](const Data& data, const auto&... /*the rest*/) {
-        note("the data has " + describe_columns(data.encoding));
-      };
-    }
+    const Config& config = grid_[index].config;
     try {
-      const Summary summary = simulate(grid_[index].config, member, monitor);
-      member.status = summary.status;
+      const bool has_output = accuracy_ ? make_limit(config, member, stop) : make_run(config, member, stop);
+      has_run_[index] = has_output ? 1 : 0;
       member.was_skipped = had_ended;
       // The table must not depend on which sweep did the work.
-      member.reason = is_complete(summary.status) ? "" : summary.reason;
-      if (summary.status == Status::inexact && !is_in_memory_)
+      if (is_complete(member.status)) member.reason.clear();
+      if (member.status == Status::inexact && !is_in_memory_)
         member.reason = OutputFile(member.file).text("/solver/reason");
-      has_run_[index] = summary.progress.frames > 0 ? 1 : 0;
     } catch (const std::exception& error) {
       member.status = Status::failed;
       member.reason = error.what();
@@ -163,11 +161,36 @@ class Sweep {
     announce(member);
   }
 
-  Summary simulate(const Config& config, SweepMember& member, const Monitor& monitor) const {
-    if (!is_in_memory_) return run(config, member.file, existing_, monitor);
-    RunInMemory made = run_in_memory(config, monitor);
+  // These give the member its status and reason, and return whether it has an output.
+  bool make_run(const Config& config, SweepMember& member, const std::atomic<bool>* stop) {
+    Monitor monitor;
+    monitor.note = [this](const std::string& text) { note(text); };
+    monitor.stop = stop;
+    if (leaves_target_unsaid(config.data)) {
+      monitor.described = [this](const Data& data, const auto&... /*the rest*/) {
+        note("the data has " + describe_columns(data.encoding));
+      };
+    }
+    RunInMemory made = is_in_memory_ ? run_in_memory(config, monitor)
+                                     : RunInMemory{run(config, member.file, existing_, monitor), {}};
     member.run = std::move(made.file);
-    return made.summary;
+    member.status = made.summary.status;
+    member.reason = made.summary.reason;
+    return made.summary.progress.frames > 0;
+  }
+
+  bool make_limit(const Config& config, SweepMember& member, const std::atomic<bool>* stop) {
+    LimitMonitor monitor;
+    monitor.note = [this](const std::string& text) { note(text); };
+    monitor.stop = stop;
+    const double accuracy = accuracy_.value();
+    LimitInMemory made = is_in_memory_
+                             ? limit_in_memory(config, accuracy, monitor)
+                             : LimitInMemory{limit(config, accuracy, member.file, existing_, monitor), {}};
+    member.limit = std::move(made.file);
+    member.status = made.summary.status;
+    member.reason = made.summary.reason;
+    return !made.summary.levels.empty();
   }
 
   void announce(const SweepMember& member) {
@@ -187,6 +210,7 @@ class Sweep {
   bool is_in_memory_;
   Existing existing_;
   const SweepMonitor& monitor_;
+  std::optional<double> accuracy_;
   std::vector<SweepMember> members_;
   std::vector<char> has_run_;  ///< Not bits, which threads could not set apart.
   std::mutex mutex_;
@@ -197,13 +221,14 @@ class Sweep {
 }  // namespace
 
 SweepSummary sweep(const Config& config, const std::vector<SweepAxis>& axes, const fs::path& folder,
-                   Existing existing, const SweepMonitor& monitor) {
-  return sweep(Communicator::alone(), config, axes, folder, existing, monitor);
+                   Existing existing, const SweepMonitor& monitor, std::optional<double> accuracy) {
+  return sweep(Communicator::alone(), config, axes, folder, existing, monitor, accuracy);
 }
 
 SweepSummary sweep(const Communicator& ranks, const Config& config, const std::vector<SweepAxis>& axes,
-                   const fs::path& folder, Existing existing, const SweepMonitor& monitor) {
-  const std::vector<GridPoint> grid = usable_grid(ranks, config, axes);
+                   const fs::path& folder, Existing existing, const SweepMonitor& monitor,
+                   std::optional<double> accuracy) {
+  const std::vector<GridPoint> grid = usable_grid(ranks, config, axes, accuracy);
   if (std::error_code unreadable; fs::exists(folder, unreadable) && !fs::is_directory(folder, unreadable)) {
     throw InputError(fmt::format("{}: it is a file, and a sweep writes a folder", folder.string()));
   }
@@ -216,21 +241,22 @@ SweepSummary sweep(const Communicator& ranks, const Config& config, const std::v
   }
   const auto lock = lock_output(ranks, table);
 
-  Sweep work(ranks, grid, folder, existing, monitor);
+  Sweep work(ranks, grid, folder, existing, monitor, accuracy);
   work.run_all();
   SweepSummary summary{overall_status(work.members()), work.members(), table};
   summary.table_is_kept = ranks.any(ranks.is_lead() && should_keep_table(summary, work.has_run(), existing));
-  if (ranks.is_lead() && !summary.table_is_kept) write_table(axes, summary, work.has_run());
+  if (ranks.is_lead() && !summary.table_is_kept)
+    write_table(table, table_text(axes, summary, work.has_run(), accuracy.has_value()));
   return summary;
 }
 
 SweepSummary sweep_in_memory(const Config& config, const std::vector<SweepAxis>& axes,
-                             const SweepMonitor& monitor) {
-  const std::vector<GridPoint> grid = usable_grid(Communicator::alone(), config, axes);
-  Sweep work(Communicator::alone(), grid, std::nullopt, Existing::replace, monitor);
+                             const SweepMonitor& monitor, std::optional<double> accuracy) {
+  const std::vector<GridPoint> grid = usable_grid(Communicator::alone(), config, axes, accuracy);
+  Sweep work(Communicator::alone(), grid, std::nullopt, Existing::replace, monitor, accuracy);
   work.run_all();
   SweepSummary summary{overall_status(work.members()), work.members(), {}};
-  summary.table_text = table_text(axes, summary, work.has_run());
+  summary.table_text = table_text(axes, summary, work.has_run(), accuracy.has_value());
   return summary;
 }
 
