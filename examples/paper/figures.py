@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 import rhoflow
-from rhoflow.plot import page, style
+from rhoflow.plot import kernels, page, reading, style
 
 HERE = Path(__file__).parent
 SETTLED = 0.1  # About what the eye can tell on these logarithmic axes.
@@ -60,7 +60,8 @@ def top(run: rhoflow.Run, share: float) -> Any:
 def draw(experiment: Experiment, settings: Settings, output: Path) -> None:
     figure, axes = page.new_page(len(settings))
     for ax, (label, (run, *_)) in zip(axes, settings.items(), strict=True):
-        style.draw_spectra(ax, run.time, top(run, experiment.shown), "K")
+        spectra = top(run, experiment.shown)
+        kernels.draw_spectra(ax, reading.Series(run.time, spectra, np.full(spectra.shape, np.nan)), "K")
         style.finish(ax, label, "index", "eigenvalue of K")
     low, high = min(ax.get_ylim()[0] for ax in axes), max(ax.get_ylim()[1] for ax in axes)
     for ax in axes:

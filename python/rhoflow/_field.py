@@ -37,13 +37,13 @@ def _directions(value: ArrayLike) -> tuple[Array, tuple[int, ...]]:
 
 
 class Field:
-    """The field that moves the particles of a run or a limit at one time, from `Trajectory.field`.
+    """The field that moves the particles at one time, from `Trajectory.field`.
 
     Args:
         directions: In any method, inner weights Θ in the flow's units, as `inner` is, so with a bias they
             have one more component than the inputs. Each lies along the last axis of the array: one direction
-            gives a number, and a grid of them gives a grid. For a limit of orbits they are (u, s) and any bias,
-            though `V` and `potential` take neurons too.
+            gives a number, and a grid of them gives a grid. For a limit of orbits they are (u, s) and any
+            bias, though `V` and `potential` take neurons too.
     """
 
     def __init__(self, instant: _core.Instant, threads: int | None = None) -> None:

@@ -74,11 +74,12 @@ class Limit(Trajectory):
                 enough, as in "function", "K" and "loss".
         """
         value = self._recorded(name)
-        places = [f"limit/{_short(name)}_error"]
-        # The spectral solver has one bar for both densities.
-        places += ["density/error"] * (_short(name) in ("density_plus", "density_minus"))
-        bars = [place for place in places if place in self]
-        return Estimate(value, self._array(bars[0]) if bars else np.full(value.shape, np.nan))
+        if (bars := f"limit/{_short(name)}_error") in self:
+            return Estimate(value, self._array(bars))
+        # The spectral solver has one bar a frame for both densities.
+        if _short(name) in ("density_plus", "density_minus") and "density/error" in self:
+            return Estimate(value, np.broadcast_to(self["density/error"][:, None], value.shape))
+        return Estimate(value, np.full(value.shape, np.nan))
 
     @property
     def diagnostics(self) -> dict[str, Array]:

@@ -16,7 +16,7 @@ PathLike = str | os.PathLike[str]
 
 
 class NotOffered(InputError, AttributeError):
-    """For what an output of its kind lacks. As an AttributeError it lets hasattr and editors go on working."""
+    """For what an output of its kind lacks. As an AttributeError it keeps hasattr and editors working."""
 
 
 class Particles(NamedTuple):
@@ -139,7 +139,7 @@ class Curvature:
 
 @dataclass(frozen=True, repr=False)
 class Verification:
-    """What `Trajectory.verify` found. It is true if no check failed, and `verification["balance"]` is one `Check`.
+    """What `verify` found. It is true if no check failed, and `verification["balance"]` is one `Check`.
 
     Attributes:
         checks: Every check, in the printed order.

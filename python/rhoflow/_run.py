@@ -208,4 +208,3 @@ class Run(Trajectory):
 
     def _sizes_in_words(self) -> str:
         return self._words()[2] or "m = {}, d = {}".format(*self.shape("measure/inner")[1:])
-

@@ -117,7 +117,9 @@ class Sweep:
         except OSError as error:
             raise StorageError(f"cannot write {table}: {error.strerror}") from None
 
-    def plot(self, panel: str | None = None, *, ax: "Axes | None" = None, linear_time: bool = False) -> "Figure":
+    def plot(
+        self, panel: str | None = None, *, ax: "Axes | None" = None, linear_time: bool = False
+    ) -> "Figure":
         """Draws the members' results against the swept keys, and returns the Matplotlib figure.
 
         Args:

@@ -54,7 +54,7 @@ class Trajectory(Output):
 
     @property
     def inner(self) -> Array:
-        """The inner weights Θ, in the flow's units: frames × particles × components. An orbit's are (u, s)."""
+        """The inner weights Θ, in the flow's units: frames × particles × components, or (u, s) for orbits."""
         return self._of_particles("inner")
 
     @property
@@ -146,7 +146,12 @@ class Trajectory(Output):
         Job().call(_core.export, self._for_library(), Path(output), time, force)
 
     def plot(
-        self, panel: str | None = None, *, ax: "Axes | None" = None, time: float | None = None, linear_time: bool = False
+        self,
+        panel: str | None = None,
+        *,
+        ax: "Axes | None" = None,
+        time: float | None = None,
+        linear_time: bool = False,
     ) -> "Figure":
         """Draws it up to `time`, and returns the Matplotlib figure. A limit's error bars are bands.
 
@@ -177,7 +182,8 @@ class Trajectory(Output):
     def _require_two_layers(self, what: str, remedy: str = "") -> None:
         if self.model != "two-layer":
             raise NotOffered(
-                f"{self.path}: {what} needs a {type(self).__name__.lower()} of two layers, and it holds a {self.model}{remedy}"
+                f"{self.path}: {what} needs a {type(self).__name__.lower()} of two layers, "
+                f"and it holds a {self.model}{remedy}"
             )
 
     def _require_particles(self, what: str, remedy: str = "") -> None:

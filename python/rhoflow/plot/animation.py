@@ -7,10 +7,10 @@ from matplotlib import animation, pyplot
 
 from .._core import InputError
 from .._records import PathLike
-from .._run import Run
-from .history import loss
-from .page import new_page, staged
+from .._trajectory import Trajectory
+from .page import draw, new_page, staged
 from .particles import View
+from .reading import signals
 from .style import GREY, spread
 
 FORMATS = (".gif", ".html", ".mp4")
@@ -29,35 +29,43 @@ def _writer(output: Path, fps: int) -> animation.AbstractMovieWriter:
     return animation.FFMpegWriter(fps)
 
 
-def animate(run: Run, output: PathLike, *, fps: int = 10, dpi: float = 90) -> None:
+def animate(
+    run: Trajectory, output: PathLike, *, fps: int = 10, dpi: float = 90, linear_time: bool = False
+) -> None:
     """Writes an animation of the particles' motion beside the loss, with a picture for each frame.
 
     Args:
-        run: A run of two layers. Of more than 200 frames, 200 evenly spread ones are drawn.
+        run: A run or a limit of two layers. Of more than 200 frames, 200 evenly spread ones are drawn.
         output: A .gif or .html file, or with FFmpeg an .mp4 file.
         fps: The pictures per second.
         dpi: The dots per inch.
+        linear_time: Make the axis of time linear.
     """
-    if not isinstance(run, Run):
-        raise InputError(f"{run.path}: only a run has particles to animate")
-    run._require_two_layers("an animation")
+    if not isinstance(run, Trajectory):
+        raise InputError(f"{run.path}: only a run or a limit has particles to animate")
+    run._require_particles("an animation")
     writer = _writer(Path(output), fps)
     frames = spread(len(run.time), MOST_FRAMES)
     view = View(run, frames[-1])
     reach = max(float(np.linalg.norm(view.places(frame), axis=1).max()) for frame in frames) or 1
+    heights = np.array([view.places(frame)[:, 1] for frame in frames])
     with staged(Path(output), FORMATS) as path:
         figure, (left, right) = new_page(2)
         pyplot.close(figure)
         figure.set_size_inches(9.6, 4.2)
-        loss(run, right, frames[-1])
-        cursor = right.axvline(run.time[-1], color=GREY, lw=0.8)
+        draw(run, "loss", ax=right, linear_time=linear_time)
+        right.autoscale(False)
+        cursor = right.axvline(right.get_xlim()[1], color=GREY, lw=0.8)
         with writer.saving(figure, path, dpi):
             for frame in frames:
                 left.clear()
+                if signals(run):
+                    left.set_ylim(heights.min() - 0.1, heights.max() + 0.1)
                 view.draw(left, frame, reach)
-                left.set_aspect("equal", adjustable="box")
-                left.set(xlim=(-1.1 * reach, 1.1 * reach), ylim=(-1.1 * reach, 1.1 * reach))
-                cursor.set_xdata([run.time[frame]])
+                if not signals(run):
+                    left.set_aspect("equal", adjustable="box")
+                    left.set(xlim=(-1.1 * reach, 1.1 * reach), ylim=(-1.1 * reach, 1.1 * reach))
+                cursor.set_xdata([min(run.time[frame], right.get_xlim()[1])])
                 writer.grab_frame()
                 # Laid out once, the page does not jitter.
                 figure.set_layout_engine("none")

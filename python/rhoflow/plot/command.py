@@ -25,19 +25,31 @@ class _Parser(argparse.ArgumentParser):
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = _Parser("rhoflow plot", description="Draw a run, a limit or a sweep.")
+    parser = _Parser(
+        "rhoflow plot",
+        description="Draw a run, a limit or a sweep. Several go on the same axes, with the runs' distance "
+        "from their limit.",
+    )
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="the output of run or limit, or the folder of a sweep")
+    add(
+        "files",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="the output of run or limit, or the folder of a sweep",
+    )
     add(
         "-o",
         "--output",
         type=Path,
         metavar="PATH",
-        help="a .png, .pdf or .svg picture, or a .gif, .html or .mp4 animation (default: FILE, as .png)",
+        help="a .png, .pdf or .svg picture, or a .gif, .html or .mp4 animation (default: FILE as .png, "
+        "or for several the first with -compared.png)",
     )
     add("--panel", action="append", metavar="NAME", help="draw only this panel; may be repeated")
     add("--list", action="store_true", help="list the panels that FILE has the data for")
-    add("--time", type=float, metavar="T", help="draw a run up to the frame nearest to this time")
+    add("--time", type=float, metavar="T", help="draw up to the frame nearest to this time")
+    add("--linear-time", action="store_true", help="make every axis of time linear")
     add("--dpi", type=float, metavar="N", default=110, help="dots per inch (default: 110)")
     add("--fps", type=int, metavar="N", default=10, help="an animation's frames per second (default: 10)")
     add("--show", action="store_true", help="open a window, and write a file only if -o names one")
@@ -59,13 +71,15 @@ def _print_path(path: Path) -> None:
 
 
 def _plot(arguments: argparse.Namespace) -> None:
-    source = rhoflow.open(arguments.file)
+    sources = [rhoflow.open(file) for file in arguments.files]
+    source = sources[0] if len(sources) == 1 else sources
     if arguments.list:
         print(*page.panels(source), sep="\n")
         return
-    named = arguments.file / "summary" if arguments.file.is_dir() else arguments.file
-    output = arguments.output or named.with_suffix(".png")
-    if output.exists() and output.samefile(arguments.file):
+    first = arguments.files[0]
+    named = first / "summary" if first.is_dir() else first
+    output = arguments.output or named.with_name(named.stem + "-compared" * (len(sources) > 1) + ".png")
+    if output.exists() and any(output.samefile(file) for file in arguments.files):
         raise rhoflow.InputError(f"{output}: it is the run itself; choose another output")
     formats = page.FORMATS + animation.FORMATS
     if output.suffix.lower() not in formats:
@@ -78,12 +92,16 @@ def _plot(arguments: argparse.Namespace) -> None:
         raise rhoflow.InputError("--show needs a display, and Tk or Qt for Python; write a file with -o")
 
     if output.suffix.lower() in animation.FORMATS:
-        if arguments.panel or arguments.time is not None or arguments.show:
-            raise rhoflow.InputError(f"{output}: an animation takes no --panel, --time or --show")
-        animation.animate(source, output, fps=arguments.fps, dpi=arguments.dpi)
+        if arguments.panel or arguments.time is not None or arguments.show or len(sources) > 1:
+            raise rhoflow.InputError(
+                f"{output}: an animation takes one file, and no --panel, --time or --show"
+            )
+        animation.animate(
+            sources[0], output, fps=arguments.fps, dpi=arguments.dpi, linear_time=arguments.linear_time
+        )
         _print_path(output)
         return
-    figure = page.draw(source, arguments.panel, time=arguments.time)
+    figure = page.draw(source, arguments.panel, time=arguments.time, linear_time=arguments.linear_time)
     if arguments.output or not arguments.show:
         page.save(figure, output, arguments.dpi)
         _print_path(output)

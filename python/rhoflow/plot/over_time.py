@@ -1,14 +1,18 @@
 """The axes of panels against time."""
 
 from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from .._records import Array
-from .style import GREY, LINES, has_any, positive
+from .reading import Series
+from .style import GREY, LINES, draw_band, has_any, positive
 
-Curve = tuple[Array, Array]
+# Set while a page is drawn, for all its panels.
+IS_LINEAR = ContextVar("IS_LINEAR", default=False)
 # A curve that falls less than tenfold while the time doubles is on a plateau or a power law.
 LINGERING_FALL = 10
 # A level that a curve plunges to, this far below its start, is rounding or the solver's tolerance.
@@ -22,33 +26,50 @@ def _is_even(frames: Array) -> bool:
 
 
 def time_axis(ax: Axes, *frames: Array) -> None:
-    """Linear if the frames are evenly spaced, and otherwise logarithmic, from about the first frame."""
-    later = [time[time > 0] for time in frames]
-    if all(len(time) < 2 or _is_even(time) for time in later):
+    """Logarithmic from about the first frame, unless the frames are evenly spaced or lie within a decade."""
+    later = [time[(time > 0) & np.isfinite(time)] for time in frames]
+    if IS_LINEAR.get() or all(len(time) < 2 or _is_even(time) for time in later):
         return
     first, last = min(time[0] for time in later if len(time)), max(time[-1] for time in later if len(time))
+    if last <= 10 * first:
+        return
     ax.set_xscale("log", nonpositive="mask")
     margin = (last / first) ** 0.03
     ax.set_xlim(first / margin, last * margin)
 
 
-def _in_view(ax: Axes, curve: Curve) -> Curve:
-    time, values = curve
-    shown = np.isfinite(values) & (time >= (ax.get_xlim()[0] if ax.get_xscale() == "log" else 0))
+def _in_view(ax: Axes, time: Array, values: Array) -> tuple[Array, Array]:
+    shown = (
+        np.isfinite(values)
+        & np.isfinite(time)
+        & (time >= (ax.get_xlim()[0] if ax.get_xscale() == "log" else 0))
+    )
     return time[shown], values[shown]
 
 
-def draw_series(ax: Axes, time: Array, series: Mapping[str, Array], is_log: bool = True) -> None:
+def draw_errors(ax: Axes, curves: Sequence[Series], colours: Sequence[Any] = ()) -> None:
+    """The bands of curves that are drawn, and a diamond at the right edge for each one's state of rest."""
+    for (time, values, errors), colour in zip(curves, colours or [each for each, _ in LINES], strict=False):
+        shown = np.isfinite(time) & ((time > 0) | (ax.get_xscale() != "log"))
+        draw_band(ax, time[shown], values[shown], errors[shown], colour)
+        if np.isinf(time).any() and ax.get_ylim()[0] <= values[-1] <= ax.get_ylim()[1]:
+            ax.plot(ax.set_xlim(ax.get_xlim())[1], values[-1], "D", color=colour, ms=4, clip_on=False)
+            if "at rest" not in ax.get_legend_handles_labels()[1]:
+                ax.plot([], [], "D", color=GREY, ms=4, label="at rest")
+
+
+def draw_series(ax: Axes, curves: Mapping[str, Series], is_log: bool = True) -> None:
     """Curves with a value a frame. The axis is logarithmic only if that leaves something to see."""
-    series = {label: values for label, values in series.items() if has_any(values)}
-    time_axis(ax, time)
-    is_seen = {label: has_any(positive(_in_view(ax, (time, values))[1])) for label, values in series.items()}
+    time_axis(ax, *(curve.time for curve in curves.values()))
+    curves = {label: curve for label, curve in curves.items() if has_any(curve.values)}
+    is_seen = {label: has_any(positive(_in_view(ax, *curve[:2])[1])) for label, curve in curves.items()}
     if is_log and any(is_seen.values()):
         ax.set_yscale("log", nonpositive="mask")
-    for (label, values), (colour, dashes) in zip(series.items(), LINES, strict=False):
+    for (label, (time, values, _)), (colour, dashes) in zip(curves.items(), LINES, strict=False):
         if ax.get_yscale() == "log" and not is_seen[label]:
             label += " = 0"
-        ax.plot(time, values, dashes, color=colour, label=label, marker="o" if len(time) < 4 else "")
+        ax.plot(time, values, dashes, color=colour, label=label, marker="o" if len(time) < 6 else "", ms=4)
+    draw_errors(ax, list(curves.values()))
 
 
 def _lowest_plateau(time: Array, values: Array) -> float:
@@ -59,9 +80,9 @@ def _lowest_plateau(time: Array, values: Array) -> float:
     return float(values[lingers & ~is_noise].min(initial=values[0]))
 
 
-def fit_decades(ax: Axes, curves: Sequence[Curve]) -> None:
+def fit_decades(ax: Axes, curves: Sequence[Series]) -> None:
     """Sets a loss's axis. It stops short of a final plunge, which would flatten all that came before."""
-    seen = [_in_view(ax, (time, positive(values))) for time, values in curves]
+    seen = [_in_view(ax, time, positive(values)) for time, values, _ in curves]
     seen = [curve for curve in seen if len(curve[0])]
     if not seen:
         return

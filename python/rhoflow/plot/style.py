@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PathCollection
 from matplotlib.colors import ListedColormap, LogNorm, Normalize
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import ScalarFormatter
 
 from .._records import Array
 
@@ -22,7 +22,7 @@ ORDERED = ListedColormap(matplotlib.colormaps["viridis"](np.linspace(0, 0.9, 256
 ENDS = {0: "black", np.inf: VERMILION}
 SIGNED = "RdBu_r"
 SPECIES = [(1, PLUS, "o", "ρ₊"), (-1, MINUS, "s", "ρ₋")]
-LEGEND_LETTERS = 54
+LEGEND_LETTERS, MOST_LABELS = 54, 10
 LEGEND: dict[str, Any] = {
     "loc": "lower left", "bbox_to_anchor": (0, 1), "fontsize": "small", "frameon": False, "borderpad": 0,
     "borderaxespad": 0.4, "handlelength": 1.6, "handletextpad": 0.4, "columnspacing": 1, "labelspacing": 0.3,
@@ -45,12 +45,37 @@ def shade(index: int, count: int) -> Any:
     return LINES[index][0] if count <= len(LINES) else ORDERED(index / (count - 1))
 
 
+def line_style(index: int, count: int, label: str) -> dict[str, Any]:
+    """Of one of several curves. Of many, only some are in the legend."""
+    is_labelled = label and index in spread(count, MOST_LABELS)
+    return {
+        "color": shade(index, count),
+        "ls": LINES[index % len(LINES)][1],
+        "lw": 1.2,
+        "label": label if is_labelled else None,
+    }
+
+
 def when(time: float) -> str:
     return "at rest" if np.isinf(time) else f"at t = {time:.4g}"
 
 
 def has_any(values: Array) -> bool:
     return bool(np.isfinite(values).any())
+
+
+class _WholeTicks(ScalarFormatter):
+    """Each label has its whole number, since the legend lies where a common offset or factor would go."""
+
+    def __init__(self) -> None:
+        super().__init__(useOffset=False, useMathText=False)
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        label = super().__call__(x, pos)
+        return label + super().get_offset().removeprefix("1") * bool(label.strip("0."))
+
+    def get_offset(self) -> str:
+        return ""
 
 
 def finish(ax: Axes, title: str, xlabel: str, ylabel: str = "") -> None:
@@ -63,6 +88,8 @@ def finish(ax: Axes, title: str, xlabel: str, ylabel: str = "") -> None:
                 handle.set(sizes=[max(22, *handle.get_sizes())], alpha=1)
     ax.set_title(title, loc="left", fontsize="medium", fontweight="bold", pad=title_pad(ax))
     ax.set(xlabel=xlabel, ylabel=ylabel)
+    if type(ax.yaxis.get_major_formatter()) is ScalarFormatter:
+        ax.yaxis.set_major_formatter(_WholeTicks())
     ax.spines[["top", "right"]].set_visible(False)
 
 
@@ -98,7 +125,7 @@ def colour_by_time(ax: Axes, times: Array) -> Callable[[float], Any]:
     later = times[(times > 0) & np.isfinite(times)]
     if len(later) < 2:
         return lambda time: ORDERED(0.5) if 0 < time < np.inf else ENDS[time]
-    norm: Normalize = LogNorm(later[0], later[-1])
+    norm = (LogNorm if later[-1] > 10 * later[0] else Normalize)(later[0], later[-1])
     add_colour_bar(ax, ScalarMappable(norm, ORDERED), "t")
     return lambda time: ORDERED(norm(time)) if 0 < time < np.inf else ENDS[time]
 
@@ -108,33 +135,22 @@ def resolved(spectra: Array) -> Array:
     return positive(np.where(spectra > 1e-14 * spectra[:, :1], spectra, np.nan))
 
 
-def draw_spectra(ax: Axes, times: Array, spectra: Array, name: str, errors: Array | None = None) -> None:
-    """A curve for each time, and a band for the last."""
-    spectra = resolved(spectra)
-    ranks = np.arange(1, spectra.shape[1] + 1)
-    if has_any(spectra):
-        ax.set_yscale("log")
-        colour = colour_by_time(ax, times)
-        marker = "." if np.isfinite(spectra).sum(axis=1).max() < 12 else ""
-        for frame in spread(len(times), 60):
-            time, values = times[frame], spectra[frame]
-            style: dict[str, Any] = {"ls": "--", "zorder": 3} if time == 0 else {}
-            label = when(time).removeprefix("at ") if time in ENDS or len(times) < 3 else None
-            ax.plot(ranks, values, color=colour(time), lw=1, marker=marker, label=label, **style)
-            if errors is not None and frame == len(times) - 1:
-                draw_band(ax, ranks, values, errors[frame], colour(time))
-    else:
-        say(ax, f"{name} = 0" if errors is None else "no eigenvalue is resolved")
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    finish(ax, f"Spectrum of {name}", "index", "eigenvalue")
-
-
 def draw_band(ax: Axes, places: Any, values: Array, errors: Array, colour: Any) -> None:
     """On a log axis a band that reaches 0 stops a decade below the lowest value."""
+    if not has_any(errors):
+        return
     low = values - errors
     if ax.get_yscale() == "log" and has_any(positive(values)):
         low = np.maximum(low, np.nanmin(positive(values)) / 10)
     ax.fill_between(places, low, values + errors, color=colour, alpha=0.25, lw=0)
+
+
+def log_axis_at(ax: Axes, places: Array) -> None:
+    """A logarithmic x axis, with ticks at some of these places."""
+    ax.set_xscale("log")
+    marks = np.unique(places)[spread(len(set(places)), 6)]
+    ax.set_xticks(marks, [f"{mark:g}" for mark in marks])
+    ax.set_xticks([], minor=True)
 
 
 def spread(count: int, most: int) -> list[int]:

@@ -1,5 +1,6 @@
 """The panels of a sweep. The first swept key other than a seed is the x axis."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -7,14 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._core import InputError
-from .._records import Array
 from .._sweep import Sweep
-from .doubt import doubted_from
+from .comparison import Styled, draw_curves
 from .history import loss_history
-from .over_time import fit_decades, time_axis
-from .style import LINES, Panel, finish, has_any, literal, positive, say, shade, spread
+from .style import Panel, finish, has_any, line_style, literal, log_axis_at, positive, say
 
-MOST_CURVES, MOST_LABELS, LEAST_SEEDS = 200, 10, 5
+MOST_CURVES, LEAST_SEEDS = 200, 5
 COMPLETE = ["finished", "stationary"]
 
 
@@ -42,42 +41,24 @@ def _groups(sweep: Sweep, keys: list[str]) -> dict[str, list[int]]:
     return groups
 
 
-def _style(index: int, count: int, label: str) -> dict[str, Any]:
-    is_labelled = label and index in spread(count, MOST_LABELS)
-    return {
-        "color": shade(index, count),
-        "ls": LINES[index % len(LINES)][1],
-        "label": label if is_labelled else None,
-    }
+def _members(sweep: Sweep) -> Iterator[Styled]:
+    groups = _groups(sweep, _settings(sweep))
+    for index, (label, rows) in enumerate(groups.items()):
+        style = line_style(index, len(groups), label)
+        for row in rows[: max(1, MOST_CURVES // len(groups))]:
+            try:
+                yield sweep[row], style
+            except InputError:  # It failed, or the sweep was stopped, before it had a file.
+                continue
+            style = style | {"label": None}
 
 
 def loss(sweep: Sweep, ax: Axes) -> None:
-    groups = _groups(sweep, _settings(sweep))
-    frames: list[Array] = []
-    curves: list[tuple[Array, Array]] = []
-    for index, (label, rows) in enumerate(groups.items()):
-        style = _style(index, len(groups), label)
-        for row in rows[: max(1, MOST_CURVES // len(groups))]:
-            try:
-                run = sweep[row]
-            except InputError:  # It failed, or the sweep was stopped, before it had a file.
-                continue
-            frames.append(np.array(run.time))
-            time, values = loss_history(run, len(run.time) - 1)
-            curves.append((time, values))
-            start = doubted_from(run)
-            holds = time <= (np.inf if start is None else start)
-            ax.plot(time[holds], values[holds], lw=1, **style)
-            if start is not None:
-                doubt = None if "not reliable" in ax.get_legend_handles_labels()[1] else "not reliable"
-                ax.plot(time[time >= start], values[time >= start], lw=1, c="#bbbbbb", label=doubt)
-            style["label"] = None
-    time_axis(ax, *frames)
-    fit_decades(ax, curves)
-    finish(ax, "Loss", "t")
+    draw_curves(ax, _members(sweep), lambda source: loss_history(source, -1), is_loss=True)
+    finish(ax, "Loss", "t", "L")
 
 
-def final(column: str, title: str, sweep: Sweep, ax: Axes) -> None:
+def final(column: str, title: str, ylabel: str, sweep: Sweep, ax: Axes) -> None:
     """A dot for each complete run, a cross for each other, and lines through the complete runs' medians."""
     key, *others = _settings(sweep)
     places, values = sweep.table[key], sweep.table[column]
@@ -86,10 +67,7 @@ def final(column: str, title: str, sweep: Sweep, ax: Axes) -> None:
     if places.dtype == float and not np.isfinite(places).all():
         places = np.array([f"{place:g}" for place in places])
     if places.dtype == float and places.min() > 0 and places.max() >= 8 * places.min():
-        ax.set_xscale("log")
-        marks = np.unique(places)[spread(len(set(places)), 6)]
-        ax.set_xticks(marks, [f"{mark:g}" for mark in marks])
-        ax.set_xticks([], minor=True)
+        log_axis_at(ax, places)
     if not has_any(values):
         say(ax, "no run has a value")
     elif 0 < 10 * np.nanmin(values) < np.nanmax(values):
@@ -97,12 +75,17 @@ def final(column: str, title: str, sweep: Sweep, ax: Axes) -> None:
     is_complete = np.isin(sweep.table["status"], COMPLETE)
     groups = _groups(sweep, others)
     for index, (label, rows) in enumerate(groups.items()):
-        style = _style(index, len(groups), label)
+        style = line_style(index, len(groups), label)
         done = [row for row in rows if is_complete[row]]
         x, y = places[done], values[done]
         ticks = np.unique(x) if x.dtype == float else list(dict.fromkeys(x))
         ax.plot(ticks, [np.median(y[x == tick]) for tick in ticks], **style)
         ax.plot(x, y, "o", color=style["color"], ms=4)
+        if f"{column}_error" in sweep.table:
+            errors = sweep.table[f"{column}_error"][done]
+            ax.errorbar(
+                x, y, np.where(np.isinf(errors), np.nan, errors), ls="", color=style["color"], lw=1, capsize=2
+            )
     is_inexact = sweep.table["status"] == "inexact"
     for marked, mark, label in [
         (~is_complete & ~is_inexact, "kx", "stopped short"),
@@ -110,7 +93,8 @@ def final(column: str, title: str, sweep: Sweep, ax: Axes) -> None:
     ]:
         if marked.any():
             ax.plot(places[marked], values[marked], mark, label=label)
-    finish(ax, title, literal(key))
+    lacking = np.isnan(values[is_complete]).sum()
+    finish(ax, title + f"; {lacking} with none" * bool(lacking), literal(key), ylabel)
 
 
 def outcomes(sweep: Sweep, ax: Axes) -> None:
@@ -128,7 +112,7 @@ def outcomes(sweep: Sweep, ax: Axes) -> None:
         ends = np.sort(sweep.table["loss"][[row for row in rows if is_known[row]]]).clip(floor)
         if len(ends):
             shares = np.linspace(1, 0, len(ends) + 1)
-            ax.step(np.append(floor, ends), shares, where="post", **_style(index, len(groups), label))
+            ax.step(np.append(floor, ends), shares, where="post", **line_style(index, len(groups), label))
     ax.set_ylim(0, 1.03)
     left_out = len(sweep) - len(losses)
     title = "Outcomes" + f", without {left_out} incomplete" * (left_out > 0)
@@ -136,15 +120,25 @@ def outcomes(sweep: Sweep, ax: Axes) -> None:
 
 
 def panels_of(sweep: Sweep) -> dict[str, Panel]:
-    titles = {"loss": "Final loss", "test_loss": "Final test loss", "steps": "Steps"}
+    titles = {
+        "loss": "Final loss",
+        "test_loss": "Final test loss",
+        "escape_time": "Escape time",
+        "steps": "Steps",
+    }
+    ylabels = {"escape_time": "t at which L has fallen by 5%", "steps": ""}
     found: dict[str, Panel] = {"loss": partial(loss, sweep)}
     for column, title in titles.items():
-        if column == "loss" or has_any(sweep.table[column]):
-            found[title.lower().replace(" ", "_")] = partial(final, column, title, sweep)
+        values = sweep.table.get(column, np.empty(0))
+        # On the population the test loss is the loss.
+        if column == "loss" or (has_any(values) and not np.array_equal(values, sweep.table["loss"], True)):
+            found[title.lower().replace(" ", "_")] = partial(
+                final, column, title, ylabels.get(column, "L"), sweep
+            )
     if len(_groups(sweep, _settings(sweep, or_seed=False))) * LEAST_SEEDS <= len(sweep):
         found["outcomes"] = partial(outcomes, sweep)
     return found
 
 
 def heading(sweep: Sweep) -> str:
-    return f"{sweep.path.name}: {len(sweep)} runs over {', '.join(sweep.over)}"
+    return f"{sweep.path.name}: {len(sweep)} {sweep._noun}s over {', '.join(sweep.over)}"
