@@ -69,7 +69,10 @@ def draw(folder: Path, index: int) -> tuple[dict[str, object], float]:
         return keys | until(past_escape(folder, keys)), accuracy
     activation = str(rng.choice(["relu", "relu", "tanh", "erf", "softplus"]))
     keys |= {"flow.activation": activation, "teacher.activation": activation}
-    keys |= {"flow.weight_decay": float(rng.choice([0, 0.01])), "particles.scale": float(rng.choice([0.5, 1]))}
+    keys |= {
+        "flow.weight_decay": float(rng.choice([0, 0.01])),
+        "particles.scale": float(rng.choice([0.5, 1])),
+    }
     if rng.random() < 0.3:
         keys["particles.outer"] = str(rng.choice(["sign", "gaussian"]))
     return keys | until(float(10 ** rng.uniform(0.5, 1.7))), accuracy / 3
@@ -110,7 +113,11 @@ def main() -> None:
                 )
                 worst = max(worst, float((gaps / bars).max()))
                 line += f"; {name} {covered[name][-1]:.0%}, {(gaps / bars).max():.2f} bars"
-            print(line, {key: value for key, value in keys.items() if "seed" not in key and key != "output.times"}, flush=True)
+            print(
+                line,
+                {key: value for key, value in keys.items() if "seed" not in key and key != "output.times"},
+                flush=True,
+            )
     for name, shares in covered.items():
         print(f"{name}: the bars cover {np.mean(shares):.1%} of {len(shares)} problems' numbers")
     print(f"the worst frame is off by {worst:.2f} bars; {unfinished} limits did not finish")

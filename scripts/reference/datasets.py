@@ -57,19 +57,31 @@ AXES = {
     "depth": "The L + 1 depths before, between and after the blocks",
     "fresh_point": "A limit's inputs that are not trained on",
     "level": "The widths or grids that `limit` tried",
+    "replicate": "The independent runs whose particles make up a limit's measure",
+    "signal": "The k directions on which the target depends",
+    "orbit_component": "An orbit's (u, s) and any bias. It takes the place of `component` wherever Θ is meant",
 }
 COLUMNS = {
     "KEY": "The value of each swept key, as it was typed. "
     "Text that a spreadsheet would run as a formula gets a leading apostrophe",
-    "status": "The run's `/status`",
+    "status": "The member's `/status`",
     **dict.fromkeys(
         ["time", "loss", "objective", "test_loss", "speed", "steps", "evaluations"],
         "The last frame's value of the dataset of this name; `nan` where there is none",
     ),
-    "file": "The name of the run's file, in the same folder",
-    "reason": "Why the run stopped short, or is inexact",
-    "error": "The largest `/diagnostics/error` of any frame",
+    "file": "The name of the member's file, in the same folder",
+    "reason": "Why it stopped short, or is inexact",
+    "error": "A run's largest `/diagnostics/error`, or the error of a limit's last level",
     "reliable_until": "The run's `/solver/reliable_until`",
+    "escape_time": "When the loss first falls 5% below its start, on the straight line between two frames; "
+    "`nan` if it never does",
+    "escape_time_error": "How far that is from the last frame that is above the level for certain, given the "
+    "loss's error, or from the first that is below it, whichever is farther",
+    **dict.fromkeys(
+        ["loss_error", "objective_error", "test_loss_error", "speed_error"],
+        "Only for limits: the half-width of that value's 95% interval",
+    ),
+    "width": "Only for limits: the width of the last level",
 }
 # One row stands for all the names that differ only in a layer, an array or a section.
 FAMILIES = {
@@ -77,15 +89,20 @@ FAMILIES = {
     r"(?<=/arrays/)(test_)?(inputs|targets)|(?<=/limit/state/).*|\w+(?=_axis_)": "NAME",
     r"(?<=_axis_)\d+": "K",
     r"(?<=/activation/)(flow|teacher)|(flow|teacher)(?=_piece|\.activation)": "SECTION",
+    r"(?<=/limit/)(?!state/)\w+(?=_error$)": "NAME",
+    r"(?<=95% interval of )/.*": "the dataset that NAME stands for",
     r"(?<=took the place of ).*": "an input file",
 }
 SHAPES = {
     "/arrays/NAME": "as given",
     "/layers/L/weights": "time × neuron_L × the layer before",
     "/layers/L/biases": "time × neuron_L",
+    "/limit/NAME_error": "as its dataset",
     "/limit/state/NAME": "private",
 }
 
+# These come from the one function that describes any problem.
+COMMON = "/(data|teacher|arrays|activation)/|/config|/network/kind"
 RUN, DEEP, LIMIT = "run", "deep", "limit"
 SECTIONS = {
     "Every file": "Runs and limits of every model describe their problem in the same way.",
@@ -94,8 +111,11 @@ SECTIONS = {
     "Runs of two layers": "",
     "Runs of a perceptron or a ResNet": "A network of over 250,000 weights "
     "stores them along `kernel_frame` in place of `time`.",
-    "Limits": "Each estimate NAME has its error bars in NAME_error, "
-    "which cover both the finite width and the time stepping.",
+    "Limits": "A limit also has the datasets above that are marked for it. Those marked † lie along "
+    "`kernel_frame`\nin place of `time`. Its particles are those of all its replicates in turn, with unequal "
+    "masses. A limit\nthat was interrupted, or that 0.2.0 wrote, has only the losses, f and the spectra.\n\n"
+    "The error bars cover both the finite width and the time stepping. Those of `/limit/X`, `/kernels/X` and"
+    "\n`/diagnostics/X` are in `/limit/X_error`, and those of any other `/G/X` in `/limit/G_X_error`.",
 }
 
 TINY = {
@@ -109,6 +129,7 @@ TINY = {
 PERCEPTRON = {"network.hidden": [2, 2], "flow.activation": "tanh"}
 LAZY = PERCEPTRON | {"network.parameterisation": "ntk"}
 POPULATION = {"data.samples": np.inf, "output.kernel_points": 2}
+FEW = {"limit.first_width": 16, "limit.replicates": 4}
 TABLE = dict.fromkeys(["data.dim", "data.samples", "data.test_samples"])
 
 
@@ -142,12 +163,11 @@ def examples(folder):
         (DEEP, "with classes", PERCEPTRON | {"flow.loss": "softmax"}, {}),
         (DEEP, "with `output.sharpness`", PERCEPTRON | {"output.sharpness": True}, {}),
         (DEEP, "with several outputs", PERCEPTRON | TABLE, outputs),
-        (
-            LIMIT,
-            "on a finite sample",
-            {"data.test_samples": 0, "limit.first_width": 32, "limit.replicates": 4},
-            {},
-        ),
+        (LIMIT, "on a finite sample", FEW | {"output.linearised": True, "output.sharpness": True}, {}),
+        (LIMIT, "with orbits", FEW | POPULATION | {"data.dim": 3, "teacher.count": 1}, {}),
+        (LIMIT, "with `data.formula`", FEW | {"data.formula": "x1"}, {}),
+        (LIMIT, "with classes", FEW | {"flow.loss": "logistic"}, {}),
+        (LIMIT, "for a perceptron", FEW | PERCEPTRON | {"network.parameterisation": "maximal-update"}, {}),
         (LIMIT, "with the spectral solver", POPULATION | {"solver.method": "spectral"}, {}),
         (LIMIT, 'for "ntk"', LAZY, {}),
         (LIMIT, "with a test set", LAZY | {"data.test_samples": 2}, {}),
@@ -157,8 +177,12 @@ def examples(folder):
 
 # Where the first file that has a dataset does not show why.
 CONDITIONS = {
-    **dict.fromkeys(["/limit/H_eigenvalues", "/limit/K_eigenvalues", "/limit/kernel_time"], "for two layers"),
-    "/limit/objective": "for two layers, or without weight decay",
+    "/limit/H_eigenvalues": "for two layers",
+    "/limit/K_eigenvalues": 'not for "ntk"',
+    **dict.fromkeys(["/kernels/points", "/kernels/time"], ""),
+    **dict.fromkeys(["/limit/function_bias", "/limit/kernel_bias"], "with a measure"),
+    **{f"/limit/replicates/{name}": "with a measure" for name in ("method", "steps", "time", "tolerance")},
+    "/limit/objective": 'not for "ntk" with weight decay',
     "/network/kind": "for a deep network",
 }
 
@@ -176,6 +200,7 @@ class Entry:
     files: list[int] = field(default_factory=list)
     shapes: list[tuple[str, ...]] = field(default_factory=list)
     kind: str = ""
+    in_limits: str = ""
 
 
 def datasets_of(file):
@@ -224,15 +249,32 @@ def dataset_rows(entries, made):
         entries.items(), key=lambda item: (item[0][0].count("/") > 1, item[0])
     ):
         kinds = {made[file][0] for file in entry.files}
-        # These come from the one function that describes any problem.
-        if re.match("/(data|teacher|arrays|activation)/", path):
+        if re.match(COMMON, path):
             kinds = {RUN, DEEP, LIMIT}
         elif path == "/kernels/extended_from":
             kinds = {RUN, DEEP}
         is_always = all(file in entry.files for file, (kind, *_) in enumerate(made) if kind in kinds)
-        when = CONDITIONS.get(path.removesuffix("_error"), "" if is_always else made[entry.files[0]][1])
-        rows[section_of(kinds)].append([f"`{path}`", shape_in_words(path, entry), description, when])
+        when = CONDITIONS.get(path, "" if is_always else made[entry.files[0]][1])
+        rows[section_of(kinds)].append(
+            [f"`{path}`", shape_in_words(path, entry), description, when, entry.in_limits]
+        )
     return rows
+
+
+def mark_what_limits_share(entries, made):
+    """A dataset that a limit takes over from its runs is listed once, as theirs."""
+    for (path, _), entry in entries.items():
+        found = list(zip(entry.files, entry.shapes, strict=True))
+        of_runs = [(file, shape) for file, shape in found if made[file][0] != LIMIT]
+        if 0 < len(of_runs) < len(found) and not re.match(COMMON, path):
+            is_thinned = found[0][1][:1] == ("time",) and found[-1][1][:1] == ("kernel_frame",)
+            entry.in_limits = "yes †" if is_thinned else "yes"
+            entry.files, entry.shapes = map(list, zip(*of_runs, strict=True))
+
+
+def section_table(rows):
+    count = 5 if any(row[-1] for row in rows) else 4
+    return table(["Dataset", "Axes", "Meaning", "Only", "In a limit"][:count], [row[:count] for row in rows])
 
 
 def glossary(title, meanings, found):
@@ -261,8 +303,8 @@ def page():
                     entry.files.append(number)
                     entry.shapes.append(axes_of(dataset))
                     entry.kind = {"f": "", "i": "integer"}.get(dataset.dtype.kind, "text")
-        columns = rhoflow.sweep(TINY, over={"seed": [0]}, output=False, threads=1, progress=False).table
-    rows = dataset_rows(entries, made)
+        options = {"limit": True, "accuracy": 0.5, "output": False, "threads": 1, "progress": False}
+        columns = rhoflow.sweep(TINY | LAZY, over={"seed": [0]}, **options).table
     axes = {
         axis
         for (path, _), entry in entries.items()
@@ -270,6 +312,8 @@ def page():
         for axis in shape
         if "/state/" not in path
     }
+    mark_what_limits_share(entries, made)
+    rows = dataset_rows(entries, made)
     return document(
         "# Datasets",
         "A run or a limit is one HDF5 file. Each dataset has its meaning in the attribute `description`,\n"
@@ -278,7 +322,7 @@ def page():
         *(
             block
             for title, words in SECTIONS.items()
-            for block in (f"## {title}", words, table(["Dataset", "Axes", "Meaning", "Only"], rows[title]))
+            for block in (f"## {title}", words, section_table(rows[title]))
         ),
         "## Axes",
         "`/time` is the coordinate of its axis. An axis without a coordinate has a dataset of its name\n"
@@ -296,7 +340,7 @@ def page():
             ],
         ),
         "## Sweeps",
-        "A sweep is a folder with an ordinary file for each run, and the table `summary.csv`.\n"
-        "That has a row for each run, and the last swept key varies fastest.",
+        "A sweep is a folder with an ordinary file for each run or limit, and the table `summary.csv`.\n"
+        "That has a row for each member, and the last swept key varies fastest.",
         glossary("Column", COLUMNS, ["KEY", *list(columns)[1:]]),
     )

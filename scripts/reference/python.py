@@ -19,7 +19,9 @@ SECTIONS = {
         rhoflow.run, Arrays, rhoflow.Frame, rhoflow.resume, rhoflow.limit, rhoflow.sweep, rhoflow.example,
         rhoflow.examples,
     ],
-    "Reading": [rhoflow.open, Output, rhoflow.Run, rhoflow.Limit, rhoflow.Sweep, rhoflow.Field],
+    "Reading": [
+        rhoflow.open, Output, rhoflow.Trajectory, rhoflow.Run, rhoflow.Limit, rhoflow.Sweep, rhoflow.Field,
+    ],
     "Results": [
         rhoflow.Particles, rhoflow.Velocity, rhoflow.Estimate, rhoflow.Verification, rhoflow.Check,
         rhoflow.Curvature, rhoflow.Score, rhoflow.Bounds, Complexity, PriorEstimate,

@@ -137,3 +137,49 @@ def test_a_bad_axis_is_refused_before_any_work(rhoflow, axes, cause):
     (line,) = rhoflow(*words(rhoflow, *axes), status=2).stderr.splitlines()
     assert cause in line
     assert not (rhoflow.folder / "grid").exists()
+
+
+def limit_words(rhoflow, accuracy, *axes):
+    settings = ["data.samples=inf", "teacher.count=1", "teacher.kind=axes", "output.kernel_points=4"]
+    return [*words(rhoflow, *axes, settings=settings), "--limit", "--accuracy", accuracy]
+
+
+def test_each_row_of_a_sweep_of_limits_has_its_loss_within_its_bar(rhoflow):
+    """The losses of one ReLU teacher at t = 1 are from a solver of the reduced PDE in NumPy."""
+    rhoflow(*limit_words(rhoflow, 1e-4, "data.dim=100,1000,inf"))
+    rows = table(rhoflow)
+    assert [row["status"] for row in rows] == 3 * ["finished"]
+    for row, loss in zip(rows, [0.1542131597, 0.1551775617], strict=False):
+        assert abs(float(row["loss"]) - loss) <= float(row["loss_error"]) < 1e-4
+    with h5py.File(rhoflow.folder / "grid" / rows[2]["file"]) as file:
+        assert float(rows[2]["error"]) == file["limit/levels/error"][-1]
+        assert float(rows[2]["width"]) == file["limit/levels/width"][-1]
+
+
+def test_limits_are_skipped_or_taken_on_to_a_finer_accuracy(rhoflow):
+    rhoflow(*limit_words(rhoflow, 1e-2, "data.dim=8"))
+    assert "2 of 2 members complete, 1 of them" in rhoflow(*limit_words(rhoflow, 1e-2, "data.dim=8,9")).stdout
+    assert "0 of them" in rhoflow(*limit_words(rhoflow, 1e-8, "data.dim=8,9"), "--continue").stdout
+    assert all(float(row["error"]) <= 1e-8 for row in table(rhoflow))
+    assert "0 of them" in rhoflow(*limit_words(rhoflow, 1e-2, "data.dim=8"), "--force").stdout
+    assert float(table(rhoflow)[0]["error"]) > 1e-8
+
+
+def test_runs_and_limits_do_not_replace_each_other(rhoflow):
+    rhoflow(*limit_words(rhoflow, 1e-2, "data.dim=8"))
+    before = {path: path.read_bytes() for path in (rhoflow.folder / "grid").iterdir()}
+    assert "limit" in rhoflow(*limit_words(rhoflow, 1e-2, "data.dim=8")[:-3], status=3).stderr
+    assert before == {path: path.read_bytes() for path in (rhoflow.folder / "grid").iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--limit"], "--limit requires --accuracy"),
+        (["--accuracy", 0.1], "--accuracy requires --limit"),
+        (["--limit", "--accuracy", 0], "--accuracy must be a number from"),
+    ],
+)
+def test_a_sweep_of_limits_needs_an_accuracy(rhoflow, options, message):
+    assert message in rhoflow(*words(rhoflow, "seed=1"), *options, status=2).stderr
+    assert not (rhoflow.folder / "grid").exists()

@@ -48,6 +48,14 @@ def limit(tmp_path_factory):
     return package.limit(SMALL | keys, accuracy=1e-3, output=output)
 
 
+@pytest.fixture(scope="session")
+def orbits(tmp_path_factory):
+    """The limit of one ReLU teacher at d = 6."""
+    keys = {"data": {"dim": 6, "samples": np.inf}, "teacher.count": 1, "particles.count": None}
+    output = tmp_path_factory.mktemp("orbits") / "orbits.h5"
+    return package.limit(SMALL | keys, accuracy=1e-4, output=output)
+
+
 @pytest.fixture
 def in_progress(tmp_path):
     """A copy of a run's file, taken while the run had reached only its fourth frame."""

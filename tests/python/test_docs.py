@@ -97,7 +97,7 @@ RUNNERS = {"python": exec, "sh": run_commands, "console": run_session, "toml": p
 def cut_short(commands):
     """tests/cli/flows checks what the gallery's examples show."""
     keys = "--set output.kernel_points=4 --set output.frames=2"
-    commands = re.sub("rhoflow (run|limit) .*", rf"\g<0> {keys} --set solver.until=0.01", commands)
+    commands = re.sub("rhoflow (run|limit|sweep) .*", rf"\g<0> {keys} --set solver.until=0.01", commands)
     commands = commands.replace("--accuracy 1e-4", "--accuracy 0.1")
     return re.sub("rhoflow anneal .*", r"\g<0> --decays 0.1", commands)
 

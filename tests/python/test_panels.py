@@ -72,7 +72,7 @@ TIME = np.geomspace(0.01, 1e5, 400)
 )
 def test_the_loss_axis_keeps_plateaus_and_power_laws_and_drops_a_plunge(loss, low, high):
     ax = pyplot.subplots()[1]
-    fit_decades(ax, [(TIME, loss)])
+    fit_decades(ax, [(TIME, loss, None)])
     assert low < ax.get_ylim()[0] < high
     assert ax.get_legend_handles_labels()[1] == (["falls on to 1e-30"] if loss[-1] < 1e-20 else [])
 
@@ -188,7 +188,7 @@ def test_a_limit_keeps_its_state_of_rest_and_draws_it(root):
     diamonds = [line for line in drawn(limit, "loss").lines if line.get_marker() == "D"]
     assert diamonds[0].get_ydata() == [limit.loss[-1]]
     ax = drawn(limit, "function")
-    assert ax.get_title("left") == "f at rest" and len(keyed(ax, "f").get_xdata()) > 100
+    assert ax.get_title("left") == "Fitted function at rest" and len(keyed(ax, "f").get_xdata()) > 100
     assert keyed(drawn(limit, "spectrum_K"), "rest").get_ydata()[0] == limit["limit/K_eigenvalues"][-1, 0]
 
 

@@ -39,7 +39,7 @@ def resnet(small):
     return deep(small, keys, np.eye(9, 2))
 
 
-@pytest.fixture(params=["finished", "in_progress", "limit", "bare", "perceptron", "resnet"])
+@pytest.fixture(params=["finished", "in_progress", "limit", "orbits", "bare", "perceptron", "resnet"])
 def output(request):
     return request.getfixturevalue(request.param)
 
@@ -81,6 +81,19 @@ def test_a_file_has_the_plots_that_it_has_data_for(finished, bare, limit):
         # NeXus would take these for standard deviations.
         assert plot.errors is None and "K_eigenvalues_errors" not in file["plots/spectra"]
         assert np.array_equal(plot.auxiliary_signals[0], limit.loss_error)
+
+
+def test_a_limit_shows_its_two_measures(orbits):
+    with h5py.File(orbits.path) as file:
+        assert set(file["plots"]) == RUN_PLOTS | {"convergence"}
+        assert nxdata.NXdata(file["plots/convergence"]).axes_names == ["width"]
+        for name, sign in [("plus", 1), ("minus", -1)]:
+            plot = nxdata.NXdata(file[f"plots/density_{name}"])
+            weight = (orbits.inner**2).sum(axis=2) @ (orbits.mass * (orbits.sign == sign))
+            assert plot.is_image
+            assert plot.signal[()].mean(axis=1) * 2 * np.pi == pytest.approx(weight, rel=1e-3)
+    with xarray.open_datatree(orbits.path, engine="h5netcdf") as tree:
+        assert tree["measure/inner"].sel(time=2).dims == ("particle", "orbit_component")
 
 
 def test_a_deep_file_has_plots_by_layer(perceptron):

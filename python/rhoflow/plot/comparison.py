@@ -75,7 +75,7 @@ def _width(run: Trajectory) -> int:
 
 
 def _labels(sources: Sequence[Trajectory]) -> list[str]:
-    """A file goes by its name. A sweep's member, or an output in memory, goes by the keys that set it apart."""
+    """A file goes by its name. A sweep's member, or one in memory, goes by the keys that set it apart."""
     keys = [_keys(source) for source in sources]
     shared = [key for key in keys[0] if all(key in each for each in keys)]
     differing = [key for key in shared if len({each[key] for each in keys}) > 1]

@@ -119,6 +119,23 @@ def test_a_sweep_writes_the_same_files(rhoflow):
     assert len(serial) == 5 and shared == serial
 
 
+def test_a_sweep_of_limits_has_the_same_table(rhoflow, root):
+    words = [
+        "sweep",
+        root / "examples/escape.toml",
+        "--limit",
+        "--accuracy",
+        0.1,
+        "--over",
+        "data.dim=8,16,32",
+    ]
+    words += ["--set", "solver.until=1", "--set", "output.frames=3"]
+    rhoflow(*words, "-o", "serial")
+    assert "3 of 3 members complete, 0 of them" in rhoflow.on(2)(*words, "-o", "shared").stdout
+    serial, shared = ((rhoflow.folder / name / "summary.csv").read_text() for name in ("serial", "shared"))
+    assert shared == serial
+
+
 def test_a_limit_has_the_same_numbers(rhoflow, root):
     words = ["limit", root / "tests/cases/circle/run.toml", "--accuracy", "1e-3"]
     rhoflow(*words, "-o", "serial.h5")

@@ -1,0 +1,123 @@
+"""A limit's measure, kernels and estimates from Python, and sweeps of limits."""
+
+import math
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import rhoflow
+
+INPUTS = np.random.default_rng(0).normal(size=(6, 2))
+P = np.random.default_rng(1).normal(size=(4, 2))
+
+
+@pytest.fixture(scope="module", params=["file", "memory"])
+def neurons(request, tmp_path_factory):
+    keys = {"data.bias": False, "solver.until": 1, "output.frames": 4, "limit.first_width": 64}
+    output = request.param == "file" and tmp_path_factory.mktemp("neurons") / "limit.h5"
+    return rhoflow.limit(keys, inputs=INPUTS, targets=np.abs(INPUTS[:, 0]), accuracy=0.05, output=output)
+
+
+@pytest.mark.parametrize("time", [None, 0.37])
+def test_f_and_k_are_those_of_the_particles(neurons, time):
+    inner, outer, mass = neurons.particles(time)
+    features, gates = np.maximum(P @ inner.T, 0), P @ inner.T > 0
+    value, error = neurons.predict(P, time=time)
+    assert_allclose(value, features @ (mass * outer), atol=1e-10)
+    kernel, bars = neurons.kernel("K", time, P)
+    assert_allclose(kernel, (features * mass) @ features.T + (gates * mass * outer**2) @ gates.T * (P @ P.T))
+    assert (error > 0).all() and (bars > 0).all()
+    assert_allclose(neurons.kernel("K", time, P, P[:2]).value, kernel[:, :2])
+
+
+def test_the_field_is_that_of_the_limits_residual(neurons):
+    residual = np.abs(INPUTS[:, 0]) - neurons.predict(INPUTS).value
+    assert_allclose(neurons.field().potential(P), np.maximum(P @ INPUTS.T, 0) @ residual / 6, atol=1e-10)
+
+
+def test_it_verifies_exports_and_reads_a_table(neurons):
+    assert neurons.verify("balance")["balance"].status == "pass"
+    neurons.export("particles.csv")
+    assert_array_equal(np.genfromtxt("particles.csv", delimiter=",", names=True)["outer"], neurons.outer[-1])
+    np.savetxt("inputs.csv", P, delimiter=",")
+    assert_array_equal(neurons.predict(Path("inputs.csv")), neurons.predict(P))
+    assert_array_equal(pickle.loads(pickle.dumps(neurons)).kernel("H"), neurons.kernel("H"))
+
+
+def test_each_recorded_dataset_has_its_bars(orbits):
+    for name, path, bars in [
+        ("loss", "diagnostics/loss", "loss"),
+        ("diagnostics/speed", "diagnostics/speed", "speed"),
+        ("K", "kernels/K", "K"),
+        ("/overlaps/rms", "overlaps/rms", "overlaps_rms"),
+    ]:
+        assert_array_equal(orbits.estimate(name), (orbits[path], orbits[f"limit/{bars}_error"]))
+    assert np.isnan(orbits.estimate("imbalance").error).all()
+    assert_array_equal(orbits.kernel("K"), [part[-1] for part in orbits.estimate("K")])
+    assert orbits.inner.shape[2] == 2 and "orbit" in orbits.remarks[0]
+    with pytest.raises(KeyError, match="no dataset colour"):
+        orbits.estimate("colour")
+
+
+def test_what_needs_a_run_or_a_measure_is_refused(orbits, limit):
+    for name in ("curvature", "compare", "bounds", "to_torch"):
+        assert not hasattr(orbits, name)
+        with pytest.raises(rhoflow.InputError, match=f"infinite-width limit, and {name} needs a run"):
+            getattr(orbits, name)()
+    for source in (orbits, orbits.path):
+        with pytest.raises(rhoflow.InputError, match="needs a run"):
+            rhoflow.resume(source)
+    for call in (
+        limit.particles,
+        limit.field,
+        limit.verify,
+        lambda: limit.kernel(points=P),
+        lambda: limit.mass,
+    ):
+        with pytest.raises(rhoflow.InputError, match=r"stores no"):
+            call()
+    assert_array_equal(limit.diagnostics["loss"], limit.loss)
+    assert len(limit.spectrum("H")) == len(limit.kernel_time) == 5
+
+
+@pytest.mark.parametrize("dim", [math.inf, "inf"])
+def test_infinitely_many_inputs_go_through_the_keys_and_back(dim):
+    keys = {
+        "data": {"dim": dim, "samples": np.inf},
+        "teacher.count": 1,
+        "solver.until": 1,
+        "output.frames": 3,
+    }
+    limit = rhoflow.limit(keys, accuracy=1e-2, output=False)
+    assert limit.config["data"]["dim"] == limit["orbits/rest"] == math.inf
+    assert_array_equal(rhoflow.limit(limit.config, accuracy=1e-2, output=False).loss, limit.loss)
+
+
+def test_a_sweep_of_limits_in_memory_saves_the_folder_that_it_would_have_written(orbits):
+    options = {"over": {"data.dim": [6, math.inf]}, "limit": True, "accuracy": 1e-4}
+    keys = orbits.config | {"limit": None}
+    held, written = (rhoflow.sweep(keys, output=output, **options) for output in (False, "made"))
+    held.save("saved")
+    assert Path("saved/summary.csv").read_text() == Path("made/summary.csv").read_text()
+    for sweep in (held, written, rhoflow.open("saved")):
+        assert [member.loss_error[-1] for member in sweep] == list(sweep.table["loss_error"])
+    assert "2 of 2 limits" in repr(held)
+    with pytest.raises(rhoflow.InputError, match="needs an accuracy"):
+        rhoflow.sweep(keys, over={"seed": [0]}, limit=True)
+
+
+def test_the_escape_time_of_one_neuron_is_that_of_its_logistic_curve():
+    """On x = 1, y = 2 it has f = 2 / (1 + (2/f₀ − 1) e^(−4t)), and L = (2 − f)² / 2."""
+    sizes = np.array([1e-2, 1e-4, 1e-30])
+    keys = {"data.bias": False, "solver.until": 6, "output.times": np.linspace(0.05, 6, 120)}
+    over = {"particles": [([[size]], [size], [1.0]) for size in sizes]}
+    table = rhoflow.sweep(keys, over=over, inputs=[[1.0]], targets=[2.0], output=False).table
+    start = sizes[:2] ** 2
+    level = 2 - np.sqrt(0.95) * (2 - start)
+    exact = np.log((2 / start - 1) / (2 / level - 1)) / 4
+    assert_allclose(table["escape_time"][:2], exact, atol=2e-3)
+    assert (np.abs(table["escape_time"][:2] - exact) < table["escape_time_error"][:2]).all()
+    assert table["escape_time_error"][:2].max() < 0.051 and np.isnan(table["escape_time"][2])
