@@ -59,7 +59,7 @@ AXES = {
     "level": "The widths or grids that `limit` tried",
     "replicate": "The independent runs whose particles make up a limit's measure",
     "signal": "The k directions on which the target depends",
-    "orbit_component": "An orbit's (u, s) and any bias. It takes the place of `component` wherever Θ is meant",
+    "orbit_component": "An orbit's (u, s) and any bias, in place of `component` wherever Θ is meant",
 }
 COLUMNS = {
     "KEY": "The value of each swept key, as it was typed. "
@@ -127,9 +127,10 @@ TINY = {
     "output.frames": 2,
 }
 PERCEPTRON = {"network.hidden": [2, 2], "flow.activation": "tanh"}
+WIDE = PERCEPTRON | {"network.parameterisation": "maximal-update"}
 LAZY = PERCEPTRON | {"network.parameterisation": "ntk"}
 POPULATION = {"data.samples": np.inf, "output.kernel_points": 2}
-FEW = {"limit.first_width": 16, "limit.replicates": 4}
+FEW = {"limit.first_width": 32, "limit.replicates": 4}
 TABLE = dict.fromkeys(["data.dim", "data.samples", "data.test_samples"])
 
 
@@ -167,7 +168,7 @@ def examples(folder):
         (LIMIT, "with orbits", FEW | POPULATION | {"data.dim": 3, "teacher.count": 1}, {}),
         (LIMIT, "with `data.formula`", FEW | {"data.formula": "x1"}, {}),
         (LIMIT, "with classes", FEW | {"flow.loss": "logistic"}, {}),
-        (LIMIT, "for a perceptron", FEW | PERCEPTRON | {"network.parameterisation": "maximal-update"}, {}),
+        (LIMIT, "for a perceptron", FEW | WIDE | {"flow.loss": "softmax", "output.sharpness": True}, {}),
         (LIMIT, "with the spectral solver", POPULATION | {"solver.method": "spectral"}, {}),
         (LIMIT, 'for "ntk"', LAZY, {}),
         (LIMIT, "with a test set", LAZY | {"data.test_samples": 2}, {}),
@@ -179,7 +180,7 @@ def examples(folder):
 CONDITIONS = {
     "/limit/H_eigenvalues": "for two layers",
     "/limit/K_eigenvalues": 'not for "ntk"',
-    **dict.fromkeys(["/kernels/points", "/kernels/time"], ""),
+    "/angle": "with particles",
     **dict.fromkeys(["/limit/function_bias", "/limit/kernel_bias"], "with a measure"),
     **{f"/limit/replicates/{name}": "with a measure" for name in ("method", "steps", "time", "tolerance")},
     "/limit/objective": 'not for "ntk" with weight decay',
@@ -255,6 +256,8 @@ def dataset_rows(entries, made):
             kinds = {RUN, DEEP}
         is_always = all(file in entry.files for file, (kind, *_) in enumerate(made) if kind in kinds)
         when = CONDITIONS.get(path, "" if is_always else made[entry.files[0]][1])
+        if kinds == {LIMIT} and re.match("/(diagnostics|kernels)/", path):
+            when = "with replicates"
         rows[section_of(kinds)].append(
             [f"`{path}`", shape_in_words(path, entry), description, when, entry.in_limits]
         )
@@ -263,7 +266,10 @@ def dataset_rows(entries, made):
 
 def mark_what_limits_share(entries, made):
     """A dataset that a limit takes over from its runs is listed once, as theirs."""
+    own = {path for (path, _), entry in entries.items() if made[entry.files[0]][0] == LIMIT}
     for (path, _), entry in entries.items():
+        if path in own and made[entry.files[0]][0] != LIMIT:
+            entry.in_limits = "see below"
         found = list(zip(entry.files, entry.shapes, strict=True))
         of_runs = [(file, shape) for file, shape in found if made[file][0] != LIMIT]
         if 0 < len(of_runs) < len(found) and not re.match(COMMON, path):

@@ -159,8 +159,8 @@ void write_nexus_plots(hid_t file, const ScalePaths& scales) {
   set_text(entry, "default", plots.front().name);
   for (const Plot& plot : plots) write_plot(file, plot, scales);
   // H5Web draws an image's axes to one scale unless their units differ.
-  if (scales.contains("/density/angle"))
-    set_text(Id(H5Dopen2(file, "/density/angle", H5P_DEFAULT)), "units", "rad");
+  if (scales.contains("/density/plus"))
+    set_text(Id(H5Dopen2(file, scales.at("/density/plus").back().c_str(), H5P_DEFAULT)), "units", "rad");
 }
 
 }  // namespace rhoflow

@@ -42,20 +42,24 @@ def front() -> None:
     side_by_side((run, "loss"), (run, "particles"), (run, "angles"))
 
 
+def limit_of(name: str, accuracy: float, keys: dict[str, Any] | None = None) -> rhoflow.Limit:
+    return rhoflow.limit(ROOT / f"examples/{name}.toml", keys=keys, accuracy=accuracy, output=False)
+
+
 def tutorial_limit() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "circle-limit.h5")
-        rhoflow.limit(ROOT / "examples/circle.toml", accuracy=1e-4, output=output).plot()
+    page.draw(
+        limit_of("circle", 1e-4), ["loss", "function", "convergence", "rho_plus", "rho_minus", "spectrum_K"]
+    )
 
 
 def tutorial_snapshots() -> None:
-    run = example("circle", {"particles.count": 200})
+    limit = limit_of("circle", 1e-4)
     for ax, time in zip(page.new_page(3)[1], (0, 1, 5), strict=True):
-        run.plot("particles", ax=ax, time=time)
+        limit.plot("particles", ax=ax, time=time)
 
 
 def tutorial_balance() -> None:
-    run, (weights, departure) = example("circle", {"particles.count": 200}), page.new_page(2)[1]
+    run, (weights, departure) = limit_of("circle", 1e-4), page.new_page(2)[1]
     inner, outer = (run.inner**2).sum(axis=2), run.outer**2
     for sign, colour, name in [(1, style.VERMILION, "ρ₊"), (-1, style.BLUE, "ρ₋")]:
         own = run.sign == sign
@@ -93,6 +97,19 @@ def densities() -> None:
     plane = example("circle", keys)
     sphere = example("circle", keys | {"data": {"bias": True, "samples": 300}, "teacher.bias": 0.5})
     side_by_side(*[(run, panel) for run in (plane, sphere) for panel in ("rho_plus", "rho_minus")])
+
+
+def orbits() -> None:
+    page.draw(
+        limit_of("escape", 1e-3, {"data.dim": 1024, "output.frames": 10}),
+        ["rho_plus", "rho_minus", "overlaps"],
+    )
+
+
+def comparison() -> None:
+    keys, over = {"particles.init": "sphere"}, {"particles.count": [16, 64, 256], "seed": range(3)}
+    runs = rhoflow.sweep(ROOT / "examples/circle.toml", keys=keys, over=over, output=False)
+    page.draw([runs, limit_of("circle", 1e-3, keys)], ["loss", "distance", "convergence"])
 
 
 def evenly(until: float, count: int) -> dict[str, Any]:
@@ -194,6 +211,22 @@ def staircase() -> str:
     )
 
 
+def staircase_limit() -> str:
+    frames = evenly(30, 60)
+    limit = limit_of("staircase-limit", 1e-4, frames)
+    finite = {"data": {"dim": 100, "samples": 10_000, "test_samples": 0}, "particles.count": 200}
+    run = example("staircase-limit", frames | finite)
+    distance = page.draw([run, limit], ["loss", "terms", "distance"]).axes[2].lines[0].get_ydata()
+    return f"{limit}; the run ends at {run.diagnostics['loss'][-1]:.4f}, and is within {np.max(distance):.2g}"
+
+
+def escape() -> str:
+    over = {"data.dim": [16, 64, 256, 1024]}
+    sweep = rhoflow.sweep(ROOT / "examples/escape.toml", over=over, limit=True, accuracy=1e-2, output=False)
+    page.draw(sweep, ["loss", "escape_time"], linear_time=True)
+    return f"{sweep.table['escape_time']} ± {sweep.table['escape_time_error']}"
+
+
 def two_gaussians() -> str:
     run = example("two-gaussians", evenly(25, 50))
     side_by_side((run, "loss"), (run, "norms"), (run, "fit"))
@@ -254,6 +287,8 @@ PICTURES: dict[str, Callable[[], str | None]] = {
     "function": function,
     "classes": classes,
     "densities": densities,
+    "orbits": orbits,
+    "comparison": comparison,
     "experiments/narrow": narrow,
     "experiments/feature-learning": lambda: aligning("feature-learning"),
     "experiments/hermite": lambda: aligning("hermite"),
@@ -262,6 +297,8 @@ PICTURES: dict[str, Callable[[], str | None]] = {
     "experiments/plateau": plateau,
     "experiments/spurious-minimum": spurious_minimum,
     "experiments/staircase": staircase,
+    "experiments/staircase-limit": staircase_limit,
+    "experiments/escape": escape,
     "experiments/two-gaussians": two_gaussians,
     "experiments/edge-of-stability": edge_of_stability,
     "experiments/tanh-limit": tanh_limit,

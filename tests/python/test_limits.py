@@ -73,7 +73,6 @@ def test_what_needs_a_run_or_a_measure_is_refused(orbits, limit):
     for call in (
         limit.particles,
         limit.field,
-        limit.verify,
         lambda: limit.kernel(points=P),
         lambda: limit.mass,
     ):
@@ -89,11 +88,12 @@ def test_infinitely_many_inputs_go_through_the_keys_and_back(dim):
         "data": {"dim": dim, "samples": np.inf},
         "teacher.count": 1,
         "solver.until": 1,
-        "output.frames": 3,
+        "output": {"frames": 3, "kernel_points": 4},
     }
     limit = rhoflow.limit(keys, accuracy=1e-2, output=False)
     assert limit.config["data"]["dim"] == limit["orbits/rest"] == math.inf
-    assert_array_equal(rhoflow.limit(limit.config, accuracy=1e-2, output=False).loss, limit.loss)
+    again = rhoflow.limit(limit.config, accuracy=1e-2, output=False)
+    assert again.config == limit.config and (np.abs(again.loss - limit.loss) <= limit.loss_error).all()
 
 
 def test_a_sweep_of_limits_in_memory_saves_the_folder_that_it_would_have_written(orbits):

@@ -154,9 +154,9 @@ def test_bad_usage_gets_one_line(finished, capsys, words, message):
 
 def test_a_file_that_lacks_a_dataset_gets_one_line(finished, capsys):
     with h5py.File(shutil.copy(finished.path, "a.h5"), "a") as file:
-        del file["diagnostics/test_loss"]
+        del file["history/loss"]
     assert main(["a.h5"]) == 2
-    assert capsys.readouterr().err.endswith("a.h5: it has no dataset diagnostics/test_loss\n")
+    assert capsys.readouterr().err.endswith("a.h5: it has no dataset history/loss\n")
 
 
 def test_a_smooth_activation_has_no_knots(small):

@@ -90,7 +90,7 @@ def test_a_limit_shows_its_two_measures(orbits):
         for name, sign in [("plus", 1), ("minus", -1)]:
             plot = nxdata.NXdata(file[f"plots/density_{name}"])
             weight = (orbits.inner**2).sum(axis=2) @ (orbits.mass * (orbits.sign == sign))
-            assert plot.is_image
+            assert np.array_equal(plot.axes[1], orbits["density/angle"])
             assert plot.signal[()].mean(axis=1) * 2 * np.pi == pytest.approx(weight, rel=1e-3)
     with xarray.open_datatree(orbits.path, engine="h5netcdf") as tree:
         assert tree["measure/inner"].sel(time=2).dims == ("particle", "orbit_component")

@@ -141,6 +141,10 @@ void Records::declare_constants(Layout& layout) const {
     } else {
       layout.refer(dataset.path, dataset.axes, dataset.description, numbers_of(values), dataset.kind);
     }
+    // The bars lie in another group, and readers look for the coordinate of an axis only in the groups above.
+    if (dataset.axes.size() == 1 && dataset.path.ends_with("/" + dataset.axes.front()))
+      layout.refer("/" + dataset.axes.front(), dataset.axes, "The same as " + dataset.path,
+                   numbers_of(values));
   }
 }
 
