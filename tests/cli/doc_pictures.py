@@ -271,8 +271,6 @@ def tanh_limit() -> str:
         x[order], -bars[-1, order], bars[-1, order], color=style.BLUE, alpha=0.25, label="95% bar"
     )
     ax.plot(x[order], (values - truth)[-1, order], color=style.BLUE, label="limit − quadrature")
-    ax.ticklabel_format(axis="y", scilimits=(0, 0))
-    ax.yaxis.get_offset_text().set_x(-0.15)
     style.finish(ax, "Against the tensor product", "x1", "difference in f")
     misses = np.abs(values - truth)[1:]
     return f"{np.mean(misses <= bars[1:]):.1%} within the bars; rms {np.sqrt(np.mean(misses**2)):.1e}"

@@ -319,7 +319,7 @@ class Comparison:
         self, ax: Axes, found: dict[Run, tuple[Array, Array]], bars_of: Callable[[Limit], Array]
     ) -> None:
         """Within the limit's own bar a distance means nothing, so that is shaded."""
-        time_axis(ax, *(time for time, _ in found.values()))
+        time_axis(ax, *(self.pairs[run].time[: self._shared_frames(run)] for run in found))
         for run, (time, values) in found.items():
             ax.plot(time, values, **self.styles[run])
         if any(has_any(positive(values)) for _, values in found.values()):
