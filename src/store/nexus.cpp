@@ -78,6 +78,13 @@ std::vector<Plot> all_plots(bool has_test_set) {
        "The latest particles, coloured by outer weight",
        "/latest/outer",
        {"/latest/x", "/latest/y"}},
+      {"convergence",
+       "A limit's error against the width, with its parts",
+       "/limit/levels/error",
+       {"/limit/levels/width"},
+       {"/limit/levels/scatter", "/limit/levels/bias", "/limit/levels/stepping"},
+       true,
+       true},
   };
 }
 
@@ -152,8 +159,8 @@ void write_nexus_plots(hid_t file, const ScalePaths& scales) {
   set_text(entry, "default", plots.front().name);
   for (const Plot& plot : plots) write_plot(file, plot, scales);
   // H5Web draws an image's axes to one scale unless their units differ.
-  if (scales.contains("/density/angle"))
-    set_text(Id(H5Dopen2(file, "/density/angle", H5P_DEFAULT)), "units", "rad");
+  if (scales.contains("/density/plus"))
+    set_text(Id(H5Dopen2(file, scales.at("/density/plus").back().c_str(), H5P_DEFAULT)), "units", "rad");
 }
 
 }  // namespace rhoflow

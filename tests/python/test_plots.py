@@ -105,7 +105,7 @@ def test_a_limit_is_drawn_with_its_band(limit):
 
 def test_a_sweep_shows_medians_over_seeds(small):
     sweep = rhoflow.sweep(small, over={"seed": [0, 1, 2], "particles.count": [4, 8]})
-    assert render(sweep) == ["Loss", "Final loss", "Final test loss", "Steps"]
+    assert render(sweep) == ["Loss", "Final loss", "Final test loss", "Escape time", "Steps"]
     line = sweep.plot("final_loss").axes[0].lines[0]
     assert np.array_equal(line.get_ydata(), np.median(sweep.table["loss"].reshape(3, 2), axis=0))
 
@@ -154,9 +154,9 @@ def test_bad_usage_gets_one_line(finished, capsys, words, message):
 
 def test_a_file_that_lacks_a_dataset_gets_one_line(finished, capsys):
     with h5py.File(shutil.copy(finished.path, "a.h5"), "a") as file:
-        del file["diagnostics/test_loss"]
+        del file["history/loss"]
     assert main(["a.h5"]) == 2
-    assert capsys.readouterr().err.endswith("a.h5: it has no dataset diagnostics/test_loss\n")
+    assert capsys.readouterr().err.endswith("a.h5: it has no dataset history/loss\n")
 
 
 def test_a_smooth_activation_has_no_knots(small):
