@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(rhoflow VERSION 0.2.0 LANGUAGES C CXX
+project(rhoflow VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "The mean-field flow of neural networks")
 
 option(RHOFLOW_TESTS "Build the tests and benchmarks, as targets outside 'all'" ${PROJECT_IS_TOP_LEVEL})

@@ -16,6 +16,25 @@ from programs import PROGRAM, QUICK, ROOT, Array, real_problems, write_start
 
 RELEASED = ROOT / "build-released/build/rhoflow"
 WIDTH, SEEDS, STEPS = 2048, 4, 2000
+RELU = ["teacher.count=1", "solver.until=10"]
+HERMITE = ["teacher.count=1", "teacher.hermite=[4]", "data.dim=1024", "solver.until=35"]
+STAIRCASE = ["data.dim=inf", "data.inputs=boolean", "data.formula=x1 + x1*x2 + x1*x2*x3", "solver.until=30"]
+TANH = [
+    "teacher.count=2",
+    "teacher.activation=tanh",
+    "flow.activation=tanh",
+    "data.dim=500",
+    "solver.until=10",
+]
+SYMMETRIC = [
+    *(
+        (f"One ReLU teacher, d = {dim:,}", 1e-8, [*RELU, f"data.dim={dim}"])
+        for dim in (30, 100, 10**4, 10**6)
+    ),
+    ("He₄, d = 1,024", 1e-3, HERMITE),
+    ("The staircase, d = ∞", 1e-6, [*STAIRCASE, "flow.activation=tanh(z + 0.5)", "particles.outer=sign"]),
+    ("Two tanh teachers, d = 500", 1e-4, TANH),
+]
 
 
 def seek(program: Path, keys: list[str], accuracy: float, output: Path) -> float:
@@ -50,34 +69,50 @@ def rms(values: Array) -> float:
     return float(np.sqrt(np.mean(values**2)))
 
 
-def beside_released(keys: list[str], accuracy: float, own: Path, folder: Path) -> str:
-    """Its accuracy holds only on the rows, so rhoflow is run again, for the same bars there."""
-    theirs = seek(RELEASED, keys, accuracy, folder / "released.h5")
+def worst_bar(path: Path) -> float:
+    """The rms of f's bars in the worst frame, on the rows or at fresh points."""
+    with h5py.File(path) as file:
+        bars = (file[f"limit/{name}_error"][:] for name in ("function", "fresh_function"))
+        return max(rms(frame) for frames in bars for frame in frames)
+
+
+def beside_released(keys: list[str], accuracy: float, folder: Path) -> tuple[float, str]:
+    """Its accuracy is an rms over the frames, so rhoflow is asked for the bar that it has in the worst."""
+    own, released = folder / "own.h5", folder / "released.h5"
+    theirs = seek(RELEASED, keys, accuracy, released)
+    seek(PROGRAM, keys, 0.1, own)
     with h5py.File(own) as file:
-        looseness = rms(file["limit/fresh_function_error"][:]) / rms(file["limit/function_error"][:])
-    ours = seek(PROGRAM, keys, max(1, looseness) * accuracy, folder / "loose.h5")
-    with h5py.File(folder / "loose.h5") as a, h5py.File(folder / "released.h5") as b:
-        bars = [rms(file["limit/function_error"][:]) for file in (a, b)]
-    return f"{ours:.3g} s, ± {bars[0]:.1e} | {theirs:.3g} s, ± {bars[1]:.1e} | {theirs / ours:.1f}×"
+        accuracy_per_bar = file["limit/levels/error"][-1] / worst_bar(own)
+    ours = seek(PROGRAM, keys, accuracy_per_bar * worst_bar(released), own)
+    return ours, f"{theirs:.3g} s, ± {worst_bar(released):.1e} | {theirs / ours:.1f}×"
 
 
-def main(folder: Path) -> None:
+def on_samples(folder: Path) -> None:
     cars = real_problems(Path(os.environ["RHOFLOW_DATA"]))["Auto MPG"]
-    problems = [("The default", [], 100, 3e-4), ("Auto MPG", cars, 10, 1e-3)]
-    columns = "Problem | Accuracy | rhoflow | One network in JAX | Ratio | On the rows | Released | Ratio"
-    print(f"| {columns} |\n" + "|---" * 8 + "|")
+    problems = [("The default", [], 100, 5e-4), ("Auto MPG", cars, 10, 1e-3)]
+    print("| Problem | rhoflow | One network in JAX | Ratio | Released | Ratio |\n" + "|---" * 6 + "|")
     for title, settings, until, accuracy in problems[:1] if QUICK else problems:
         keys, own = [*settings, f"solver.until={until}"], folder / "own.h5"
-        ours = seek(PROGRAM, keys, accuracy, own)
+        if QUICK:
+            ours, released = seek(PROGRAM, keys, 4 * accuracy, own), " | "
+        else:
+            ours, released = beside_released(keys, accuracy, folder)
         with h5py.File(own) as file:
             # The bars are 95% half-widths.
             points, error = file["limit/fresh_points"][:], rms(file["limit/fresh_function_error"][-1]) / 2
         wide = wide_network_seconds(keys, until, points, error, folder / "start.h5")
-        released = "| |" if QUICK else beside_released(keys, accuracy, own, folder)
-        cells = f"{title} | {accuracy:g} | {ours:.3g} s | {wide:.3g} s | {wide / ours:.0f}× | {released}"
-        print(f"| {cells} |", flush=True)
+        cells = f"{ours:.3g} s, ± {worst_bar(own):.1e} | {wide:.3g} s | {wide / ours:.0f}× | {released}"
+        print(f"| {title} | {cells} |", flush=True)
+
+
+def on_the_population(folder: Path) -> None:
+    print("\n| Problem | Accuracy | rhoflow |\n|---|---|---|")
+    for title, accuracy, keys in SYMMETRIC:
+        seconds = seek(PROGRAM, ["data.samples=inf", *keys], accuracy, folder / "own.h5")
+        print(f"| {title} | {accuracy:g} | {seconds:.2g} s |", flush=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        on_samples(Path(scratch))
+        on_the_population(Path(scratch))

@@ -50,4 +50,8 @@ def readings(inner, outer, mass, points, activation="relu", spherical=False):
     of_inner = gram(gates, mass * outer**2) * (points @ points.T)
     if spherical:
         of_inner -= gram(gates * heights, mass * outer**2 / squares)
-    return {"f": (mass * outer) @ values, "H": gram(values, mass * squares), "K": of_inner + gram(values, mass)}
+    return {
+        "f": (mass * outer) @ values,
+        "H": gram(values, mass * squares),
+        "K": of_inner + gram(values, mass),
+    }

@@ -18,7 +18,10 @@ def table(text):
 
 
 def checks(rhoflow, file="out.h5", status=0):
-    return {check["name"]: check for check in json.loads(rhoflow("verify", file, "--json", status=status).stdout)["checks"]}
+    return {
+        check["name"]: check
+        for check in json.loads(rhoflow("verify", file, "--json", status=status).stdout)["checks"]
+    }
 
 
 @pytest.mark.parametrize("activation", ["relu", "tanh"])
@@ -47,12 +50,22 @@ def test_a_limit_has_what_a_wide_run_records_within_its_bars(rhoflow, settings):
     is_deep = "network" in settings[0]
     file = limit(rhoflow, 0.2 if is_deep else 0.03, *SMALL, *settings, "limit.first_width=32")
     wide = ("network.hidden=[700, 700]",) if is_deep else ("particles.count=20000",)
-    run = h5py.File(rhoflow.run(*SMALL, *settings, *wide, "solver.tolerance=1e-3", "solver.check=false", output="wide.h5"))
+    run = h5py.File(
+        rhoflow.run(*SMALL, *settings, *wide, "solver.tolerance=1e-3", "solver.check=false", output="wide.h5")
+    )
     paths = []
-    run.visititems(lambda path, item: paths.append(path) if getattr(item, "ndim", 0) and "description" in item.attrs and "CLASS" not in item.attrs else None)
+    run.visititems(
+        lambda path, item: (
+            paths.append(path)
+            if getattr(item, "ndim", 0) and "description" in item.attrs and "CLASS" not in item.attrs
+            else None
+        )
+    )
     of_one_run = ("solver/", "history/", "layers/", "network/", "diagnostics/error")
     without_limit = ("integrity/", "representation/path_norm") if is_deep else ()
-    assert [path for path in paths if path not in file and not path.startswith(of_one_run + without_limit)] == []
+    assert [
+        path for path in paths if path not in file and not path.startswith(of_one_run + without_limit)
+    ] == []
 
     compared = 0
     for path in paths:
@@ -79,15 +92,22 @@ def test_predict_export_and_verify_read_the_measure(rhoflow, settings):
 
     between = limit(rhoflow, 5e-3, *settings[:-1], "output.times=[2.5]", "seed=1", output="between.h5")
     values, errors = table(rhoflow("predict", "out.h5", "new.csv", "--time", 2.5).stdout).T
-    assert np.mean(abs(values - between["limit/function"][1]) <= errors + between["limit/function_error"][1]) >= 0.8
+    assert (
+        np.mean(abs(values - between["limit/function"][1]) <= errors + between["limit/function_error"][1])
+        >= 0.8
+    )
 
     rhoflow("export", "out.h5", "last.csv")
     exported = table((rhoflow.folder / "last.csv").read_text())
-    np.testing.assert_array_equal(exported, np.c_[file["measure/inner"][-1], file["measure/outer"][-1], file["measure/mass"]])
+    np.testing.assert_array_equal(
+        exported, np.c_[file["measure/inner"][-1], file["measure/outer"][-1], file["measure/mass"]]
+    )
     rhoflow("export", "out.h5", "all.vtkhdf")
 
     found = checks(rhoflow)
-    assert [found[name]["status"] for name in ("accuracy", "balance", "signs", "descent", "order", "stored")] == ["pass"] * 6
+    assert [
+        found[name]["status"] for name in ("accuracy", "balance", "signs", "descent", "order", "stored")
+    ] == ["pass"] * 6
     assert "needs a run" in rhoflow("resume", "out.h5", status=2).stderr
 
 
@@ -104,7 +124,9 @@ def test_verify_fails_a_limit_that_was_changed(rhoflow, dataset, place, failures
     shutil.copy(rhoflow.folder / "out.h5", rhoflow.folder / "bad.h5")
     with h5py.File(rhoflow.folder / "bad.h5", "r+") as file:
         file[dataset][place] *= 1.5
-    assert failures <= {name for name, check in checks(rhoflow, "bad.h5", status=1).items() if check["status"] == "fail"}
+    assert failures <= {
+        name for name, check in checks(rhoflow, "bad.h5", status=1).items() if check["status"] == "fail"
+    }
 
 
 @pytest.mark.parametrize(("gigabytes", "has_measure"), [(1.5e-3, True), (7e-4, False)])
@@ -130,7 +152,9 @@ def test_the_accuracy_holds_in_the_worst_frame(rhoflow):
 def test_a_limit_of_the_earlier_version_still_serves(rhoflow, root):
     shutil.copy(root / "tests/cli/limit-0.2.0.h5", rhoflow.folder / "out.h5")
     with h5py.File(rhoflow.folder / "out.h5") as file:
-        points, function, bars = (file[f"limit/{name}"][:] for name in ("points", "function", "function_error"))
+        points, function, bars = (
+            file[f"limit/{name}"][:] for name in ("points", "function", "function_error")
+        )
         (rhoflow.folder / "keys.toml").write_bytes(file["config"][()])
     assert "finished" in rhoflow("info", "out.h5").stdout
     np.savetxt(rhoflow.folder / "new.csv", points, delimiter=",", fmt="%.17g")

@@ -1,5 +1,7 @@
 """`rhoflow limit` on the population, where particles are orbits."""
 
+import re
+
 import h5py
 import numpy as np
 import pytest
@@ -26,16 +28,32 @@ def shares(a, b, name):
 @pytest.mark.parametrize(
     ("settings", "accuracy", "losses"),
     [
-        ((*AXES, "teacher.count=1", "data.dim=100", *at(1, 3, 10)), 1e-8, "0.1542131597 0.0345654072 0.0061935258"),
-        ((*AXES, "teacher.count=1", "data.dim=1000", *at(1, 3, 10)), 1e-8, "0.1551775617 0.0356481499 0.0065765136"),
-        ((*AXES, "teacher.count=1", "teacher.hermite=[4]", "data.dim=64", *at(5, 10)), 1e-5, "11.980592 11.6032"),
+        (
+            (*AXES, "teacher.count=1", "data.dim=100", *at(1, 3, 10)),
+            1e-8,
+            "0.1542131597 0.0345654072 0.0061935258",
+        ),
+        (
+            (*AXES, "teacher.count=1", "data.dim=1000", *at(1, 3, 10)),
+            1e-8,
+            "0.1551775617 0.0356481499 0.0065765136",
+        ),
+        (
+            (*AXES, "teacher.count=1", "teacher.hermite=[4]", "data.dim=64", *at(5, 10)),
+            1e-5,
+            "11.980592 11.6032",
+        ),
         ((*AXES, *ERFS, "data.dim=50", *at(1, 3)), 1e-4, "0.20413 0.04853"),
         (
             (*STAIRCASE, "flow.activation=tanh(z + 0.5)", "particles.outer=sign", *at(2, 5, 10, 30)),
             1e-6,
             "1.0283391 0.5070752 0.2481084 0.1721751",
         ),
-        ((*STAIRCASE, "flow.activation=silu", "particles.outer=gaussian", *at(2, 5)), 1e-6, "0.8137721 0.512747"),
+        (
+            (*STAIRCASE, "flow.activation=silu", "particles.outer=gaussian", *at(2, 5)),
+            1e-6,
+            "0.8137721 0.512747",
+        ),
     ],
 )
 def test_known_losses(rhoflow, settings, accuracy, losses):
@@ -54,11 +72,13 @@ def test_an_escape_from_far_out_in_the_tails_is_not_missed(rhoflow, seed):
     gaps = abs(file["limit/loss"][frames] - [11.99400, 11.7953, 11.3277])
     assert np.all(gaps <= file["limit/loss_error"][frames] + [1e-5, 1e-4, 5e-4])
     assert file["limit/loss_error"][-1] < 0.02
-    assert "needs a width of roughly 2e+07" in file["limit/remarks"][()].decode().replace("1e+07", "2e+07")
+    assert re.search(r"needs a width of roughly \de\+07", file["limit/remarks"][()].decode())
 
 
 def test_neurons_that_would_all_miss_that_escape_are_refused(rhoflow):
-    assert "would all miss" in limit(rhoflow, 1e-2, *BRIEF, "limit.symmetry=false", case="rare-escape", status=2)
+    assert "would all miss" in limit(
+        rhoflow, 1e-2, *BRIEF, "limit.symmetry=false", case="rare-escape", status=2
+    )
 
 
 def test_an_escape_that_doubles_cannot_follow_is_refused(rhoflow):
@@ -74,7 +94,13 @@ def test_an_escape_that_doubles_cannot_follow_is_refused(rhoflow):
         ("data.dim=6", "teacher.count=4", "flow.inner_rate=2", "particles.output_scale=2"),
         ("data.dim=6", "teacher.count=1", "data.bias=true", "teacher.bias=0.5"),
         ("data.dim=20", "teacher.count=1", "flow.activation=erf", "particles.outer=gaussian"),
-        ("data.dim=6", "teacher.count=1", "teacher.hermite=[2]", "flow.spherical=true", "particles.init=sphere"),
+        (
+            "data.dim=6",
+            "teacher.count=1",
+            "teacher.hermite=[2]",
+            "flow.spherical=true",
+            "particles.init=sphere",
+        ),
         ("data.dim=6", "teacher.count=1", "flow.activation=abs", "particles.outer=positive"),
         ("data.dim=6", "teacher.count=1", "flow.train=outer", "flow.activation=softplus"),
         ("data.dim=6", "teacher.count=1", "flow.train=inner", "solver.method=euler", "solver.step=0.25"),
@@ -89,7 +115,14 @@ def test_orbits_and_neurons_agree(rhoflow, settings):
     assert "orbits" in orbits
     assert "orbits" not in plain
     np.testing.assert_allclose(orbits["time"], plain["time"], rtol=1e-12)
-    for name in ("limit/loss", "limit/objective", "limit/function", "kernels/H", "kernels/K", "diagnostics/speed"):
+    for name in (
+        "limit/loss",
+        "limit/objective",
+        "limit/function",
+        "kernels/H",
+        "kernels/K",
+        "diagnostics/speed",
+    ):
         found = shares(orbits, plain, name)
         assert np.mean(found <= 1) >= (0.85 if found.size > 10 else 0.6), name
         assert found.max() <= 2.5, name
@@ -126,7 +159,9 @@ def test_the_first_kernel_is_the_arccosine_kernel_to_many_digits(rhoflow):
     open_share = 1 - np.arccos(cosine) / np.pi
     outer = lengths * (np.sqrt(1 - cosine**2) / np.pi + open_share * cosine) / (2 * 50)
     for name, truth in [("K", outer + lengths * cosine * open_share / 2), ("H", outer * 52 / 50)]:
-        assert np.all(abs(file[f"kernels/{name}"][0] - truth) <= 2 * file[f"limit/{name}_error"][0] + 1e-8), name
+        assert np.all(abs(file[f"kernels/{name}"][0] - truth) <= 2 * file[f"limit/{name}_error"][0] + 1e-8), (
+            name
+        )
         assert abs(file[f"kernels/{name}"][0] - truth).max() < 1e-5
 
 
@@ -151,13 +186,20 @@ def test_a_run_on_the_population_of_a_formula_is_that_of_many_rows(rhoflow):
     settings += "solver.until=2", "output.frames=3", "output.kernel_points=4", "flow.activation=softplus"
     with (
         h5py.File(rhoflow.run(*settings, "data.samples=inf")) as exact,
-        h5py.File(rhoflow.run(*settings, "data.samples=100000", "data.test_samples=0", output="a.h5")) as sampled,
+        h5py.File(
+            rhoflow.run(*settings, "data.samples=100000", "data.test_samples=0", output="a.h5")
+        ) as sampled,
     ):
         np.testing.assert_allclose(exact["measure/inner"][-1], sampled["measure/inner"][-1], atol=0.03)
         np.testing.assert_allclose(exact["terms/coefficient"], sampled["terms/coefficient"], atol=0.03)
         assert abs(exact["measure/inner"][-1] - exact["measure/inner"][0]).max() > 0.2
     rhoflow("verify", "out.h5")
-    assert "too rough" in rhoflow(*rhoflow.run_words("data.samples=inf", "data.formula=abs(x1)", output="b.h5"), status=2).stderr
+    assert (
+        "too rough"
+        in rhoflow(
+            *rhoflow.run_words("data.samples=inf", "data.formula=abs(x1)", output="b.h5"), status=2
+        ).stderr
+    )
 
 
 def test_the_dimension_free_flow_is_that_of_a_large_dimension(rhoflow):

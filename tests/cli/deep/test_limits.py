@@ -119,6 +119,16 @@ def test_the_lazy_limit_is_the_linear_flow_of_its_kernel(rhoflow, name, rows, di
         assert_allclose([found["limit/loss"][frame], found["limit/test_loss"][frame]], expected, 0, 1e-9)
 
 
+def test_a_lazy_variance_that_dwarfs_the_mean_does_not_spoil_its_bar(rhoflow):
+    random = np.random.default_rng(2)
+    inputs, targets = random.normal(size=(6, 3)), random.normal(size=6)
+    network = (*LAZY, f"network.hidden={[1] * 15}", "network.gain=8")
+    found = limit(rhoflow, 1e-3, *given(rhoflow, inputs, targets), *network)
+    assert found["limit/variance"][0].min() > 1e20
+    assert_allclose(found["limit/function"][-1], targets, 0, 1e-12)
+    assert found["limit/function_error"][-1].max() < 1e-9
+
+
 def test_a_lazy_state_of_rest_that_rounding_hides_is_not_given(rhoflow):
     inputs = np.linspace(-1, 1, 60)
     keys = (*given(rhoflow, inputs, np.sign(inputs)), *LAZY, "flow.activation=tanh", "network.bias=0.1")
