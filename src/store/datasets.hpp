@@ -33,6 +33,8 @@ class Datasets {
   virtual std::vector<Index> shape(const std::string& dataset) = 0;
   virtual void read(const std::string& dataset, const Box& box, double* values) = 0;
   virtual std::vector<std::string> texts(const std::string& dataset) = 0;
+  /// The program that wrote them, such as "rhoflow 0.2.0".
+  virtual std::string creator() { return "rhoflow " RHOFLOW_VERSION; }
 
   /// Writes them as a file, whole or not at all. The caller holds its WriterLock.
   virtual void save(const std::filesystem::path& path) = 0;

@@ -66,18 +66,22 @@ std::vector<std::string> read_texts(hid_t type, hid_t space, const Read& read) {
   return texts;
 }
 
+std::string text_attribute(hid_t file, const char* name) {
+  const Id attribute = H5Aopen(file, name, H5P_DEFAULT);
+  const auto read = [&](hid_t type, void* buffer) { return H5Aread(attribute, type, buffer); };
+  const auto texts = read_texts(Id(H5Aget_type(attribute)), Id(H5Aget_space(attribute)), read);
+  if (texts.size() != 1) throw hdf5::Failure();
+  return texts[0];
+}
+
 // 0 for a file that is not ours.
 int version_of(hid_t file) {
   const hdf5::Quiet quiet;
   try {
-    const Id format = H5Aopen(file, "format", H5P_DEFAULT),
-             version = H5Aopen(file, "format_version", H5P_DEFAULT);
-    const auto read = [&](hid_t type, void* buffer) { return H5Aread(format, type, buffer); };
-    if (read_texts(Id(H5Aget_type(format)), Id(H5Aget_space(format)), read) !=
-            std::vector<std::string>{"rhoflow"} ||
-        H5Sget_simple_extent_npoints(Id(H5Aget_space(version))) != 1) {
+    const Id version = H5Aopen(file, "format_version", H5P_DEFAULT);
+    if (text_attribute(file, "format") != "rhoflow" ||
+        H5Sget_simple_extent_npoints(Id(H5Aget_space(version))) != 1)
       return 0;
-    }
     int number = 0;
     checked(H5Aread(version, H5T_NATIVE_INT, &number));
     return number;
@@ -102,6 +106,10 @@ class Hdf5Datasets : public Datasets {
 
   bool has(const std::string& path) override {
     return quietly([&] { return H5Lexists(file_, path.c_str(), H5P_DEFAULT) > 0; });
+  }
+
+  std::string creator() override {
+    return quietly([&] { return text_attribute(file_, "creator"); });
   }
 
   std::vector<std::string> members(const std::string& group) override {

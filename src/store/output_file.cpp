@@ -7,6 +7,7 @@
 #include "rhoflow/run_file.hpp"
 #include "store/activation_tables.hpp"
 #include "store/datasets.hpp"
+#include "support/formula.hpp"
 #include "support/limits.hpp"
 
 namespace rhoflow {
@@ -21,6 +22,18 @@ auto unless_damaged(const OutputFile& file, const std::string& dataset, const Re
   } catch (const Datasets::Unreadable&) {
     file.damaged(dataset);
   }
+}
+
+// A run file of 0.2.0, so that its formulas mean what they did.
+std::string with_bracketed_chains(std::string text) {
+  for (const std::string_view key : {"\nactivation = \"", "\nformula = \""}) {
+    for (auto at = text.find(key); at != std::string::npos; at = text.find(key, at)) {
+      at += key.size();
+      const std::size_t length = text.find('"', at) - at;
+      text.replace(at, length, bracket_chains(text.substr(at, length)));
+    }
+  }
+  return text;
 }
 
 }  // namespace
@@ -93,7 +106,8 @@ std::vector<std::string> OutputFile::texts(const std::string& dataset) const {
 std::string OutputFile::text(const std::string& dataset) const {
   const std::vector<std::string> all = texts(dataset);
   if (all.size() != 1) damaged(dataset);
-  return all[0];
+  const auto creator = [&] { return unless_damaged(*this, "creator", [&] { return datasets_->creator(); }); };
+  return dataset == "/config" && creator() == "rhoflow 0.2.0" ? with_bracketed_chains(all[0]) : all[0];
 }
 
 Config OutputFile::config() const {

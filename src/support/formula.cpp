@@ -82,11 +82,11 @@ double chain(const double* values, int count) {
   return 1;
 }
 
-// Writes a < b <= c, which muparser would take as (a < b) <= c, as a call of chain().
+// Writes a < b <= c, which muparser would take as (a < b) <= c, as a call of chain(), or with those brackets.
 class ChainWriter {
  public:
   /// `text` must be a valid formula, since this passes over its operands without a check.
-  explicit ChainWriter(std::string_view text) : rest_(text) {}
+  explicit ChainWriter(std::string_view text, bool brackets = false) : rest_(text), brackets_(brackets) {}
 
   // Up to the bracket that closes this level, or the end.
   std::string level() {
@@ -125,17 +125,17 @@ class ChainWriter {
       const auto* sign = std::ranges::find_if(comparisons, comes_next);
       directions += take(sign->size()).front();
       const std::string next = operand();
-      plain += fmt::format("{}{}", *sign, next);
+      plain = fmt::format(fmt::runtime(directions.size() > 1 ? "({}){}{}" : "{}{}{}"), plain, *sign, next);
       call += fmt::format(",{},{}", sign - comparisons.begin(), next);
     }
-    if (directions.size() < 2) return plain;
+    if (directions.size() < 2 || brackets_) return plain;
     if (directions[0] == '!' || directions.find_first_not_of(directions[0]) != std::string::npos)
       is_ambiguous_ = true;
     return call + ")";
   }
 
   std::string_view rest_;
-  bool is_ambiguous_ = false;
+  bool brackets_, is_ambiguous_ = false;
 };
 
 // As muparser spells it: ^ for **, and one sign for several in a row. Spaces keep the positions in messages.
@@ -210,6 +210,10 @@ std::string explain(const mu::ParserError& error, const std::vector<std::string>
 }
 
 }  // namespace
+
+std::string bracket_chains(const std::string& formula) {
+  return depth_of_brackets(formula) > deepest_brackets ? formula : ChainWriter(formula, true).level();
+}
 
 struct Formula::Parsed {
   mu::Parser parser;

@@ -33,4 +33,7 @@ class Formula {
   std::shared_ptr<Parsed> parsed_;
 };
 
+/// `formula` with each a < b < c as (a < b) < c, which is what it meant up to version 0.2.0.
+std::string bracket_chains(const std::string& formula);
+
 }  // namespace rhoflow

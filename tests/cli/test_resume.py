@@ -194,6 +194,21 @@ def test_a_file_of_format_1_opens_whole(rhoflow, root):
         np.testing.assert_array_equal(after[name][: len(before[name])], before[name])
 
 
+def test_a_chain_of_comparisons_keeps_the_meaning_that_its_file_was_made_with(rhoflow):
+    def activation(opening, closing):
+        return f"({opening}z > 0{closing} == 1) * ({opening}-1 < z{closing} < 0.5 ? 2 : 1) * z"
+
+    output = rhoflow.run(*BRIEF, "solver.until=1", f"flow.activation={activation('(', ')')}")
+    with h5py.File(output, "r+") as file:
+        text = file["config"][()].decode()
+        assert activation("(", ")") in text
+        file["config"][()] = text.replace(activation("(", ")"), activation(" ", " ")).encode()
+        file.attrs["creator"] = "rhoflow 0.2.0"
+    rhoflow("verify", "out.h5")
+    rhoflow("resume", "out.h5", "--until", 2)
+    rhoflow("verify", "out.h5")
+
+
 def test_a_run_that_the_first_release_left_unfinished_resumes(rhoflow, root):
     with tarfile.open(root / "tests/cli/version-1-unfinished.tar.gz") as archive:
         for name in ("out.h5", "out.h5.checkpoint"):
