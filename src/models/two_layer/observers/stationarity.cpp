@@ -63,9 +63,8 @@ class StationarityObserver : public Observer {
       sink.put("/stationarity/residual_" + letter, std::sqrt(quadratic_form(snapshot, kernel, correlations)));
       sink.put("/stationarity/rank_" + letter, static_cast<double>(rank_of(eigenvalues, default_cutoff)));
     }
-    sink.put("/stationarity/projection_gap", projects_ && sink.wants("/stationarity/projection_gap")
-                                                 ? projection_gap(snapshot)
-                                                 : std::nan(""));
+    if (sink.wants("/stationarity/projection_gap"))
+      sink.put("/stationarity/projection_gap", projects_ ? projection_gap(snapshot) : std::nan(""));
   }
 
  private:
