@@ -134,7 +134,7 @@ def test_runs_lie_over_their_own_limit_with_their_distance(orbits, limit):
     sources = [*runs, limit, orbits]
     lines = keyed(drawn(sources, "distance"))
     for run in runs:
-        time, distance = lines[f"dim = 6, count = 1, m = {len(run.mass)}"].get_data()
+        time, distance = lines[f"m = {len(run.mass)}"].get_data()
         assert np.array_equal(time, orbits.time)
         assert distance[-1] == pytest.approx(
             np.sqrt(np.mean((run.predict(orbits.points) - orbits.function[-1]) ** 2))
@@ -155,6 +155,15 @@ def test_the_command_takes_several_files_and_linear_time(finished, orbits, capsy
     assert capsys.readouterr().out == "a-compared.png\n"
     for bad, message in [(["-o", "a.gif"], "takes one file"), (["--time", "3"], "must lie between")]:
         assert main([*words, *bad]) == 2 and message in capsys.readouterr().err
+
+
+def test_files_of_one_name_are_told_apart(finished):
+    for folder in "ab":
+        finished.save(f"{folder}/out.h5")
+    assert list(keyed(drawn([rhoflow.open(f"{folder}/out.h5") for folder in "ab"], "loss"))) == [
+        "a/out, m = 20",
+        "b/out, m = 20",
+    ]
 
 
 def test_the_escape_comes_later_with_more_inputs(escapes):

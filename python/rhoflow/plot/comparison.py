@@ -38,6 +38,8 @@ from .style import (
 
 Styled = tuple[Trajectory, dict[str, Any]]
 MOST_LETTERS, MOST_FRAMES = 30, 60
+# A label gives the width in any case, and repeats with other seeds share theirs.
+UNNAMED = ("particles.count", "network.hidden", "seed", "data.seed")
 
 
 def draw_curves(
@@ -76,19 +78,22 @@ def _width(run: Trajectory) -> int:
 
 def _labels(sources: Sequence[Trajectory]) -> list[str]:
     """A file goes by its name. A sweep's member, or one in memory, goes by the keys that set it apart."""
-    keys = [_keys(source) for source in sources]
-    shared = [key for key in keys[0] if all(key in each for each in keys)]
-    differing = [key for key in shared if len({each[key] for each in keys}) > 1]
-    differing = [
-        key for key in differing if key not in ("particles.count", "network.hidden", "seed", "data.seed")
-    ]
+    keys = {source: _keys(source) for source in sources}
     labels = []
-    for source, own in zip(sources, keys, strict=True):
-        name = source.path.stem
-        if source.in_memory or "=" in name:
-            name = ", ".join(f"{key.rpartition('.')[2]} = {own[key]}" for key in differing[:2])
+    for source, own in keys.items():
+        peers = [other for other in sources if isinstance(other, Limit) == isinstance(source, Limit)]
+        path = source.path
+        if source.in_memory or "=" in path.stem:
+            parts = [
+                f"{key.rpartition('.')[2]} = {literal(value, MOST_LETTERS)}"
+                for key, value in own.items()
+                if key not in UNNAMED and any(keys[other].get(key, value) != value for other in peers)
+            ]
+        else:
+            is_unique = all(other.path == path or other.path.stem != path.stem for other in peers)
+            parts = [literal(path.stem if is_unique else f"{path.parent.name}/{path.stem}")]
         kind = "limit" if isinstance(source, Limit) else f"m = {_width(source):,}"
-        labels.append(", ".join(filter(None, [literal(name, MOST_LETTERS), kind * (kind not in name)])))
+        labels.append(", ".join(parts + [kind] * (kind not in "".join(parts))))
     return labels
 
 
