@@ -25,6 +25,7 @@ class Program:
             settings |= {"oob_tcp_if_include": "lo", "odls_base_sigkill_timeout": "0"}
         options = [word for setting in settings.items() for word in ("--mca", *setting)]
         options += ["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+        options += ["-x", "LSAN_OPTIONS=detect_leaks=0"]  # Open MPI leaks, which a sanitizer would report.
         return type(self)(self.folder, ["mpirun", *options, "-n", str(ranks)])
 
     def __call__(self, *words, status=0, **options):
