@@ -212,3 +212,12 @@ def test_a_run_that_hands_over_to_characteristics_verifies(rhoflow):
     rhoflow.run(*settings, *SPARE, "solver.until=200", "output.frames=6", "solver.check=false")
     assert info(rhoflow)["method"] == "explicit+characteristics"
     rhoflow("verify", "out.h5")
+
+
+def test_the_exact_solver_is_right_on_a_row_that_a_lone_particle_reaches_late(rhoflow):
+    # From t = 24 on the particle sees one row, which it did not see at the start.
+    keys = "data.dim=2", "data.samples=8", "flow.weight_decay=0.02", "particles.count=1", "solver.until=51"
+    keys += ("solver.check=false", "output.times=[20, 32]")
+    exact = datasets(rhoflow.run(*keys, "solver.method=characteristics"))
+    plain = datasets(rhoflow.run(*keys, "solver.method=euler", "solver.step=5e-4", output="plain.h5"))
+    np.testing.assert_allclose(exact["function/train"], plain["function/train"], rtol=0, atol=1e-4)

@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <map>
+
 #include "commands/limit/ensemble.hpp"
 #include "support/problems.hpp"
 #include "support/scratch.hpp"
@@ -47,21 +49,28 @@ TEST_CASE("the limit of a caller's problem is within its error of a closed form"
   const Scratch scratch;
   const Problem problem = sampled_problem(Matrix{{0.6, 0, 0.8}}, Vector::Constant(1, 2), Particles(1, 3),
                                           {.weight_decay = 0, .trains_inner = false, .trains_outer = true});
-  const Config config = parse_config("", {"solver.until=3", "output.frames=3", "particles.scale=2"});
-  const LimitSummary summary = limit(config, problem, 1e-4, scratch.path("limit.h5"));
-  CHECK(summary.status == Status::finished);
-  CHECK(summary.levels.back().error <= 1e-4);
-  CHECK(std::abs(summary.loss - 2 * std::exp(-4)) <= summary.loss_error);
+  Config config = parse_config("", {"solver.until=3", "output.frames=3", "particles.scale=2"});
+  // Bars that hold 95% of the time fail more often than this in one study of sixty.
+  constexpr int seeds = 20, most_misses = 3;
+  std::map<std::string, int> misses;
+  for (config.seed = 0; config.seed < seeds; ++config.seed) {
+    const LimitSummary summary = limit(config, problem, 1e-4, scratch.path("limit.h5"), Existing::replace);
+    CHECK(summary.status == Status::finished);
+    CHECK(summary.levels.back().error <= 1e-4);
+    misses["loss"] += std::abs(summary.loss - 2 * std::exp(-4)) > summary.loss_error ? 1 : 0;
 
-  const OutputFile file(scratch.path("limit.h5"));
-  const auto covers = [&](const std::string& name, Index frame, double truth) {
-    const double error = file.slab("/limit/" + name + "_error", frame)[0];
-    return std::abs(file.slab("/limit/" + name, frame)[0] - truth) <= error && error < 0.01 * truth;
-  };
-  CHECK(covers("function", 2, 2 * (1 - std::exp(-2))));
-  CHECK(covers("K_eigenvalues", 2, 4.0 / 6));
-  // E|Θ|⁴ is scale⁴ (d + 2)/d for the Gaussian start.
-  CHECK(covers("H_eigenvalues", 0, 16.0 / 6 * 5 / 3));
+    const OutputFile file(scratch.path("limit.h5"));
+    const auto compare = [&](const std::string& name, Index frame, double truth) {
+      const double error = file.slab("/limit/" + name + "_error", frame)[0];
+      CHECK(error < 0.01 * truth);
+      misses[name] += std::abs(file.slab("/limit/" + name, frame)[0] - truth) > error ? 1 : 0;
+    };
+    compare("function", 2, 2 * (1 - std::exp(-2)));
+    compare("K_eigenvalues", 2, 4.0 / 6);
+    // E|Θ|⁴ is scale⁴ (d + 2)/d for the Gaussian start.
+    compare("H_eigenvalues", 0, 16.0 / 6 * 5 / 3);
+  }
+  for (const auto& [name, count] : misses) CHECK(count <= most_misses);
 }
 
 TEST_CASE("a stopped limit keeps its last level, and goes on to the same numbers on other threads") {

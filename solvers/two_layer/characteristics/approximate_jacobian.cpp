@@ -125,6 +125,14 @@ void ApproximateJacobian::measure(ParticleView particles, const Vector& residual
   cost_in_sweeps_ = 1 + per_particle / (product_advantage * survey_.cost());
 }
 
+bool ApproximateJacobian::accounts_for(const Vector& change, double distance, double noise) const {
+  for (Index k = 0; k < rank(); ++k) {
+    const double diagonal = std::abs(kernel_(k, landmarks_[k])) * static_cast<double>(change.size());
+    if (std::abs(change[landmarks_[k]]) > std::sqrt(diagonal) * distance + noise) return false;
+  }
+  return true;
+}
+
 void ApproximateJacobian::set_step(double step, const Vector& curvature) {
   // Z only steers, and a row that has no curvature left must not be divided by it. A row that no particle
   // reaches keeps its curvature for ever, and is no guide to the others'.

@@ -33,6 +33,10 @@ class ApproximateJacobian {
   /// What that cost, in sweeps.
   double cost_in_sweeps() const { return cost_in_sweeps_; }
 
+  /// Whether this K lets a move of the particles by `distance` change f by `change`, give or take `noise`:
+  /// |δfᵢ| ≤ √Kᵢᵢ distance, on each landmark.
+  bool accounts_for(const Vector& change, double distance, double noise) const;
+
   /// Prepares Z for a step of about this size.
   void set_step(double step);
   /// The same with a curvature for each row.

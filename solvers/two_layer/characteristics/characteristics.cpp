@@ -247,10 +247,15 @@ void Characteristics::review_jacobian(Index sweeps, bool converged) {
       static_cast<double>(converged ? std::max<Index>(0, sweeps - usual_sweeps) : 2 * sweeps);
   const bool is_spent = linearised_at_.wasted_sweeps > jacobian_.cost_in_sweeps();
   const double growth = kernel_moment() / linearised_at_.moment;
+  // Z hides the errors on a row that no particle had reached when it was measured. So does step doubling, if
+  // the particles that are there now see that row alone, since their forces then keep their directions.
+  const bool misses_a_row = !jacobian_.accounts_for(present_.residual - linearised_at_.residual,
+                                                    2 * std::sqrt(inner_moment_ + outer_moment_),
+                                                    jump_margin * on_plane * gross_function());
   if (is_spent && jacobian_.missed() > most_missed && linearised_at_.rank < jacobian_.highest_rank()) {
     refresh_jacobian(2 * linearised_at_.rank);
   } else if (statistics_.steps > linearised_at_.step &&
-             (is_spent || growth > most_kernel_growth || growth < 1 / most_kernel_growth)) {
+             (is_spent || misses_a_row || growth > most_kernel_growth || growth < 1 / most_kernel_growth)) {
     refresh_jacobian(linearised_at_.rank);
   }
 }

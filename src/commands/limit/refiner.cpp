@@ -42,11 +42,11 @@ double error_like(const LimitLevel& level, const LimitLevel& like) {
 }
 
 bool is_rising(const std::vector<LimitLevel>& levels) {
-  // Errors below this are rounding, which has no trend.
+  // What the width leaves below this is rounding, which has no trend.
   constexpr double least_error = 1e-12;
-  if (levels.size() < 2) return false;
+  if (levels.size() < 2 || levels.back().error - levels.back().stepping < least_error) return false;
   const LimitLevel &last = levels.back(), &before = levels[levels.size() - 2];
-  return std::max(last.error, error_like(last, before)) > std::max(before.error, least_error);
+  return std::max(last.error, error_like(last, before)) > before.error;
 }
 
 double tolerance_for(const LimitLevel& last, double error) {

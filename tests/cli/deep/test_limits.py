@@ -204,10 +204,11 @@ def test_a_resnets_error_falls_as_one_over_its_depth(rhoflow):
     assert_allclose(np.divide(errors[:-1], errors[1:]), 2, rtol=0.03)
 
 
-@pytest.mark.parametrize("name", ["one-layer", "mean-field", "resnet"])
-def test_the_bars_hold_a_nonlinear_truth(rhoflow, root, name):
+@pytest.mark.parametrize(("name", "seeds"), [("one-layer", 20), ("mean-field", 1), ("resnet", 1)])
+def test_the_bars_hold_a_nonlinear_truth(rhoflow, root, name, seeds):
     problem = runpy.run_path(str(root / "bench/deep_limit_coverage.py"))["PROBLEMS"][name]
-    values, bars = problem.limit(rhoflow.folder, 0, rhoflow.path)
+    # The numbers of one limit err together, so one seed in twenty would fail alone.
+    values, bars = np.stack([problem.limit(rhoflow.folder, seed, rhoflow.path) for seed in range(seeds)], 1)
     assert np.mean(abs(values - problem.truth()) <= bars) >= 0.9
 
 
