@@ -218,6 +218,11 @@ def test_a_target_without_a_linear_part_is_never_learnt_at_infinite_dimension(rh
     assert "no linear part" in rhoflow("info", "out.h5").stdout
 
 
+def test_a_quadrature_that_is_exact_is_not_refined(rhoflow):
+    file = limit(rhoflow, 1e-3, *AXES, "data.dim=inf", "teacher.count=1", "solver.until=1")
+    assert len(file["limit/levels/width"]) == 2
+
+
 def test_orbits_come_to_the_rest_that_weight_decay_gives(rhoflow):
     """All the weight ends on the teacher's neuron, where Φ = (1 − c)/2 = κ for f = c y."""
     settings = "data.dim=40", "teacher.count=1", "flow.weight_decay=0.1", "solver.until=stationary"
