@@ -4,7 +4,8 @@
 
 The dimension runs from 10 to 10,000 and the target has one to four directions. Every other target is a sum
 of Hermite polynomials of a degree from 2 to 6, and is run past its escape. A reference has other seeds, at
-least four times the width, and as fine an accuracy as its seconds allow, down to a thirtieth.
+least four times the width, and as fine an accuracy as its seconds allow, down to a thirtieth. Its own
+bars are added in quadrature, which matters only where it is less than five times finer.
 """
 
 import argparse
@@ -41,11 +42,12 @@ def until(time: float) -> dict[str, object]:
 
 
 def past_escape(folder: Path, keys: dict[str, object]) -> float:
-    """A time by which one such teacher's loss has fallen by a fiftieth since its plateau."""
+    """A time by which one such teacher's loss has fallen by a fiftieth, or the first too dear to try."""
     time = 1.0
+    keys = keys | {"teacher.count": 1, "solver.tolerance": 1e-4, "limit.max_seconds": 3}
     while time < 1e6:
-        found = limit(folder, keys | {"teacher.count": 1, "solver.tolerance": 1e-4} | until(time), 0.3)
-        if found is not None and found["loss"][-1] < 0.98 * found["loss"][0]:
+        found = limit(folder, keys | until(time), 0.3)
+        if found is None or found["loss"][-1] < 0.98 * found["loss"][0]:
             break
         time *= 1.5
     return time
@@ -63,9 +65,8 @@ def draw(folder: Path, index: int) -> tuple[dict[str, object], float]:
     accuracy = [1e-3, 3e-3, 1e-2, 2e-2][count - 1]
     if index % 2 == 0:
         degree = int(rng.integers(2, 7))
-        # ReLU has no odd Hermite coefficients past the first, so odd degrees get a smooth, shifted one.
-        activation = "relu" if degree % 2 == 0 else "softplus(3*z - 2)/3"
-        keys |= {"teacher.hermite": [degree], "flow.activation": activation}
+        # ReLU has no odd Hermite coefficients past the first, unless its neurons have biases.
+        keys |= {"teacher.hermite": [degree], "data.bias": "true" if degree % 2 else "false"}
         return keys | until(past_escape(folder, keys)), accuracy
     activation = str(rng.choice(["relu", "relu", "tanh", "erf", "softplus"]))
     keys |= {"flow.activation": activation, "teacher.activation": activation}
@@ -104,13 +105,11 @@ def main() -> None:
             line = f"{index}: width {found['levels/width'][-1]:.0f}, error {found['levels/error'][-1]:.1e}, "
             line += f"reference {reference['levels/error'][-1]:.1e}"
             for name in CURVES:
-                shares = (abs(found[name] - reference[name]) / found[f"{name}_error"])[1:]
-                covered[name].append(float(np.mean(shares <= 1)))
-                # Of f, the rms in the worst frame.
-                gaps, bars = (
-                    np.linalg.norm(each.reshape(len(each), -1)[1:], axis=1)
-                    for each in (found[name] - reference[name], found[f"{name}_error"])
-                )
+                gaps = abs(found[name] - reference[name])[1:]
+                bars = np.hypot(found[f"{name}_error"], reference[f"{name}_error"])[1:]
+                covered[name].append(float(np.mean(gaps <= bars)))
+                # Of f, the rms in each frame.
+                gaps, bars = (np.linalg.norm(each.reshape(len(each), -1), axis=1) for each in (gaps, bars))
                 worst = max(worst, float((gaps / bars).max()))
                 line += f"; {name} {covered[name][-1]:.0%}, {(gaps / bars).max():.2f} bars"
             print(

@@ -26,6 +26,7 @@ struct Draw {
   Index index = 0;
   Role role = Role::whole;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 that the compiler compares with.
   auto operator<=>(const Draw&) const = default;
 };
 

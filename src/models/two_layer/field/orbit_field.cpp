@@ -24,7 +24,7 @@ constexpr double precision_of_neurons = 1e-14;
 // The roughest part of U is ReLU's where two neurons meet: φ³/6π in their angle φ. This takes the fewest
 // rings that integrate such a term.
 NormalRule rings_of(const Problem& problem) {
-  const NormalRule one{Eigen::ArrayXd::Ones(1), Eigen::ArrayXd::Ones(1)};
+  NormalRule one{Eigen::ArrayXd::Ones(1), Eigen::ArrayXd::Ones(1)};
   if (!problem.orbits) return one;
   const Orbits& orbits = *problem.orbits;
   if (orbits.is_dimension_free()) return {0 * one.nodes, one.weights};

@@ -147,8 +147,8 @@ void OrbitStart::reach(const Rays& rays, const Vector& peaks) {
   }
   const Index k = orbits_.signals();
   const bool is_mixture = along_axes > along_diagonals && k <= most_components;
-  least_widths_ =
-      least_widths_.replicate(is_mixture ? std::bit_ceil(static_cast<std::size_t>(k)) : 1, 1).eval();
+  const auto count = static_cast<Index>(is_mixture ? std::bit_ceil(static_cast<std::size_t>(k)) : 1);
+  least_widths_ = least_widths_.replicate(count, 1).eval();
   for (Index c = 0; c < components(); ++c) {
     const bool is_axis = is_mixture && c < k;
     auto widened = least_widths_.row(c).segment(is_axis ? c : 0, is_axis ? 1 : k);
