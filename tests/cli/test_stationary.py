@@ -126,7 +126,7 @@ def widened(rhoflow, keys, dim):
 # Arrays of d = 5000 may be unmapped once they are freed, so that to read them is a segmentation fault.
 @pytest.mark.parametrize(
     ("keys", "dim"),
-    [([], 3), (["seed=28", "data.seed=28", "particles.scale=1e-5", "particles.count=4"], 5000)],
+    [([], 3), (["seed=26", "data.seed=26", "particles.scale=1e-5", "particles.count=4"], 5000)],
 )
 def test_a_refined_run_to_rest_stores_its_own_constants(rhoflow, monkeypatch, keys, dim):
     settings, runs = widened(rhoflow, keys, dim), []
