@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "activation/gaussian/rule.hpp"
+#include "activation/gaussian/sphere_law.hpp"
 #include "config/option.hpp"
 #include "data/formula_terms.hpp"
 #include "data/generated.hpp"
@@ -28,17 +28,6 @@ constexpr Index most_degree = 512;
 // Coefficients below this share of rms y are rounding. They must be exactly 0: a direction that the target
 // has no linear part in is a saddle of the dimension-free flow, which rounding would leave.
 constexpr double negligible = 3e-14;
-
-// The weights times He_n/√n! at the nodes, with a row for each n below `count`.
-Matrix weighted_polynomials(const NormalRule& rule, Index count) {
-  Matrix rows(count, rule.nodes.size());
-  rows.row(0) = rule.weights;
-  for (Index n = 1; n < count; ++n) {
-    rows.row(n) = rows.row(n - 1).array() * rule.nodes.transpose() / std::sqrt(n);
-    if (n > 1) rows.row(n) -= std::sqrt(n - 1) / std::sqrt(n) * rows.row(n - 2);
-  }
-  return rows;
-}
 
 // The digits of `index` in this base, the most significant first.
 std::vector<Index> digits_of(Index index, Index base, Index count) {
@@ -75,7 +64,7 @@ Vector along_each_axis(const Matrix& matrix, Vector tensor, Index dim) {
 
 // With each power below `count`. The rule is taken to resolve the powers below `trusted`.
 Series project(const Formula& formula, Index dim, const NormalRule& rule, Index count, Index trusted) {
-  const Matrix polynomials = weighted_polynomials(rule, count);
+  const Matrix polynomials = SphereLaw::normal().weighted_polynomials(rule, count);
   const Vector values = values_on_grid(formula, rule, dim);
   const Vector coefficients = along_each_axis(polynomials, values, dim);
   Series series{.terms = {},

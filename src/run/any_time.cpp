@@ -50,11 +50,8 @@ TimedWeights weights_at(const RunFile& file, const Model& model, std::optional<d
   // The replicates of a limit are networks of their own.
   if (file.has("/limit")) {
     std::vector<Vector> states;
-    for (Index index = 0; index < count_replicates(file); ++index) {
-      const RunFile replicate = replicate_of(file, index);
-      const double own_end = std::min(end, replicate.times().maxCoeff());
-      states.push_back(weights_at(replicate, *load_model(replicate), own_end).weights);
-    }
+    for_each_replicate(file, end,
+                       [&](const Model& /*own*/, Vector weights) { states.push_back(std::move(weights)); });
     return {end, pooled_state(states, model.layout())};
   }
 
@@ -73,6 +70,15 @@ TimedWeights weights_at(const RunFile& file, const Model& model, std::optional<d
   } catch (const SolverFailure& failure) {
     throw InputError(fmt::format("{}: t = {:g} cannot be reached from the frame at {:g}: {}",
                                  file.path().string(), end, times[before], failure.what()));
+  }
+}
+
+void for_each_replicate(const OutputFile& limit, double time,
+                        const std::function<void(const Model&, Vector weights)>& visit) {
+  for (Index index = 0; index < count_replicates(limit); ++index) {
+    const RunFile replicate = replicate_of(limit, index);
+    const auto model = load_model(replicate);
+    visit(*model, weights_at(replicate, *model, std::min(time, replicate.times().maxCoeff())).weights);
   }
 }
 

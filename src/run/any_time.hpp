@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "model/model.hpp"
@@ -15,5 +16,9 @@ struct TimedWeights {
 /// A run's weights at `time`, by default its end. Between frames they come from integrating on from the frame
 /// before. Throws InputError for a time outside the run.
 TimedWeights weights_at(const RunFile& file, const Model& model, std::optional<double> time);
+
+/// Visits each replicate of a limit's stored measure, with its weights at `time` or at its own, earlier rest.
+void for_each_replicate(const OutputFile& limit, double time,
+                        const std::function<void(const Model&, Vector weights)>& visit);
 
 }  // namespace rhoflow

@@ -84,13 +84,7 @@ std::optional<double> Averager::wave_number(double precision, const Range& range
 
 Averager::Projection Averager::projection(NormalRule of_normal, Index terms) const {
   const NormalRule rule = law_.from_normal(std::move(of_normal));
-  Matrix basis(terms, rule.nodes.size());
-  basis.row(0) = rule.weights;
-  for (Index n = 1; n < terms; ++n) {
-    basis.row(n) = basis.row(n - 1).array() * rule.nodes.transpose() / law_.link(n);
-    if (n > 1) basis.row(n) -= law_.link(n - 1) / law_.link(n) * basis.row(n - 2);
-  }
-  return {rule.nodes, std::move(basis)};
+  return {rule.nodes, law_.weighted_polynomials(rule, terms)};
 }
 
 Averager::Projection Averager::cut_projection(double centre, double spread) const {

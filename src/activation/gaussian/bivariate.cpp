@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "support/in_doubles.hpp"
+
 namespace rhoflow {
 namespace {
 
@@ -20,8 +22,7 @@ double normal_density(double x) {
 }
 
 double owens_t(double h, double a) {
-  using namespace boost::math::policies;
-  return boost::math::owens_t(h, a, policy<promote_double<false>>());
+  return boost::math::owens_t(h, a, InDoubles());
 }
 
 // (k − ρh)/√(1 − ρ²), without the cancellation near ρ = ±1.

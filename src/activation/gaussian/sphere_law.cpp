@@ -6,10 +6,10 @@
 #include <cmath>
 #include <numbers>
 
+#include "support/in_doubles.hpp"
+
 namespace rhoflow {
 namespace {
-
-using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 
 // With these, the cubics of the table are good to 1e-13, and what lies beyond it is below 1e-19.
 constexpr Index table_cells = 3072;
@@ -74,6 +74,16 @@ double SphereLaw::link(Index n) const {
 
 NormalRule SphereLaw::gauss(Index count) const {
   return gauss_rule(Vector(Vector::NullaryExpr(count - 1, [&](Index n) { return link(n + 1); })));
+}
+
+Matrix SphereLaw::weighted_polynomials(const NormalRule& rule, Index count) const {
+  Matrix rows(count, rule.nodes.size());
+  rows.row(0) = rule.weights;
+  for (Index n = 1; n < count; ++n) {
+    rows.row(n) = rows.row(n - 1).array() * rule.nodes.transpose() / link(n);
+    if (n > 1) rows.row(n) -= link(n - 1) / link(n) * rows.row(n - 2);
+  }
+  return rows;
 }
 
 NormalRule SphereLaw::from_normal(NormalRule rule) const {

@@ -37,6 +37,8 @@ class SphereLaw {
   /// The b_n of η p_n = b_(n+1) p_(n+1) + b_n p_(n−1).
   double link(Index n) const;
   NormalRule gauss(Index count) const;
+  /// The rule's weights times p_n at its nodes, with a row for each n below `count`.
+  Matrix weighted_polynomials(const NormalRule& rule, Index count) const;
   /// A rule for this law, from one for N(0, 1).
   NormalRule from_normal(NormalRule rule) const;
   /// The node of that rule that becomes η; infinite outside the support.

@@ -12,7 +12,6 @@
 #include "rhoflow/limit.hpp"
 #include "run/any_time.hpp"
 #include "store/data_layout.hpp"
-#include "store/replicate_file.hpp"
 #include "support/limits.hpp"
 #include "support/parallel.hpp"
 #include "support/parameter.hpp"
@@ -39,14 +38,11 @@ std::optional<LimitKernel> stored_kernel(const OutputFile& file, const std::stri
 
 Estimate over_replicates(const OutputFile& limit, double time, const Functional& functional) {
   std::optional<Ensemble> ensemble;
-  for (Index index = 0; index < count_replicates(limit); ++index) {
-    const RunFile replicate = replicate_of(limit, index);
-    const auto model = load_model(replicate);
-    const double own_time = std::min(time, replicate.times().maxCoeff());
-    const Vector values = functional(*model, weights_at(replicate, *model, own_time).weights);
+  for_each_replicate(limit, time, [&](const Model& model, const Vector& weights) {
+    const Vector values = functional(model, weights);
     if (!ensemble) ensemble.emplace(values.size());
     ensemble->add(values);
-  }
+  });
   return {ensemble.value().mean(), ensemble.value().scatter()};
 }
 

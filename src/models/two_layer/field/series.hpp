@@ -20,8 +20,6 @@ class NeuronSeries {
 
   Index count() const { return lengths_.size(); }
   Index terms() const { return expansions_.value.terms.rows() - 1; }
-  /// A column for each neuron, padded for vector code.
-  const Matrix& units() const { return units_; }
   /// Entry n is the largest share of any neuron's σ or σ′ that its first n terms leave.
   Vector tails() const;
 
@@ -43,7 +41,7 @@ class NeuronSeries {
 
   bool has_bias_;
   double precision_;
-  Matrix units_;
+  Matrix units_;  ///< A column for each neuron, padded for vector code.
   Vector lengths_;
   Averager::Expansions expansions_;  ///< With one term more, and padded as the units are.
 };

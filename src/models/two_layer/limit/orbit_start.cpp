@@ -10,6 +10,7 @@
 #include "config/option.hpp"
 #include "models/two_layer/measure/quadrature.hpp"
 #include "support/cancel.hpp"
+#include "support/in_doubles.hpp"
 #include "support/random.hpp"
 
 namespace rhoflow {
@@ -21,7 +22,6 @@ constexpr double farthest_node = 25;
 
 // The length of a standard normal vector of this dimension, at the quantile of the normal number z.
 double chi_quantile(double dim, double z) {
-  using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
   const double tail = std::erfc(std::abs(z) / std::numbers::sqrt2) / 2;
   return std::sqrt(2 * (z > 0 ? boost::math::gamma_q_inv(dim / 2, tail, InDoubles())
                               : boost::math::gamma_p_inv(dim / 2, tail, InDoubles())));

@@ -16,6 +16,7 @@
 #include "models/two_layer/measure/size.hpp"
 #include "models/two_layer/measure/start.hpp"
 #include "support/cancel.hpp"
+#include "support/in_doubles.hpp"
 
 namespace rhoflow {
 namespace {
@@ -28,7 +29,6 @@ struct Node {
 // probability v² rather than v, and the weight 2v makes up for that. The weighted moments are then bounded,
 // where the plain quantile would leave the scatter to the one most distant node.
 Node gaussian_length(Index dim, double v) {
-  using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
   const double shape = static_cast<double>(dim) / 2;
   return {std::sqrt(boost::math::gamma_q_inv(shape, v * v, InDoubles()) / shape), 2 * v};
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "support/cancel.hpp"
+#include "support/in_doubles.hpp"
 #include "support/random.hpp"
 
 namespace rhoflow {
@@ -165,7 +166,6 @@ Matrix shifted_lattice(Index count, Index dim, Index seed) {
 }
 
 double normal_quantile(double probability) {
-  using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
   return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * std::min(probability, 1 - 0x1p-53), InDoubles());
 }
 
