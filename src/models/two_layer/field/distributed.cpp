@@ -1,6 +1,5 @@
 #include "models/two_layer/field/distributed.hpp"
 
-#include "models/two_layer/field/biased.hpp"
 #include "models/two_layer/field/population.hpp"
 #include "models/two_layer/measure/shard.hpp"
 
@@ -8,8 +7,7 @@ namespace rhoflow {
 
 DistributedField::DistributedField(const Problem& problem, std::unique_ptr<Field> local)
     : local_(std::move(local)),
-      teacherless_(problem.encoding.bias ? std::make_unique<BiasedField>(Particles(0, problem.dim()), 0)
-                                         : make_population_field(Particles(0, problem.dim()), 0)),
+      teacherless_(make_population_field(Particles(0, problem.dim()), 0)),
       loss_of_nothing_(local_->gradients({.dim = problem.dim()}, {nullptr, 0, problem.dim()})) {}
 
 // With f = Σ f_k over the ranks, L(f) − L(0) = Σ_k [L(f_k) − L(0) + ½ Σ_(l≠k) E f_k f_l].

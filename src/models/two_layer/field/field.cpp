@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "loss/loss.hpp"
-#include "models/two_layer/field/biased.hpp"
 #include "models/two_layer/field/device/device_field.hpp"
 #include "models/two_layer/field/distributed.hpp"
 #include "models/two_layer/field/flow.hpp"
@@ -19,7 +18,6 @@ namespace rhoflow {
 namespace {
 
 std::unique_ptr<Field> make_relu_field(const Problem& problem) {
-  if (problem.encoding.bias) return std::make_unique<BiasedField>(*problem.teacher, problem.noise);
   if (!problem.hermite_degrees.empty()) return std::make_unique<HermiteField>(problem);
   return make_population_field(*problem.teacher, problem.noise);
 }
@@ -63,6 +61,7 @@ std::unique_ptr<Field> make_cpu_field(const Problem& problem) {
   if (problem.orbits && problem.orbits->cube) return make_cube_field(problem);
   if (has_orbit_field(problem)) return make_orbit_field(problem);
   if (!has_relu_fields(problem)) return std::make_unique<GaussianField>(problem);
+  if (problem.encoding.bias) return make_orbit_field(problem);
   if (problem.start.shard().ranks == nullptr) return make_relu_field(problem);
   return std::make_unique<DistributedField>(problem, make_relu_field(problem));
 }

@@ -9,13 +9,14 @@
 
 #include "activation/activation.hpp"
 #include "cuda/scope.hpp"
-#include "models/two_layer/field/biased.hpp"
 #include "models/two_layer/field/device/gaussian_pulls.hpp"
 #include "models/two_layer/field/device/series.hpp"
+#include "models/two_layer/field/hinges.hpp"
 #include "models/two_layer/field/orbit_field.hpp"
 #include "models/two_layer/field/pairs.hpp"
 #include "models/two_layer/field/population.hpp"
 #include "models/two_layer/measure/hermite.hpp"
+#include "models/two_layer/measure/merged.hpp"
 #include "models/two_layer/measure/shard.hpp"
 #include "models/two_layer/measure/size.hpp"
 #include "rhoflow/errors.hpp"
@@ -55,7 +56,10 @@ void add_pull(const GaussianRidges& own, Index j, const GaussianRidges& sources,
 }
 
 double relu_mean_square(const Problem& problem, const Particles& particles) {
-  return problem.encoding.bias ? biased_mean_square(particles) : gaussian_mean_square(particles);
+  if (!problem.encoding.bias) return gaussian_mean_square(particles);
+  const Hinges relu{{.weight = 1, .sign = 1, .knot = 0}};
+  const Matrix pulls = HingePulls(relu, true, 1e-14)(ParticleView(particles).inner(), particles, relu);
+  return std::max(particles.mass().cwiseProduct(particles.outer()).dot(pulls.col(particles.dim())), 0.0);
 }
 
 }  // namespace

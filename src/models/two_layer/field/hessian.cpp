@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "activation/activation.hpp"
-#include "models/two_layer/field/biased.hpp"
+#include "models/two_layer/field/gated_moments.hpp"
 #include "models/two_layer/field/gaussian.hpp"
 #include "models/two_layer/field/orbit_field.hpp"
 #include "models/two_layer/measure/hermite.hpp"

@@ -6,9 +6,11 @@
 #include <numbers>
 
 #include "models/two_layer/field/device/device_field.hpp"
+#include "models/two_layer/field/hinges.hpp"
 #include "models/two_layer/field/population.hpp"
 #include "models/two_layer/field/pull_field.hpp"
 #include "models/two_layer/field/series.hpp"
+#include "models/two_layer/measure/merged.hpp"
 #include "models/two_layer/measure/orbits.hpp"
 #include "models/two_layer/measure/shard.hpp"
 #include "support/dense.hpp"
@@ -17,8 +19,8 @@
 namespace rhoflow {
 namespace {
 
-// A longer series costs more than integrating each pair does.
-constexpr Index first_terms = 32, most_terms = 512;
+// A longer series costs more than integrating each pair does, or than each pair of hinges does.
+constexpr Index first_terms = 32, most_terms = 512, terms_per_pair_of_hinges = 64;
 constexpr double precision_of_neurons = 1e-14;
 
 // The roughest part of U is ReLU's where two neurons meet: φ³/6π in their angle φ. This takes the fewest
@@ -56,12 +58,22 @@ class OrbitField : public PullField {
         own_(without_width(problem.flow.activation)),
         of_teacher_(without_width(problem.teacher_activation)),
         mean_square_(target_mean_square(problem) + problem.noise * problem.noise),
-        has_closed_form_(problem.flow.activation.is_homogeneous() && !has_bias_) {
+        has_closed_form_(problem.flow.activation.is_homogeneous() && !has_bias_),
+        own_hinges_(hinges_of(own_)) {
+    if (own_hinges_) {
+      by_hinges_.emplace(*own_hinges_, has_bias_, precision_);
+      const Index count = std::ssize(*own_hinges_);
+      most_terms_ = std::min(most_terms, terms_per_pair_of_hinges * count * count);
+    }
     if (!problem.teacher) return;
+    if (own_hinges_ && problem.hermite_degrees.empty()) teacher_hinges_ = hinges_of(of_teacher_);
     // On a neuron of an orbit the teacher pulls as it does on (u, s), in k + 1 dimensions.
     plain_ = {static_cast<const Data&>(problem), Particles(0, problem.dim()), problem.flow};
     if (has_closed_form_ && has_relu_fields(plain_)) {
       relu_target_ = make_cpu_field(plain_);
+    } else if (teacher_hinges_) {
+      plain_.teacher =
+          problem.teacher_activation.is_homogeneous() ? merge_parallel(*problem.teacher) : *problem.teacher;
     } else {
       teacher_.emplace(problem, of_teacher_, most_terms);
     }
@@ -117,6 +129,10 @@ class OrbitField : public PullField {
   Pulls pulls_on(MatrixView probes, ParticleView sources) {
     if (ranks_of(sources).size() > 1) return pulls_on(probes, joined(particles_of(sources)));
     Pulls found = has_closed_form_ ? by_angles(probes, sources) : by_series(probes, sources);
+    if (by_hinges_ && found.of_network.size() == 0)
+      found.of_network = (*by_hinges_)(probes, sources, *own_hinges_, rings_);
+    if (teacher_hinges_ && !relu_target_)
+      found.of_target = (*by_hinges_)(probes, *plain_.teacher, *teacher_hinges_);
     const bool lacks_target = teacher_ && found.of_target.size() == 0,
                lacks_network = found.of_network.size() == 0;
     if (lacks_target || lacks_network) {
@@ -197,11 +213,13 @@ class OrbitField : public PullField {
     // The longest Θ usually has the slowest series, and one neuron costs little to try.
     Index longest = 0, terms = first_terms;
     probes.rowwise().squaredNorm().maxCoeff(&longest);
+    bool has_network = true;
     for (;; terms *= 2) {
       const Vector tails = series_of({probes.row(longest).data(), 1, probes.cols()}, terms).tails();
       const auto needed = terms_for(tails, tails);
-      if (std::ranges::min(needed) == 0 && terms < most_terms) continue;
-      if (needed[1] == 0) return {};
+      if (std::ranges::min(needed) == 0 && terms < most_terms_) continue;
+      has_network = needed[1] > 0;
+      if (!has_network && !(teacher_ && needed[0] > 0)) return {};
       // The last terms of a series serve only to estimate its tail.
       terms = std::min(terms, std::ranges::max(needed) + first_terms / 4);
       break;
@@ -212,7 +230,7 @@ class OrbitField : public PullField {
           sources.weights == probes.data() ? std::nullopt : std::optional(series_of(pulling, terms));
       const Vector tails = own.tails();
       const auto [of_target, of_network] = terms_for(tails, others ? others->tails() : tails);
-      if (of_network == 0 && terms < most_terms) continue;
+      if (has_network && of_network == 0 && terms < most_terms_) continue;
       const Vector weights = sources.mass().cwiseProduct(sources.outer());
       return {
           teacher_ && of_target > 0 ? own.pulls(NeuronSeries::as_sources(*teacher_, of_target)) : Matrix(),
@@ -264,9 +282,12 @@ class OrbitField : public PullField {
   Integrand own_, of_teacher_;
   double mean_square_;  ///< Of y, with the noise.
   bool has_closed_form_;
+  std::optional<Hinges> own_hinges_, teacher_hinges_;
+  std::optional<HingePulls> by_hinges_;
+  Index most_terms_ = most_terms;
   Problem plain_;
   std::unique_ptr<Field> relu_target_;
-  std::optional<GaussianRidges> teacher_;  ///< Unless that serves.
+  std::optional<GaussianRidges> teacher_;  ///< Unless that serves, or its hinges do.
   Ridges probe_ridges_, source_ridges_;
 };
 

@@ -70,11 +70,14 @@ class OrbitFamily : public ParticleFamily {
 
   Scaling scaling(double accuracy) const override {
     const Index coordinates = start_.coordinates();
+    // The rules and series of the field are only as good as the tolerance, so a rough limit keeps some
+    // digits.
+    constexpr double loosest_tolerance = 3e-4;
     const bool is_fast = start_.uses_lattice();
     return {.least_width = coordinates == 0 ? 4 : 16 * start_.components(),
             .first_width = coordinates == 0 ? 4 : Index{16} << std::min<Index>(coordinates, 3),
             .replicates = is_fast ? 4 : 0,
-            .first_tolerance = std::min(config_.solver.tolerance, accuracy / 20),
+            .first_tolerance = std::min(loosest_tolerance, accuracy / 20),
             .check_tightness = law_.check_tightness(),
             .rate_of_scatter =
                 is_fast ? 4 / std::max(product(coordinates), 1.0) : 0.25 + rate_of_net(coordinates),
