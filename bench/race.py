@@ -1,16 +1,22 @@
-"""Time to a given true error, against the peers. Prints Markdown tables and draws output/race.png.
+"""Whole default runs to a given true error, against the peers. Prints Markdown tables.
 
-Each method refines its step or tolerance until it is accurate enough or has had its time. The truths are kept
-in output/race/.
+    python bench/race.py [TEXT]
+
+Each side refines its step or tolerance until it is accurate enough or has had its time. The peers run in
+float32, and in float64 where that does not suffice. The truths are kept in output/race/, and the picture is
+output/race.png. With TEXT, only the races whose titles have it are run.
 """
 
+import itertools
 import math
 import os
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import h5py
 import numpy as np
 from matplotlib import pyplot
 from peers.flow import Flow, Peer
@@ -34,7 +40,8 @@ class Race:
     fewest_steps: int = 4
     loosest: float = 0.1
     peer_methods: tuple[str, ...] = (DESCENT,)
-    own_methods: tuple[str, ...] = ("auto",)
+    # rhoflow's loosest tolerance. A looser one would be refined, or far from every goal.
+    own_loosest: float = 1e-2
     truth_tolerance: float = 1e-6
 
 
@@ -45,6 +52,7 @@ class Trial:
     setting: float
     seconds: float
     error: float
+    is_single: bool = False
 
 
 RANDOM = Race(
@@ -55,7 +63,6 @@ RANDOM = Race(
     RANDOM_LABELS / "run.toml",
     fewest_steps=64,
     peer_methods=(DESCENT, "Bosh3", "Tsit5"),
-    own_methods=("characteristics", "bosh3", "euler"),
 )
 
 
@@ -65,11 +72,10 @@ def races() -> list[Race]:
     real = real_problems(Path(os.environ["RHOFLOW_DATA"]))
     many_rows = ["data.samples=20000", "data.dim=16", "particles.count=4096"]
     images = [*real["MNIST"], "data.rows=10000", "particles.count=200"]
-    exact = ("characteristics",)
     return [
         RANDOM,
-        Race("Auto MPG", real["Auto MPG"], 1000, [1e-4], patience=20, fewest_steps=2**16, own_methods=exact),
-        Race("200 images", real["MNIST"], 1000, [1e-4], patience=60, fewest_steps=2**14, own_methods=exact),
+        Race("Auto MPG", real["Auto MPG"], 1000, [1e-4], patience=20, fewest_steps=2**16),
+        Race("200 images", real["MNIST"], 1000, [1e-4], patience=60, fewest_steps=2**14),
         Race(
             "20,000 rows", many_rows, 20, [1e-3], loosest=5e-3, peer_methods=("Bosh3",), truth_tolerance=3e-5
         ),
@@ -78,7 +84,7 @@ def races() -> list[Race]:
 
 
 def ladder(method: str, race: Race) -> list[float]:
-    if method in (DESCENT, "euler"):
+    if method == DESCENT:
         return [race.until / round(race.fewest_steps * 2 ** (k / 2)) for k in range(50)]
     return [tolerance for k in range(3, 30) if (tolerance := 10 ** (-k / 3)) <= race.loosest]
 
@@ -108,59 +114,71 @@ def best(trials: list[Trial], goal: float) -> Trial | None:
     return min((each for each in trials if each.error <= goal), key=lambda each: each.seconds, default=None)
 
 
-def step_seconds(peer: str, flow: Flow) -> float:
+def step_seconds(peer: str, flow: Flow, single: bool) -> float:
     """Of one step of descent, from about half a second of them."""
     steps = max(3, round(1e9 / (flow.x.size * len(flow.start[1]) + 2e5)))
-    return next(filter(None, results_of(peer, climb, DESCENT, [1e-6], flow, steps * 1e-6)))[1] / steps
+    results = results_of(peer, climb, DESCENT, [1e-6], flow, steps * 1e-6, single=single)
+    return next(filter(None, results))[1] / steps
 
 
 FASTEST: dict[tuple[int, ...], str] = {}
 
 
-def fastest_at_descent(flow: Flow) -> str:
-    shape = len(flow.y), *flow.start[0].shape
+def fastest_at_descent(flow: Flow, single: bool) -> str:
+    shape = single, len(flow.y), *flow.start[0].shape
     if shape not in FASTEST:
-        FASTEST[shape] = min(PEERS, key=lambda name: step_seconds(name, flow))
+        peers = [name for name in PEERS if not (single and name == "NumPy")]
+        FASTEST[shape] = min(peers, key=lambda name: step_seconds(name, flow, single))
     return FASTEST[shape]
 
 
-def peer_trials(race: Race, flow: Flow, truth: Array) -> list[Trial]:
+def has_stalled(errors: list[float]) -> bool:
+    """Whether three finer settings have gained nothing, as happens when rounding takes over."""
+    return len(errors) > 3 and min(errors[:-3]) < min(1e-3, *errors[-3:])
+
+
+def peer_trials(
+    race: Race, flow: Flow, truth: Array, precisions: Sequence[bool] = (True, False)
+) -> list[Trial]:
     """Descent has the same errors in every peer, so the fastest runs it. JAX has the adaptive methods."""
     trials: list[Trial] = []
-    for method in race.peer_methods:
-        peer = fastest_at_descent(flow) if method == DESCENT else "JAX"
+    for single, method in itertools.product(precisions, race.peer_methods):
         leader = best(trials, min(race.goals))
-        patience = leader.seconds if leader else race.patience
-        results = results_of(peer, climb, method, ladder(method, race), flow, race.until, patience=patience)
+        if leader and leader.is_single and not single:
+            break
+        peer = fastest_at_descent(flow, single) if method == DESCENT else "JAX"
+        patience, errors = leader.seconds if leader else race.patience, []
+        results = results_of(
+            peer, climb, method, ladder(method, race), flow, race.until, patience=patience, single=single
+        )
         for setting, seconds, function in filter(None, results):
-            trials.append(Trial(peer, method, setting, seconds, relative_error(function, truth)))
+            errors.append(relative_error(function, truth))
+            trials.append(Trial(peer, method, setting, seconds, errors[-1], single))
             # A rung that can hardly end in time is not begun.
-            if trials[-1].error <= min(race.goals) or 1.5 * seconds > patience:
+            if errors[-1] <= min(race.goals) or 1.5 * seconds > patience or (single and has_stalled(errors)):
                 break
     return trials
 
 
-def keys_of(race: Race, method: str, setting: float) -> list[str]:
-    key = "step" if method == "euler" else "tolerance"
-    return [
-        *race.settings,
-        f"solver.method={method}",
-        f"solver.{key}={setting}",
-        f"solver.until={race.until}",
-    ]
+def keys_of(race: Race, tolerance: float) -> list[str]:
+    return [*race.settings, f"solver.tolerance={tolerance}", f"solver.until={race.until}"]
 
 
-def own_trials(race: Race, truth: Array) -> list[Trial]:
+def own_trials(race: Race, truth: Array, *more: str) -> list[Trial]:
+    """Whole commands, in which only the tolerance is not at its default."""
     trials: list[Trial] = []
-    for method in race.own_methods:
-        for setting in ladder(method, race):
-            leader = best(trials, min(race.goals))
-            patience = f"solver.max_seconds={2 * leader.seconds if leader else 4 * race.patience}"
-            if not (run := solve(race.run_file, *keys_of(race, method, setting), patience)):
-                break
-            trials.append(Trial("rhoflow", method, setting, run.seconds, run.error(truth)))
-            if trials[-1].error <= min(race.goals):
-                break
+    for tolerance in (10 ** (-k / 3) for k in range(3, 30) if 10 ** (-k / 3) <= race.own_loosest):
+        timings: list[float] = []
+        while len(timings) < 5 and sum(timings) < 0.7:
+            timings.append(
+                run_to(FOLDER / "run.h5", race.run_file, [*keys_of(race, tolerance), *more]).seconds
+            )
+        with h5py.File(FOLDER / "run.h5") as file:
+            method, precision = (file[f"solver/{name}"].asstr()[()] for name in ("method", "precision"))
+            error = relative_error(file["function/train"][-1], truth)
+        trials.append(Trial("rhoflow", method, tolerance, min(timings), error, precision == "single"))
+        if error <= min(race.goals):
+            break
     return trials
 
 
@@ -169,7 +187,7 @@ def truth_of(race: Race) -> Array:
         return np.loadtxt(RANDOM_LABELS / "expected-function.csv", skiprows=1)
     kept = FOLDER / f"{race.title}, {race.truth_tolerance:g}.npy"
     if not kept.exists():
-        reference = solve(race.run_file, *keys_of(race, race.own_methods[0], race.truth_tolerance))
+        reference = solve(race.run_file, *keys_of(race, race.truth_tolerance), "solver.precision=double")
         assert reference is not None
         np.save(kept, reference.function)
     return np.asarray(np.load(kept))
@@ -179,14 +197,10 @@ def flow_of(race: Race) -> Flow:
     return Flow.read(write_start(race.run_file, race.settings, FOLDER / "start.h5")).in_span()
 
 
-def process_seconds(race: Race, trial: Trial, *more: str) -> float:
-    keys = [*keys_of(race, trial.method, trial.setting), *more]
-    repeats = 5 if trial.seconds < 0.2 else 1
-    return min(run_to(FOLDER / "run.h5", race.run_file, keys).seconds for _ in range(repeats))
-
-
 def cell(trial: Trial) -> str:
-    return f"{trial.seconds:.3g} s ({trial.method}, {trial.setting:.0e})"
+    return (
+        f"{trial.seconds:.3g} s ({trial.method}, {trial.setting:.0e}, float{32 if trial.is_single else 64})"
+    )
 
 
 def row(race: Race, goal: float, ours: list[Trial], theirs: list[Trial]) -> str:
@@ -199,7 +213,9 @@ def row(race: Race, goal: float, ours: list[Trial], theirs: list[Trial]) -> str:
         outcome = (
             f"{rival.peer}: only {rival.error:.0e} in {cell(rival)} | over {rival.seconds / own.seconds:.2g}×"
         )
-    return f"| {race.title} | {goal:.0e} | {cell(own)} | {outcome} | {process_seconds(race, own):.3g} s |"
+    alone = solve(race.run_file, *keys_of(race, own.setting))
+    assert alone is not None
+    return f"| {race.title} | {goal:.0e} | {cell(own)} | {outcome} | {alone.seconds:.3g} s |"
 
 
 def draw(ax: pyplot.Axes, race: Race, ours: list[Trial], theirs: list[Trial]) -> None:
@@ -225,18 +241,15 @@ def whole_processes() -> None:
             20,
             [2e-6],
             fewest_steps=2**16,
-            own_methods=("characteristics",),
+            own_loosest=2.2e-5,
             truth_tolerance=1e-8,
         )
         truth, flow = truth_of(race), flow_of(race)
-        own, theirs = best(own_trials(race, truth), 2e-6), peer_trials(race, flow, truth)
+        own, theirs = best(own_trials(race, truth, UNCHECKED), 2e-6), peer_trials(race, flow, truth, [False])
         assert own is not None
         began = time.perf_counter()
         list(results_of(theirs[-1].peer, climb, DESCENT, [], flow, race.until))
-        rival, seconds = (
-            time.perf_counter() - began + theirs[-1].seconds,
-            process_seconds(race, own, UNCHECKED),
-        )
+        rival, seconds = time.perf_counter() - began + theirs[-1].seconds, own.seconds
         more = "" if theirs[-1].error <= 2e-6 else "over "
         print(
             f"| {race.title} | {seconds:.3g} s | {more}{rival:.3g} s | {more}{rival / seconds:.0f}× |",
@@ -244,12 +257,14 @@ def whole_processes() -> None:
         )
 
 
-def main() -> None:
+def main(text: str = "") -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     figure = pyplot.figure(figsize=(2.6 * len(races()), 3), layout="constrained")
     axes = figure.subplots(1, len(races()), sharex=True, sharey=True, squeeze=False)[0]
-    print("| Work | Error | rhoflow | Best peer | Ratio | rhoflow's whole run |\n" + "|---" * 6 + "|")
+    print("| Work | Error | rhoflow | Best peer | Ratio | rhoflow's solver alone |\n" + "|---" * 6 + "|")
     for race, ax in zip(races(), axes, strict=True):
+        if text not in race.title:
+            continue
         truth = truth_of(race)
         ours, theirs = own_trials(race, truth), peer_trials(race, flow_of(race), truth)
         for goal in race.goals:
@@ -258,8 +273,9 @@ def main() -> None:
     axes[0].set_ylabel("relative error of f")
     axes[0].legend(frameon=False)
     figure.savefig(ROOT / "output/race.png", dpi=100)
-    whole_processes()
+    if text in RANDOM.title:
+        whole_processes()
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

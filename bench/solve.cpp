@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "cuda/scope.hpp"
-#include "model/model.hpp"
+#include "model/policy.hpp"
 #include "support/blas_threads.hpp"
 #include "support/heap.hpp"
 #include "support/stopwatch.hpp"
@@ -19,7 +19,8 @@ int main(int count, char** words) {
   Config config = load_config(words[1], {words + 2, words + count});
   const auto model = make_model(config);
   const cuda::Scope device(config);
-  const SolverSettings settings = model->choose_solver(config);
+  settle_tolerance(config, *model, {});
+  const SolverSettings settings = plan_solver(config, *model).solver;
   std::unique_ptr<Stepper> solver;
   double seconds = HUGE_VAL;
   // A short run is repeated, as the peers' are.

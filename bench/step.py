@@ -1,4 +1,4 @@
-"""One step of gradient descent on shapes drawn at random, beside autodiff in JAX and PyTorch.
+"""One step of gradient descent on shapes drawn at random, in single precision, beside JAX and PyTorch.
 
 Prints a Markdown table. `step.py SEED` draws other shapes.
 """
@@ -40,7 +40,7 @@ class Shape:
         return [
             *(f"data.samples={self.rows}", f"data.dim={self.dim}", f"particles.count={self.particles}"),
             *(f"flow.activation={self.activation}", f"flow.loss={self.loss}", "data.test_samples=0"),
-            *(*method, f"solver.step={STEP}"),
+            *(*method, f"solver.step={STEP}", "solver.precision=single"),
         ]
 
 
@@ -76,7 +76,7 @@ def peer_seconds(peer: Any, cases: list[tuple[Shape, Flow, list[float]]]) -> Ite
         train = peer.training(flow, shape.activation, shape.loss, shape.batch, STEP)
         function = train(CHECKED_STEPS)()
         if shape.batch == shape.rows:
-            np.testing.assert_allclose(function, expected, atol=1e-10)
+            np.testing.assert_allclose(function, expected, atol=1e-5)
 
         def seconds(steps: int, train: Any = train) -> float:
             began = time.perf_counter()
@@ -93,7 +93,7 @@ def main(seed: int, scratch: Path) -> None:
         flow = Flow.read(write_start(Path(os.devnull), [*shape.keys(), "output.kernel_points=1"], scratch))
         cases.append((shape, flow, own_run(shape, CHECKED_STEPS).function))
         ours.append(own_seconds(shape))
-    theirs = [list(results_of(peer, peer_seconds, cases)) for peer in ("JAX", "PyTorch")]
+    theirs = [list(results_of(peer, peer_seconds, cases, single=True)) for peer in ("JAX", "PyTorch")]
     ratios = np.min(theirs, axis=0) / ours
     print("| Rows | Batch | d | Particles | Activation | Loss | rhoflow, ms | JAX | PyTorch | Ratio |")
     print("|---" * 10 + "|")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "solvers/explicit_stepper.hpp"
 #include "solvers/step_size.hpp"
@@ -32,21 +33,60 @@ class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
   void serialise(Archive& archive) override {
     Base::serialise(archive);
     step_size_.serialise(archive);
+    archive("earliest_time", earliest_time_);
+    if (earliest_time() == statistics_.time) return;
+    serialise_state(archive, "earlier_weights", trial_);
+    serialise_state(archive, "earlier_velocity", trial_velocity_);
+    has_bulge_ = archive.restoring() || has_bulge_;
+    if (order_of_output() > 3) serialise_state(archive, "bulge", bulge());
+  }
+
+  bool has_dense_output() const override { return true; }
+  double earliest_time() const override { return std::min(earliest_time_, statistics_.time); }
+
+  // Hermite's cubic through both ends of the step, and then the quartic that also goes through its middle. A
+  // weight that does not move keeps its bits.
+  Vector state_at(double time) override {
+    if (time >= statistics_.time) return this->state();
+    const double share = (time - earliest_time_) / (statistics_.time - earliest_time_);
+    State between = cubic_at(share);
+    if (order_of_output() > 3) between += std::pow(4 * share * (1 - share), 2) * bulge();
+    Vector copy;
+    return on_host(between, copy);
   }
 
  protected:
-  using Base::state_, Base::statistics_, Base::system_, Base::trial_loss_;
+  using Base::state_, Base::statistics_, Base::system_, Base::trial_, Base::trial_loss_,
+      Base::trial_velocity_, Base::velocity_;
 
   ControlledStepper(SystemOn<State>& system, const StepSettings& settings, const Vector& state,
                     const Statistics& from)
-      : Base(system, state, from), step_size_(system.time_scales(state_), from), settings_(settings) {}
+      : Base(system, state, from),
+        step_size_(system.time_scales(state_), from, settings.looseness),
+        settings_(settings) {}
+
+  void begin_attempt() {
+    Base::begin_attempt();
+    earliest_time_ = HUGE_VAL;
+    has_bulge_ = false;
+  }
+  /// The trial and its velocity are then those at the step's start.
+  void accept(double size, double end) {
+    const double start = statistics_.time;
+    Base::accept(size, end);
+    earliest_time_ = start;
+  }
+
+  /// 4 for a method whose stages give the middle of its last step, and otherwise 3.
+  virtual int order_of_output() const { return 3; }
+  virtual void find_middle(State& /*middle*/) {}
 
   /// At the edge of stability the speed levels off at a few times the tolerance, so that must fall with it.
   double tolerance() const {
     if (settings_.stationary_tolerance == 0) return settings_.tolerance;
     const double settling =
         std::max(statistics_.speed / system_.speed_scale(), settings_.stationary_tolerance);
-    return std::min(settings_.tolerance, settings_.settling_slack * settling / 100);
+    return std::min(settings_.tolerance, settings_.looseness * settling / 100);
   }
 
   /// The trial's estimated error over the tolerance; infinite if the trial is not finite.
@@ -61,8 +101,26 @@ class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
   double stiffness_ = 0;
 
  private:
+  State cubic_at(double share) const {
+    const double rest = 1 - share, size = statistics_.step;
+    const State change = state_ - trial_;
+    return trial_ + share * share * (1 + 2 * rest) * change + size * share * rest * rest * trial_velocity_ -
+           size * share * share * rest * velocity_;
+  }
+
+  /// From the cubic's middle to the step's.
+  State& bulge() {
+    if (std::exchange(has_bulge_, true)) return bulge_;
+    bulge_.resize(state_.size());
+    find_middle(bulge_);
+    bulge_ += -1.0 * cubic_at(0.5);
+    return bulge_;
+  }
+
   StepSettings settings_;
-  State pattern_;
+  State pattern_, bulge_;
+  double earliest_time_ = HUGE_VAL;  ///< The start of the last step, if it was the last attempt.
+  bool has_bulge_ = false;
 };
 
 }  // namespace rhoflow

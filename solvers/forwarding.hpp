@@ -14,6 +14,9 @@ class Forwarding : public Base {
   bool attempt(double limit) override { return inner_->attempt(limit); }
   const Vector& state() override { return inner_->state(); }
   const Statistics& statistics() const override { return inner_->statistics(); }
+  bool has_dense_output() const override { return inner_->has_dense_output(); }
+  Vector state_at(double time) override { return inner_->state_at(time); }
+  double earliest_time() const override { return inner_->earliest_time(); }
   void serialise(Archive& archive) override { inner_->serialise(archive); }
   void shake(const Vector& pattern, double amount) override { inner_->shake(pattern, amount); }
   std::string_view present_method() const override { return inner_->present_method(); }

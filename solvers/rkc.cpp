@@ -1,7 +1,5 @@
 #include "solvers/rkc.hpp"
 
-#include <limits>
-
 #include "solvers/chebyshev.hpp"
 #include "support/random.hpp"
 
@@ -27,8 +25,7 @@ class Rkc : public ControlledStepper<State> {
  public:
   Rkc(SystemOn<State>& system, const StepSettings& settings, const Vector& state, const Statistics& from)
       : Base(system, settings, state, from),
-        relative_nudge_(system.has_kinks() ? nudge_across_kinks
-                                           : std::sqrt(std::numeric_limits<double>::epsilon())),
+        relative_nudge_(system.has_kinks() ? nudge_across_kinks : std::sqrt(rounding_of(system.precision()))),
         stiffest_(Random(0, Purpose::power_iteration, system.first_item()).normal_vector(velocity_.size())) {}
 
   bool attempt(double limit) override {

@@ -102,6 +102,16 @@ class RungeKutta : public ControlledStepper<State> {
   }
 
  private:
+  static constexpr bool is_dopri5 = std::is_same_v<Pair, Dopri5<State>>;
+
+  int order_of_output() const override { return is_dopri5 ? 4 : 3; }
+  void find_middle(State& middle) override {
+    if constexpr (is_dopri5) {
+      const double size = statistics_.step;
+      stepper_.stepper().calc_state(size / 2, middle, trial_, trial_velocity_, 0.0, state_, velocity_, size);
+    }
+  }
+
   odeint::controlled_step_result try_step(double& size) {
     Stage<State> last, before_last, third_last;
     const auto field = [&](const State& state, State& velocity, double) {
@@ -109,7 +119,7 @@ class RungeKutta : public ControlledStepper<State> {
       third_last = std::exchange(before_last, std::exchange(last, {&state, &velocity}));
     };
     double time = 0;
-    if constexpr (std::is_same_v<Pair, Dopri5<State>>) {
+    if constexpr (is_dopri5) {
       const auto result = stepper_.try_step(field, state_, velocity_, time, trial_, trial_velocity_, size);
       // Two stages at the step's end differ most along the stiffest direction (Hairer and Wanner's test).
       stiffness_ = length(*last.velocity - *before_last.velocity) / length(*last.state - *before_last.state);

@@ -21,8 +21,10 @@ double StepControl::factor(double error) const {
   return std::clamp(safety / (order == 3 ? std::cbrt(error) : std::pow(error, 1.0 / order)), least, most);
 }
 
-StepSize::StepSize(const TimeScales& scales, const Statistics& from)
-    : wanted_(0.01 / scales.fastest_rate), least_(1e-13 * wanted_), time_scale_(1 / scales.rate) {
+StepSize::StepSize(const TimeScales& scales, const Statistics& from, double looseness)
+    : wanted_(0.01 * std::cbrt(std::max(looseness, 0.1)) / scales.fastest_rate),
+      least_(1e-13 * wanted_),
+      time_scale_(1 / scales.rate) {
   adjust({from.step, from.time}, 1);
 }
 

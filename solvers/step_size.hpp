@@ -25,7 +25,7 @@ struct StepControl {
 class StepSize {
  public:
   /// Starts well below the fastest time scale or, taking over from another method, with its last step.
-  StepSize(const TimeScales& scales, const Statistics& from);
+  StepSize(const TimeScales& scales, const Statistics& from, double looseness = 1);
 
   /// A step may be too short to show on the clock, which then moves by its last digit: a fast transient can
   /// come at any time. Throws SolverFailure if the steps have collapsed, or have long been hopelessly short.

@@ -12,7 +12,9 @@ struct StepSettings {
   double tolerance = 0;
   double step = 0;                  ///< Of a fixed-step method.
   double stationary_tolerance = 0;  ///< 0 unless the run goes to stationarity.
-  double settling_slack = 1;  ///< Multiplies the tolerance that an explicit method takes on its way to rest.
+  /// For a companion, its tolerance over the run's. It scales the first step and the tolerance on the way to
+  /// rest, or the two could take the very same steps, and show no error.
+  double looseness = 1;
 };
 
 /// The last accepted state, and the work so far.
@@ -40,6 +42,12 @@ class Stepper {
 
   virtual const Vector& state() = 0;
   virtual const Statistics& statistics() const = 0;
+
+  /// Whether the next step can be interpolated, so that it need not end on a frame.
+  virtual bool has_dense_output() const { return false; }
+  /// The state at a time from earliest_time() to the present one. Another attempt ends that span.
+  virtual Vector state_at(double /*time*/) { return state(); }
+  virtual double earliest_time() const { return statistics().time; }
 
   /// Saves or restores all that later steps depend on.
   virtual void serialise(Archive& archive) = 0;

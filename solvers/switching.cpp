@@ -51,6 +51,10 @@ class Switching : public Forwarding<Stepper> {
     return true;
   }
 
+  bool has_dense_output() const override {
+    return (votes_ >= patience_ ? favourite_ : rung_) != Rung::implicit;
+  }
+
   std::string_view present_method() const override {
     return rung_ == Rung::pair ? pair_.name : (rung_ == Rung::rkc ? "rkc" : "implicit");
   }
@@ -115,6 +119,10 @@ class Switching : public Forwarding<Stepper> {
 };
 
 }  // namespace
+
+double tolerance_across_kinks(double tolerance) {
+  return tolerance * std::clamp(std::pow(tolerance / 1e-3, 0.25), 0.2, 1.0);
+}
 
 std::unique_ptr<Stepper> make_switching(AnySystem& system, const StepSettings& settings, const Vector& state,
                                         const Statistics& from, const ImplicitMethod& implicit) {

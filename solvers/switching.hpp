@@ -15,6 +15,10 @@ struct ImplicitMethod {
   double step_work = HUGE_VAL;  ///< The usual work of a step.
 };
 
+/// What to give these methods in place of one that lands on kinks. Their true error falls only as about the
+/// 3/4 power of their tolerance.
+double tolerance_across_kinks(double tolerance);
+
 /// A Runge–Kutta pair until stability, not accuracy, limits its step; then rkc or, on a smooth field, the
 /// implicit method, whichever needs less work. The pair is dopri5, or bosh3 across kinks. Every move follows
 /// from counts, never from timings.

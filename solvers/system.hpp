@@ -2,6 +2,7 @@
 
 #include "rhoflow/arrays.hpp"
 #include "support/communicator.hpp"
+#include "support/precision.hpp"
 
 namespace rhoflow {
 
@@ -27,6 +28,8 @@ class AnySystem {
   virtual double target_scale() const { return 1; }
   /// Whether the velocity has many small jumps.
   virtual bool has_kinks() const { return false; }
+  /// That of the velocity.
+  virtual Precision precision() const { return Precision::full; }
   /// Whether amend_step() and constrain() do nothing.
   virtual bool has_plain_steps() const { return true; }
 

@@ -10,8 +10,6 @@ from programs import Array
 
 from peers.deep import Network
 
-jax.config.update("jax_enable_x64", True)
-
 
 def _flow(network: Network) -> tuple[Callable[..., Any], Callable[..., Any], Any, Any]:
     activation = {"relu": jax.nn.relu, "tanh": jax.numpy.tanh}[network.activation]

@@ -11,8 +11,6 @@ import numpy as np
 
 from .flow import Flow, Integrator, Training, Weights
 
-jax.config.update("jax_enable_x64", True)
-
 
 def sampled_gradients(x: Any, y: Any, inner: Any, outer: Any, rows: int) -> Any:
     def of_rows(x_part: Any, y_part: Any) -> Any:
@@ -77,8 +75,8 @@ def descent(flow: Flow) -> Integrator:
     return compiled(integrate)
 
 
-def adaptive(flow: Flow) -> dict[str, Integrator]:
-    velocity = velocity_of(flow)
+def adaptive(flow: Flow, velocity: Callable[[Any], Any] | None = None) -> dict[str, Integrator]:
+    velocity = velocity or velocity_of(flow)
 
     def integrate(pair: Any, start: Any, duration: Any, tolerance: Any) -> Any:
         solution = diffrax.diffeqsolve(
@@ -96,6 +94,39 @@ def adaptive(flow: Flow) -> dict[str, Integrator]:
 
     pairs = diffrax.Bosh3(), diffrax.Tsit5()
     return {type(pair).__name__: compiled(partial(integrate, pair)) for pair in pairs}
+
+
+def hermite_flow(flow: Flow, terms: int) -> Integrator:
+    """tanh neurons and a ReLU teacher on the Gaussian, by autodiff of Mehler's series of the loss."""
+    nodes, fine = np.linspace(-9, 9, 4 * terms + 41), np.linspace(-12, 12, 48_001)
+
+    def basis(points: Any) -> Any:
+        norms = np.sqrt(np.cumprod([1.0, *range(1, terms)]))
+        weights = np.exp(-(points**2) / 2)
+        return (
+            np.polynomial.hermite_e.hermevander(points, terms - 1)
+            / norms
+            * (weights / weights.sum())[:, None]
+        )
+
+    lengths = np.linalg.norm(flow.x, axis=1)
+    teacher = np.outer(flow.y * lengths, np.maximum(fine, 0) @ basis(fine))
+
+    def overlap(first: Any, second: Any, cosines: Any) -> Any:
+        total = 0
+        for n in reversed(range(1, terms, 2)):  # tanh is odd.
+            total = total * cosines**2 + first[:, n, None] * second[:, n]
+        return (total * cosines).sum()
+
+    def loss(weights: Any) -> Any:
+        inner, outer = weights
+        norms = jnp.linalg.norm(inner, axis=1, keepdims=True)
+        units, series = inner / norms, outer[:, None] / len(outer) * (jnp.tanh(norms * nodes) @ basis(nodes))
+        return overlap(series, series, units @ units.T) / 2 - overlap(
+            series, teacher, units @ (flow.x.T / lengths)
+        )
+
+    return adaptive(flow, jax.grad(lambda weights: -len(weights[1]) * loss(weights)))["Tsit5"]
 
 
 ACTIVATIONS: dict[str, Callable[..., Any]] = {

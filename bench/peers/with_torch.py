@@ -1,5 +1,6 @@
 """PyTorch: gradients by hand rather than by autograd, and torch.compile where it gains."""
 
+import os
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,8 @@ from .flow import Flow, Integrator, Training, Weights
 torch.set_grad_enabled(False)
 
 CACHED_NUMBERS = 1 << 20
+REAL = torch.float64 if os.environ["JAX_ENABLE_X64"] == "1" else torch.float32
+tensor = partial(torch.tensor, dtype=REAL)
 
 
 def of_rows(x: Any, y: Any, inner: Any, outer: Any) -> Any:
@@ -37,7 +40,7 @@ def variants(flow: Flow) -> list[Callable[[Any, Any], Any]]:
     rows = (
         len(flow.y) if flow.is_population else max(32, flow.x.shape[1], CACHED_NUMBERS // len(flow.start[1]))
     )
-    parts = list(zip(torch.tensor(flow.x).split(rows), torch.tensor(flow.y).split(rows), strict=True))
+    parts = list(zip(tensor(flow.x).split(rows), tensor(flow.y).split(rows), strict=True))
     share = 1 if flow.is_population else 1 / len(flow.y)
 
     def velocity(gradients: Callable[..., Any], inner: Any, outer: Any) -> Any:
@@ -52,11 +55,11 @@ def variants(flow: Flow) -> list[Callable[[Any, Any], Any]]:
 
 
 def velocities(flow: Flow) -> list[Callable[[], Weights]]:
-    return [partial(velocity, *map(torch.tensor, flow.start)) for velocity in variants(flow)]
+    return [partial(velocity, *map(tensor, flow.start)) for velocity in variants(flow)]
 
 
 def fastest_velocity(flow: Flow) -> Callable[[Any, Any], Any]:
-    start = tuple(map(torch.tensor, flow.start))
+    start = tuple(map(tensor, flow.start))
     return min(variants(flow), key=lambda velocity: min(timeit.repeat(lambda: velocity(*start), number=1)))
 
 
@@ -64,7 +67,7 @@ def descent(flow: Flow) -> Integrator:
     velocity = fastest_velocity(flow)
 
     def integrate(start: Weights, duration: float, step: float) -> Weights:
-        inner, outer = map(torch.tensor, start)
+        inner, outer = map(tensor, start)
         for _ in range(round(duration / step)):
             pull, rise = velocity(inner, outer)
             inner.add_(pull, alpha=step)
@@ -85,13 +88,13 @@ ACTIVATIONS: dict[str, Callable[..., Any]] = {
 def training(flow: Flow, activation: str, loss: str, batch: int, step: float) -> Training:
     """By autograd."""
     sigma = ACTIVATIONS.get(activation) or getattr(torch.nn.functional, activation)
-    x, y, batches = map(torch.tensor, (flow.x, flow.y, flow.batches(batch)))
+    x, y, batches = tensor(flow.x), tensor(flow.y), torch.tensor(flow.batches(batch))
 
     def function(weights: list[Any], rows: Any) -> Any:
         return sigma(rows @ weights[0].T) @ weights[1] / len(weights[1])
 
     def train(steps: int) -> Callable[[], Any]:
-        weights = [torch.tensor(part, requires_grad=True) for part in flow.start]
+        weights = [tensor(part, requires_grad=True) for part in flow.start]
         for number in range(steps):
             rows = batches[number % len(batches)] if batch < len(y) else slice(None)
             with torch.enable_grad():

@@ -98,7 +98,7 @@ struct Config {
   } flow;
 
   struct Stepping {
-    std::string method, device;
+    std::string method, device, precision;
     std::optional<double> step;
     double tolerance{};
     bool check{};

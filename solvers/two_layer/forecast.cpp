@@ -7,7 +7,9 @@
 #include "models/two_layer/field/gaussian.hpp"
 #include "models/two_layer/kinks/straight.hpp"
 #include "models/two_layer/measure/size.hpp"
+#include "solvers/two_layer/exponential.hpp"
 #include "solvers/two_layer/implicit/implicit.hpp"
+#include "solvers/two_layer/solver.hpp"
 #include "support/random.hpp"
 
 namespace rhoflow {
@@ -25,11 +27,35 @@ double count_planes(const Matrix& inputs) {
   return static_cast<double>(2 * std::ssize(cosines) < count ? std::ssize(cosines) : inputs.rows());
 }
 
+// The bound on ρ at the start. It grows in the course of a run, to about twice that.
+double fastest_rate(const Problem& problem, const Scales& scales) {
+  return scales.input * scales.input * scales.pace * second_moment(problem.start) + scales.rate();
+}
+
 }  // namespace
+
+Forecast forecast_of(const Problem& problem) {
+  const Flow& flow = problem.flow;
+  Forecast forecast{
+      .explicit_work = [&](double tolerance,
+                           double until) { return explicit_work(problem, tolerance, until); },
+      .exact_work = [&](double tolerance) { return characteristics_work(problem, tolerance); },
+      .has_exact_paths = flow.common_decay() && flow.activation.is_homogeneous() && !flow.spherical,
+      .kinks_move = flow.trains_inner,
+      .has_closed_form = exponential_is_cheap(problem)};
+  if (!problem.train) return forecast;
+  const Scales scales = problem.scales();
+  const double square = second_moment(problem.start);
+  forecast.has_single_precision = fits_single_precision({scales.input, scales.target, std::sqrt(square)});
+  forecast.fastest_rate = fastest_rate(problem, scales);
+  // A neuron's output is about θ |Θ| |x|/√d.
+  forecast.cancellation = std::max(1.0, square / 2 * scales.input / std::sqrt(problem.dim()) / scales.target);
+  return forecast;
+}
 
 double velocity_cost(const Problem& problem) {
   // What a pair costs beside its dot products: an exponential, an arc cosine, or a bivariate probability.
-  constexpr double of_smooth_pair = 60, of_gaussian_pair = 50, of_biased_pair = 5000;
+  constexpr double of_smooth_pair = 60, of_gaussian_pair = 50, of_biased_pair = 5000, of_hinges = 1500;
   constexpr double of_particle = 200, of_series = 5e5, of_call = 1e5;
   const auto count = static_cast<double>(problem.start.total()), dim = static_cast<double>(problem.dim());
   const double overhead = of_call + count * (of_particle + 40 * dim);
@@ -42,8 +68,7 @@ double velocity_cost(const Problem& problem) {
     return overhead + count * of_series + ridges * ridges / 2 * (5 * dim + of_biased_pair);
   // In the plane the ridges are sorted by angle, and summed in one pass.
   if (dim == 2 && !problem.encoding.bias) return overhead + 50 * ridges * std::log2(ridges);
-  return overhead +
-         ridges * ridges / 2 * (3 * dim + (problem.encoding.bias ? of_biased_pair : of_gaussian_pair));
+  return overhead + ridges * ridges / 2 * (3 * dim + (problem.encoding.bias ? of_hinges : of_gaussian_pair));
 }
 
 // Each particle crosses a fixed share of the planes, and at each looks at the near ones, of which there are
@@ -63,9 +88,8 @@ double characteristics_work(const Problem& problem, double tolerance) {
 
 double explicit_work(const Problem& problem, double tolerance, double until) {
   const Scales scales = problem.scales();
-  // rkc takes √(hρ/0.65) stages for a step. ρ grows in the course of a run, to about twice its first bound.
-  const double stiffest =
-      2 * (scales.input * scales.input * scales.pace * second_moment(problem.start) + scales.rate());
+  // rkc takes √(hρ/0.65) stages for a step.
+  const double stiffest = 2 * fastest_rate(problem, scales);
   const double steps = 15 / std::cbrt(tolerance);
   const double smooth = std::max(steps, std::sqrt(steps * stiffest * until / 0.65));
   if (!has_kinks(problem)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/forecast.hpp"
 #include "rhoflow/problem.hpp"
 
 // What each method is expected to need, by formulas in the problem's sizes and never by a timing. They were
@@ -18,5 +19,8 @@ double characteristics_work(const Problem& problem, double tolerance);
 
 /// Of the methods that evaluate the velocity, each where it is the cheapest, up to the time `until`.
 double explicit_work(const Problem& problem, double tolerance, double until);
+
+/// All of that, for the policy. The problem must outlive it.
+Forecast forecast_of(const Problem& problem);
 
 }  // namespace rhoflow

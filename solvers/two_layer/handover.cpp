@@ -1,10 +1,9 @@
 #include "solvers/two_layer/handover.hpp"
 
-#include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "solvers/forwarding.hpp"
+#include "solvers/switching.hpp"
 #include "solvers/two_layer/forecast.hpp"
 
 namespace rhoflow {
@@ -31,11 +30,12 @@ class Handover : public Forwarding<Solver> {
   bool attempt(double limit) override {
     if (is_due_ && !is_exact_) use(true, particles(), statistics());
     if (!inner_->attempt(limit)) return false;
-    if (!is_exact_) review_pace(limit, std::exchange(was_on_frame_, statistics().time == limit));
+    if (!is_exact_) review_pace();
     return true;
   }
 
   const Particles& particles() override { return inner_->particles(); }
+  bool has_dense_output() const override { return !is_due_; }
   std::string_view present_method() const override {
     return is_exact_ ? "characteristics" : inner_->present_method();
   }
@@ -44,7 +44,6 @@ class Handover : public Forwarding<Solver> {
     bool is_exact = is_exact_;
     archive("is_exact", is_exact);
     archive("is_due", is_due_);
-    archive("was_on_frame", was_on_frame_);
     archive("first_work", first_work_);
     archive("marked_time", marked_time_);
     archive("marked_work", marked_work_);
@@ -55,19 +54,16 @@ class Handover : public Forwarding<Solver> {
  private:
   void use(bool is_exact, const Particles& particles, const Statistics& from) {
     SolverSettings settings = settings_;
-    settings.method = is_exact ? "characteristics" : "bosh3+rkc";
+    settings.hands_over = false;
+    settings.switches = !is_exact;
+    if (is_exact) settings.method = "characteristics";
     if (!is_exact) settings.tolerance = tolerance_across_kinks(settings.tolerance);
     inner_ = make_solver(problem_, settings, particles, from);
     is_exact_ = is_exact;
   }
 
-  void review_pace(double limit, bool is_framed) {
+  void review_pace() {
     const double time = statistics().time, work = statistics().work - first_work_;
-    // While every step ends on a frame, the frames set the pace, and would set it for any method.
-    if (time == limit && is_framed) {
-      marked_time_ = time;
-      marked_work_ = work;
-    }
     if (work < window * marked_work_ + 0.05 * worthwhile_work_) return;
     const double pace = (work - marked_work_) / (time - marked_time_);
     is_due_ = work * pace * (settings_.until - time) > worthwhile_work_ * worthwhile_work_;
@@ -78,16 +74,11 @@ class Handover : public Forwarding<Solver> {
   const Problem& problem_;
   SolverSettings settings_;
   double worthwhile_work_, first_work_;
-  bool is_exact_ = false, is_due_ = false, was_on_frame_ = true;
+  bool is_exact_ = false, is_due_ = false;
   double marked_time_, marked_work_ = 0;
 };
 
 }  // namespace
-
-// Their true error falls only as about the 3/4 power of their tolerance.
-double tolerance_across_kinks(double tolerance) {
-  return tolerance * std::clamp(std::pow(tolerance / 1e-3, 0.25), 0.2, 1.0);
-}
 
 std::unique_ptr<Solver> make_handover(const Problem& problem, const SolverSettings& settings,
                                       const Particles& particles, const Statistics& from) {

@@ -9,7 +9,4 @@ namespace rhoflow {
 std::unique_ptr<Solver> make_handover(const Problem& problem, const SolverSettings& settings,
                                       const Particles& particles, const Statistics& from);
 
-/// What the explicit methods are given, so that their error across kinks stays near the tolerance.
-double tolerance_across_kinks(double tolerance);
-
 }  // namespace rhoflow

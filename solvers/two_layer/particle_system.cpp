@@ -24,6 +24,7 @@ class SystemSolver : public WithSystem<Solver> {
 
   const Particles& particles() override { return system_.particles_at(WithSystem::state()); }
   const Vector& state() override { return particles().weights(); }
+  Vector state_at(double time) override { return system_.particles_at(WithSystem::state_at(time)).weights(); }
 
  private:
   ParticleTraits<State>& system_;
@@ -56,9 +57,13 @@ void place_at(const Problem& problem, const Vector& state, Particles& particles)
   if (problem.flow.spherical) particles.weights() = retracted(problem.start, std::move(particles.weights()));
 }
 
-ParticleSystem::ParticleSystem(const Problem& problem, Particles particles, const Training& training)
+ParticleSystem::ParticleSystem(const Problem& problem, Particles particles, const Training& training,
+                               Precision precision)
     : ParticleTraits(problem, std::move(particles), training),
-      field_(make_field(problem)),
+      precision_(precision),
+      field_(precision == Precision::single
+                 ? make_sampled_field(problem.train.value(), problem.flow, precision)
+                 : make_field(problem)),
       seed_(training.seed) {}
 
 double ParticleSystem::velocity(const Vector& state, Vector& out) {
@@ -77,7 +82,7 @@ double ParticleSystem::velocity(const Vector& state, Vector& out) {
 double ParticleSystem::batch_velocity(Index step, const Vector& state, Vector& out) {
   if (!batch_field_) {
     batch_field_ = cuda::in_use() ? make_batch_field_on_device(batch_, problem_.flow)
-                                  : make_sampled_field(batch_, problem_.flow);
+                                  : make_sampled_field(batch_, problem_.flow, precision_);
   }
   batch_ = batches_.of_step(step);
   return batch_field_->velocity(particles_.with(state), problem_.flow, out);
@@ -122,7 +127,8 @@ std::unique_ptr<Solver> solve_as_system(const Problem& problem, const SolverSett
 std::unique_ptr<Solver> solve_on_host(const Problem& problem, const SolverSettings& settings,
                                       const Particles& particles,
                                       const std::function<std::unique_ptr<Stepper>(System&)>& make) {
-  return solver_of<Vector>(std::make_unique<ParticleSystem>(problem, particles, settings.training), make);
+  return solver_of<Vector>(
+      std::make_unique<ParticleSystem>(problem, particles, settings.training, settings.precision), make);
 }
 
 }  // namespace rhoflow

@@ -56,8 +56,10 @@ class ParticleTraits : public SystemOn<State> {
 /// The two-layer flow as a System, whose states are weights.
 class ParticleSystem : public ParticleTraits<Vector> {
  public:
-  ParticleSystem(const Problem& problem, Particles particles, const Training& training);
+  ParticleSystem(const Problem& problem, Particles particles, const Training& training,
+                 Precision precision = Precision::full);
 
+  Precision precision() const override { return precision_; }
   double velocity(const Vector& state, Vector& out) override;
   double length(const Vector& change) const override;
   double error_norm(const Vector& state, const Vector& error, double loss) const override;
@@ -71,6 +73,7 @@ class ParticleSystem : public ParticleTraits<Vector> {
   void constrain(Vector& state) const override;
 
  private:
+  Precision precision_;
   std::unique_ptr<Field> field_;
   Index seed_;
   std::unique_ptr<Field> batch_field_;  ///< On `batch_`, once there is one.

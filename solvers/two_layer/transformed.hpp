@@ -23,6 +23,16 @@ class TransformedSolver : public Solver {
 
   const Statistics& statistics() const override { return solver_->statistics(); }
 
+  bool has_dense_output() const override { return solver_->has_dense_output(); }
+  double earliest_time() const override { return solver_->earliest_time(); }
+  Vector state_at(double time) override {
+    if (time >= statistics().time) return state();
+    Particles reduced = reduced_.start, lifted = lifted_;
+    reduced.weights() = solver_->state_at(time);
+    lift(reduced, lifted);
+    return std::move(lifted.weights());
+  }
+
   std::string_view present_method() const override { return solver_->present_method(); }
 
   void serialise(Archive& archive) override {

@@ -35,14 +35,14 @@ int row_named(std::string_view name) {
 
 void apply(const Activation& activation, const Vector& spreads, dense::Out& values, dense::Out& slopes) {
   function_of(activation)
-      .apply({.values = values.data(),
-              .slopes = slopes.data(),
-              .spreads = spreads.data(),
-              .rows = values.rows(),
-              .columns = values.cols(),
-              .value_stride = values.outerStride(),
-              .slope_stride = slopes.outerStride(),
-              .activation = activation});
+      .apply(HeightsOf<double>{.values = values.data(),
+                               .slopes = slopes.data(),
+                               .spreads = spreads.data(),
+                               .rows = values.rows(),
+                               .columns = values.cols(),
+                               .value_stride = values.outerStride(),
+                               .slope_stride = slopes.outerStride(),
+                               .activation = activation});
 }
 
 Matrix bends_at(const Activation& activation, Matrix heights, const Vector& spreads) {

@@ -84,12 +84,12 @@ void DeviceActivation::apply(double* values, double* slopes, Size count, const d
   if (activation_.is_homogeneous()) return apply_to(panel, lane::Leaky{activation_.leak});
   const std::string_view name = function_of(activation_).name;
   if (name == "tanh") return apply_to(panel, lane::HyperbolicTangent{});
-  if (name == "erf") return apply_to(panel, lane::ErrorFunction{numbers});
+  if (name == "erf") return apply_to(panel, lane::ErrorFunction{{numbers, nullptr}});
   if (name == "sigmoid") return apply_to(panel, lane::Sigmoid{});
   if (name == "softplus") return apply_to(panel, lane::Softplus{});
-  if (name == "gelu") return apply_to(panel, lane::Gelu{numbers});
+  if (name == "gelu") return apply_to(panel, lane::Gelu{{numbers, nullptr}});
   if (name == "silu") return apply_to(panel, lane::Silu{});
-  if (name == "blob") return apply_to(panel, lane::Blob{numbers});
+  if (name == "blob") return apply_to(panel, lane::Blob{{numbers, nullptr}});
   throw InputError("the activation " + std::string(name) + " has no code for the GPU");
 }
 

@@ -16,13 +16,13 @@ namespace rhoflow::simd::HWY_NAMESPACE {
 
 // With s the spread and N the normal distribution function, σ = z N(z/s) + s N′(z/s) and σ′ = N(z/s).
 struct Blob {
-  const double* series = erfc_series::coefficients().data();
+  ScaledErfc scaled_erfc;
 
   HWY_INLINE Vec operator()(Vec& value, Vec spread) const {
     const Vec size = hn::Abs(value);
     const Vec x = hn::Div(size, hn::MulAdd(spread, splat(std::numbers::sqrt2), splat(1e-300)));
     const Vec bell = decay(hn::Mul(x, x));
-    const Vec tail = hn::Mul(hn::Mul(splat(0.5), bell), scaled_erfc(x, series));
+    const Vec tail = hn::Mul(hn::Mul(splat(0.5), bell), scaled_erfc(x));
     const Vec bump = hn::Mul(hn::Mul(spread, splat(std::numbers::inv_sqrtpi / std::numbers::sqrt2)), bell);
     const auto open = hn::Gt(value, hn::Zero(tag));
     value = hn::Add(hn::IfThenElseZero(open, value), hn::NegMulAdd(size, tail, bump));
@@ -31,24 +31,16 @@ struct Blob {
 };
 
 void apply_blob(const Heights& heights) {
-  apply<Blob>(heights);
+  activate<Blob>(heights);
 }
 
 }  // namespace rhoflow::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace rhoflow::simd {
-
-HWY_EXPORT(apply_blob);
-
-void apply_blob(const Heights& heights) {
-  HWY_DYNAMIC_DISPATCH(apply_blob)(heights);
-}
-
-}  // namespace rhoflow::simd
-
 namespace rhoflow {
+
+RHOFLOW_DISPATCH_ACTIVATION(apply_blob);
 
 extern constinit const ActivationFunction blob_activation{
     .name = "blob",

@@ -15,41 +15,35 @@ HWY_BEFORE_NAMESPACE();
 namespace rhoflow::simd::HWY_NAMESPACE {
 
 struct ErrorFunction {
-  const double* series = erfc_series::coefficients().data();
+  ScaledErfc scaled_erfc;
 
-  HWY_INLINE Vec operator()(Vec& value, Vec /*spread*/) const {
-    const Vec size = hn::Abs(value), square = hn::Mul(value, value);
-    const Vec bell = decay(square), slope = hn::Mul(splat(2 * std::numbers::inv_sqrtpi), bell);
+  template <class V>
+  HWY_INLINE V operator()(V& value, V /*spread*/) const {
+    const V size = hn::Abs(value), square = hn::Mul(value, value);
+    const V bell = decay(square), slope = hn::Mul(splat<V>(2 * std::numbers::inv_sqrtpi), bell);
     // Near 0, 1 − erfc cancels, and erf z = σ′ z Σ (2z²)ᵏ/(2k + 1)!! does not.
     constexpr double odd[] = {
         1,           1. / 3,       1. / 15,       1. / 105,       1. / 945,         1. / 10395,
         1. / 135135, 1. / 2027025, 1. / 34459425, 1. / 654729075, 1. / 13749310575, 1. / 316234143225};
-    const Vec near = hn::Mul(hn::Mul(slope, size), polynomial<12>(hn::Add(square, square), odd));
-    const Vec far = hn::NegMulAdd(bell, scaled_erfc(size, series), splat(1));
-    value = hn::CopySign(hn::IfThenElse(hn::Lt(size, splat(0.5)), near, far), value);
+    const V near =
+        hn::Mul(hn::Mul(slope, size), polynomial<by_precision<V>(12, 7)>(hn::Add(square, square), odd));
+    const V far = hn::NegMulAdd(bell, scaled_erfc(size), splat<V>(1));
+    value = hn::CopySign(hn::IfThenElse(hn::Lt(size, splat<V>(0.5)), near, far), value);
     return slope;
   }
 };
 
 void apply_erf(const Heights& heights) {
-  apply<ErrorFunction>(heights);
+  activate<ErrorFunction>(heights);
 }
 
 }  // namespace rhoflow::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace rhoflow::simd {
-
-HWY_EXPORT(apply_erf);
-
-void apply_erf(const Heights& heights) {
-  HWY_DYNAMIC_DISPATCH(apply_erf)(heights);
-}
-
-}  // namespace rhoflow::simd
-
 namespace rhoflow {
+
+RHOFLOW_DISPATCH_ACTIVATION(apply_erf);
 
 // erf z = 2 N(√2 z) − 1, and N is a blurred step.
 constexpr Ramp erf_step[] = {{.weight = 2, .order = 1}};

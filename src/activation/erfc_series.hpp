@@ -8,7 +8,8 @@
 // so flat that a short Chebyshev series gives it to rounding.
 namespace rhoflow::simd::erfc_series {
 
-inline constexpr int terms = 22;
+template <class Real>
+inline constexpr int terms_of = sizeof(Real) == sizeof(double) ? 22 : 12;
 inline constexpr double largest = 26;  ///< Beyond it, erfc is under 1e-295.
 inline constexpr double centre = 3.75;
 /// t = stretch · x/(x + centre) − 1 runs from −1 to 1 as x runs from 0 to `largest`.
@@ -16,8 +17,10 @@ inline constexpr double stretch = 2 * (largest + centre) / largest;
 
 /// Of the powers of t, by interpolation at Chebyshev's nodes. The series falls so fast that they hardly
 /// cancel.
-inline const std::array<double, terms>& coefficients() {
-  static const std::array<double, terms> all = [] {
+template <class Real = double>
+const std::array<Real, terms_of<Real>>& coefficients() {
+  constexpr int terms = terms_of<Real>;
+  static const std::array<Real, terms> all = [] {
     std::array<long double, terms> sums{};
     for (int node = 0; node < terms; ++node) {
       const long double angle = std::numbers::pi_v<long double> * (node + 0.5L) / terms;
@@ -32,8 +35,8 @@ inline const std::array<double, terms>& coefficients() {
       for (int p = 0; p <= terms; ++p) before[p] = (p > 0 ? 2 * chebyshev[p - 1] : 0) - before[p];
       chebyshev.swap(before);
     }
-    std::array<double, terms> rounded{};
-    for (int p = 0; p < terms; ++p) rounded[p] = static_cast<double>(powers[p]);
+    std::array<Real, terms> rounded{};
+    for (int p = 0; p < terms; ++p) rounded[p] = static_cast<Real>(powers[p]);
     return rounded;
   }();
   return all;

@@ -2,21 +2,27 @@
 
 #include <span>
 #include <string_view>
+#include <variant>
 
 #include "rhoflow/activation.hpp"
+#include "support/precision.hpp"
 #include "support/simd/target.hpp"
 
 // Each activation is a file of vector code, so this header has no Eigen.
 namespace rhoflow {
 
 /// Two row-major arrays of one shape, with a column for each input x.
-struct Heights {
-  double* values;  ///< x·Θ on the way in, and σ on the way out.
-  double* slopes;
+template <class Real>
+struct HeightsOf {
+  Real* values;  ///< x·Θ on the way in, and σ on the way out.
+  Real* slopes;
   const double* spreads;  ///< The width times |x|, padded; or null for 0.
   simd::Size rows, columns, value_stride, slope_stride;
   const Activation& activation;
+  Precision precision =
+      std::is_same_v<Real, float> ? Precision::single : Precision::full;  ///< That suffices.
 };
+using Heights = std::variant<HeightsOf<double>, HeightsOf<float>>;
 
 /// One height z, with what `apply` made of it.
 struct Activated {

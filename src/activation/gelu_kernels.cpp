@@ -16,39 +16,32 @@ namespace rhoflow::simd::HWY_NAMESPACE {
 
 // σ = z N(z) and σ′ = N(z) + z N′(z), for the normal distribution function N.
 struct Gelu {
-  const double* series = erfc_series::coefficients().data();
+  ScaledErfc scaled_erfc;
 
-  HWY_INLINE Vec operator()(Vec& value, Vec /*spread*/) const {
-    const Vec bell = decay(hn::Mul(splat(0.5), hn::Mul(value, value)));
-    const Vec scaled = scaled_erfc(hn::Mul(hn::Abs(value), splat(1 / std::numbers::sqrt2)), series);
-    const Vec tail = hn::Mul(hn::Mul(splat(0.5), bell), scaled);
-    const Vec gate = hn::IfThenElse(hn::Gt(value, hn::Zero(tag)), hn::Sub(splat(1), tail), tail);
-    const Vec density = hn::Mul(bell, splat(std::numbers::inv_sqrtpi / std::numbers::sqrt2));
-    const Vec slope = hn::MulAdd(value, density, gate);
+  template <class V>
+  HWY_INLINE V operator()(V& value, V /*spread*/) const {
+    const V bell = decay(hn::Mul(splat<V>(0.5), hn::Mul(value, value)));
+    const V scaled = scaled_erfc(hn::Mul(hn::Abs(value), splat<V>(1 / std::numbers::sqrt2)));
+    const V tail = hn::Mul(hn::Mul(splat<V>(0.5), bell), scaled);
+    const V gate = hn::IfThenElse(hn::Gt(value, splat<V>(0)), hn::Sub(splat<V>(1), tail), tail);
+    const V density = hn::Mul(bell, splat<V>(std::numbers::inv_sqrtpi / std::numbers::sqrt2));
+    const V slope = hn::MulAdd(value, density, gate);
     value = hn::Mul(value, gate);
     return slope;
   }
 };
 
 void apply_gelu(const Heights& heights) {
-  apply<Gelu>(heights);
+  activate<Gelu>(heights);
 }
 
 }  // namespace rhoflow::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace rhoflow::simd {
-
-HWY_EXPORT(apply_gelu);
-
-void apply_gelu(const Heights& heights) {
-  HWY_DYNAMIC_DISPATCH(apply_gelu)(heights);
-}
-
-}  // namespace rhoflow::simd
-
 namespace rhoflow {
+
+RHOFLOW_DISPATCH_ACTIVATION(apply_gelu);
 
 // A blurred ramp is z N(z) + N′(z), and a blurred spike is N′(z).
 constexpr Ramp gelu_ramps[] = {{.weight = 1}, {.weight = -1, .order = 2}};

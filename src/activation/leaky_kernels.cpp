@@ -18,34 +18,27 @@ namespace rhoflow::simd::HWY_NAMESPACE {
 struct Leaky {
   double leak;
 
-  HWY_INLINE Vec operator()(Vec& value, Vec /*spread*/) const {
-    const Vec zero = hn::Zero(tag);
-    const Vec shut = hn::IfThenElse(hn::Lt(value, zero), splat(leak), splat(std::max(leak, 0.0)));
-    const Vec slope = hn::IfThenElse(hn::Gt(value, zero), splat(1), shut);
+  template <class V>
+  HWY_INLINE V operator()(V& value, V /*spread*/) const {
+    const V zero = splat<V>(0);
+    const V shut = hn::IfThenElse(hn::Lt(value, zero), splat<V>(leak), splat<V>(std::max(leak, 0.0)));
+    const V slope = hn::IfThenElse(hn::Gt(value, zero), splat<V>(1), shut);
     value = hn::Mul(value, slope);
     return slope;
   }
 };
 
 void apply_leaky(const Heights& heights) {
-  apply(heights, Leaky{heights.activation.leak});
+  activate(heights, Leaky{std::visit([](const auto& own) { return own.activation.leak; }, heights)});
 }
 
 }  // namespace rhoflow::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace rhoflow::simd {
-
-HWY_EXPORT(apply_leaky);
-
-void apply_leaky(const Heights& heights) {
-  HWY_DYNAMIC_DISPATCH(apply_leaky)(heights);
-}
-
-}  // namespace rhoflow::simd
-
 namespace rhoflow {
+
+RHOFLOW_DISPATCH_ACTIVATION(apply_leaky);
 
 constexpr auto no_bend = [](const Activated&) { return 0.0; };
 

@@ -15,32 +15,25 @@ HWY_BEFORE_NAMESPACE();
 namespace rhoflow::simd::HWY_NAMESPACE {
 
 struct Relu {
-  HWY_INLINE Vec operator()(Vec& value, Vec /*spread*/) const {
-    const auto open = hn::Gt(value, hn::Zero(tag));
+  template <class V>
+  HWY_INLINE V operator()(V& value, V /*spread*/) const {
+    const auto open = hn::Gt(value, splat<V>(0));
     value = hn::IfThenElseZero(open, value);
-    return hn::IfThenElseZero(open, splat(1));
+    return hn::IfThenElseZero(open, splat<V>(1));
   }
 };
 
 void apply_relu(const Heights& heights) {
-  apply<Relu>(heights);
+  activate<Relu>(heights);
 }
 
 }  // namespace rhoflow::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace rhoflow::simd {
-
-HWY_EXPORT(apply_relu);
-
-void apply_relu(const Heights& heights) {
-  HWY_DYNAMIC_DISPATCH(apply_relu)(heights);
-}
-
-}  // namespace rhoflow::simd
-
 namespace rhoflow {
+
+RHOFLOW_DISPATCH_ACTIVATION(apply_relu);
 
 extern constinit const ActivationFunction relu_activation{
     .name = "relu",

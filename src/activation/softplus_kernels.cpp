@@ -17,40 +17,34 @@ namespace rhoflow::simd::HWY_NAMESPACE {
 // With u = e^(−|z|), log(1 + u) is 2 artanh(u/(u + 2)), and also ln 2 + 2 artanh((u − 1)/(u + 3)). One of the
 // two arguments is under 0.172.
 struct Softplus {
-  HWY_INLINE Vec operator()(Vec& value, Vec /*spread*/) const {
+  template <class V>
+  HWY_INLINE V operator()(V& value, V /*spread*/) const {
     constexpr double series[] = {2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
                                  2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
-    const Vec tail = decay(hn::Abs(value));
-    const Vec shift = hn::IfThenElseZero(hn::Lt(hn::Abs(value), splat(0.88)), splat(1));
-    const Vec s = hn::Div(hn::Sub(tail, shift), hn::Add(tail, hn::Add(shift, splat(2)))),
-              square = hn::Mul(s, s);
-    const Vec logarithm = hn::MulAdd(hn::MulAdd(square, polynomial<10>(square, series), splat(2)), s,
-                                     hn::Mul(shift, splat(std::numbers::ln2)));
-    const auto open = hn::Gt(value, hn::Zero(tag));
+    const V tail = decay(hn::Abs(value));
+    const V shift = hn::IfThenElseZero(hn::Lt(hn::Abs(value), splat<V>(0.88)), splat<V>(1));
+    const V s = hn::Div(hn::Sub(tail, shift), hn::Add(tail, hn::Add(shift, splat<V>(2)))),
+            square = hn::Mul(s, s);
+    const V logarithm =
+        hn::MulAdd(hn::MulAdd(square, polynomial<by_precision<V>(10, 4)>(square, series), splat<V>(2)), s,
+                   hn::Mul(shift, splat<V>(std::numbers::ln2)));
+    const auto open = hn::Gt(value, splat<V>(0));
     value = hn::Add(hn::IfThenElseZero(open, value), logarithm);
-    return hn::Div(hn::IfThenElse(open, splat(1), tail), hn::Add(splat(1), tail));
+    return hn::Div(hn::IfThenElse(open, splat<V>(1), tail), hn::Add(splat<V>(1), tail));
   }
 };
 
 void apply_softplus(const Heights& heights) {
-  apply<Softplus>(heights);
+  activate<Softplus>(heights);
 }
 
 }  // namespace rhoflow::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace rhoflow::simd {
-
-HWY_EXPORT(apply_softplus);
-
-void apply_softplus(const Heights& heights) {
-  HWY_DYNAMIC_DISPATCH(apply_softplus)(heights);
-}
-
-}  // namespace rhoflow::simd
-
 namespace rhoflow {
+
+RHOFLOW_DISPATCH_ACTIVATION(apply_softplus);
 
 extern constinit const ActivationFunction softplus_activation{
     .name = "softplus", .apply = simd::apply_softplus, .second_derivative = [](const Activated& at) {

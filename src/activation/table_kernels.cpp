@@ -43,33 +43,28 @@ struct Tabulated {
   }
 };
 
-void apply_table(const Heights& heights) {
-  double least = HUGE_VAL, most = -HUGE_VAL;
-  for (Size row = 0; row < heights.rows; ++row) {
-    const double* values = heights.values + row * heights.value_stride;
-    for (Size column = 0; column < heights.columns; ++column) {
-      least = std::min(least, values[column]);
-      most = std::max(most, values[column]);
+void apply_table(const Heights& any) {
+  const auto window_of = [](const auto& heights) {
+    double least = HUGE_VAL, most = -HUGE_VAL;
+    for (Size row = 0; row < heights.rows; ++row) {
+      const auto* values = heights.values + row * heights.value_stride;
+      for (Size column = 0; column < heights.columns; ++column) {
+        least = std::min<double>(least, values[column]);
+        most = std::max<double>(most, values[column]);
+      }
     }
-  }
-  apply(heights, Tabulated{heights.activation.table->window(least, most)});
+    return heights.activation.table->window(least, most);
+  };
+  activate(any, Tabulated{std::visit(window_of, any)});
 }
 
 }  // namespace rhoflow::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace rhoflow::simd {
-
-HWY_EXPORT(apply_table);
-
-void apply_table(const Heights& heights) {
-  HWY_DYNAMIC_DISPATCH(apply_table)(heights);
-}
-
-}  // namespace rhoflow::simd
-
 namespace rhoflow {
+
+RHOFLOW_DISPATCH_ACTIVATION(apply_table);
 
 extern constinit const ActivationFunction table_activation{
     .name = "",

@@ -9,6 +9,7 @@
 #include "model/model.hpp"
 #include "rhoflow/accuracy.hpp"
 #include "rhoflow/run_file.hpp"
+#include "store/methods.hpp"
 #include "store/stored_arrays.hpp"
 
 namespace rhoflow::cli {
@@ -27,7 +28,7 @@ Json gather(const RunFile& file, const Model& model) {
   Json info{{"file", file.path().string()},
             {"status", name(file.status())},
             {"reason", stop_reason(file)},
-            {"method", file.text("/solver/method")},
+            {"method", methods_of(file).last},
             {"time", file.times()[last]},
             {"largest_error", accuracy.largest_error()},
             {"reliable_until", accuracy.reliable_until()},

@@ -7,6 +7,7 @@
 
 #include "model/model.hpp"
 #include "rhoflow/accuracy.hpp"
+#include "store/methods.hpp"
 #include "store/writer_lock.hpp"
 
 namespace rhoflow {
@@ -60,7 +61,7 @@ std::string summarise(const RunFile& file) {
   const Accuracy accuracy = read_accuracy(file);
   std::string text =
       fmt::format("{}: {}\n{}\nsolver {}: {} steps, {} evaluations, {} frames\n{}\n", name(file.status()),
-                  stop_reason(file), describe(*load_model(file)), file.text("/solver/method"),
+                  stop_reason(file), describe(*load_model(file)), methods_of(file).last,
                   count("/solver/steps"), count("/solver/evaluations"), file.frames(), accuracy.describe());
   for (const SummaryGroup& group : summary_groups(file))
     text += lines_of(group, file, accuracy.largest_error());

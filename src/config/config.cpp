@@ -20,6 +20,18 @@ bool given(const Config& config, std::string_view key) {
   return config.origins.contains(std::string(key));
 }
 
+void check_precision(const Config& config) {
+  if (config.solver.precision != "single" || config.is_population()) return;
+  if (config.until_stationary())
+    refuse(config, "solver.precision",
+           "solver.precision = \"single\" cannot tell rest from its own rounding; leave it at \"auto\"");
+  if (config.has_fixed_step() || config.solver.tolerance >= least_single_tolerance) return;
+  refuse(config, "solver.precision",
+         fmt::format(
+             "solver.precision = \"single\" cannot reach a solver.tolerance under {:g}; leave it at \"auto\"",
+             least_single_tolerance));
+}
+
 void check_exclusions(const Config& config) {
   for (const Option& option : options()) {
     for (const std::string_view other : option.excludes) {
@@ -104,6 +116,7 @@ void check(const Config& config) {
   check_needs(config);
   check_generated_keys(config);
   check_times(config);
+  check_precision(config);
 }
 
 std::vector<std::string> idle_keys(const Config& config) {

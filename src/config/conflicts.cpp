@@ -137,7 +137,7 @@ constexpr Feature deep{"network.kind", "a perceptron or a ResNet",
                        [](const Run& run) { return kind_of(run.keys).is_deep; },
                        [](const Config& config) { return fmt::format("a {}", kind_of(config).name); }};
 FEATURE(particle_method, "solver.method", "a method that needs two layers",
-        !run.method.is_automatic && run.method.step == nullptr);
+        !run.method.is_automatic && !run.method.is_general);
 FEATURE(one_hot, "flow.loss", "the softmax loss", loss_function(run.flow.loss).is_one_hot);
 FEATURE(several_targets, "data.target", "several targets", !run.keys.data.further_targets.empty());
 FEATURE(classes, "flow.loss", "classes",

@@ -268,6 +268,12 @@ std::string format_value(const Value& value) {
   return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
+bool is_given(const Config& config, std::string_view key) {
+  static const Config defaults;
+  const Option& option = find_option(key);
+  return config.origins.contains(std::string(key)) || option.value(config) != option.value(defaults);
+}
+
 void refuse(const Config& config, std::string_view key, const std::string& message) {
   const auto origin = config.origins.find(std::string(key));
   throw InputError(origin == config.origins.end() ? message : origin->second + ": " + message);

@@ -71,6 +71,12 @@ const std::vector<Option>& options();
 /// The option of a key. An unknown key is an InputError that offers the nearest.
 const Option& find_option(std::string_view key);
 
+/// Whether the user gave a key. Code that sets one to its default cannot be told from code that leaves it.
+bool is_given(const Config& config, std::string_view key);
+
+/// Below this tolerance, rounding in single precision would decide the steps.
+inline constexpr double least_single_tolerance = 1e-6;
+
 /// As TOML.
 std::string format_value(const Value& value);
 

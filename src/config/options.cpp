@@ -117,9 +117,7 @@ const char* needs_chance(const Config& config) {
 
 std::vector<std::string_view> listed_methods() {
   std::vector<std::string_view> names;
-  for (const Method& method : methods()) {
-    if (method.is_listed) names.push_back(method.name);
-  }
+  for (const Method& method : methods()) names.push_back(method.name);
   return names;
 }
 
@@ -405,6 +403,13 @@ std::vector<Option> solver_options() {
                "and `adam` take fixed steps, and so are discrete training."},
       {KEY(solver.device), .preset = "cpu"s, .choices = {"cpu", "gpu"},
        .help = "Where the run is computed. `gpu` needs an NVIDIA GPU and a build with CUDA."},
+      {KEY(solver.precision), .preset = "auto"s, .choices = {"auto", "single", "double"},
+       .idle =
+           [](const Config& c) { return c.is_population() ? "the population is always in double" : nullptr; },
+       .help =
+           "The precision of the products and activations in a solver's steps. The state, the sums over "
+           "rows and the frames are always in double, as are the GPU and the methods that only two layers "
+           "have. `auto` takes single for a large adaptive run whose tolerance and data allow it."},
       {KEY(solver.step), .range = positive,
        .idle = [](const Config& c) { return c.has_fixed_step() ? nullptr : "the method is adaptive"; },
        .help = "The step, or learning rate, of `euler`, `sgd` and `adam`, which need one. Each step adds it "

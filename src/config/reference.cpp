@@ -31,15 +31,14 @@ std::string method_table() {
   }};
   std::string text = "| Method | Models | Steps | Properties |\n|---|---|---|---|\n";
   for (const Method& method : methods()) {
-    if (!method.is_listed || method.is_automatic) continue;
+    if (method.is_automatic) continue;
     std::vector<std::string_view> words;
     for (const auto& [property, meaning] : properties) {
       if (method.*property) words.push_back(meaning);
     }
-    text +=
-        fmt::format("| `{}` | {} | {} | {} |\n", method.name, method.step != nullptr ? "all" : "two-layer",
-                    method.has_fixed_step ? "fixed" : (method.is_closed_form ? "none" : "adaptive"),
-                    fmt::join(words, "; "));
+    text += fmt::format("| `{}` | {} | {} | {} |\n", method.name, method.is_general ? "all" : "two-layer",
+                        method.has_fixed_step ? "fixed" : (method.is_closed_form ? "none" : "adaptive"),
+                        fmt::join(words, "; "));
   }
   return text;
 }

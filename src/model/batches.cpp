@@ -47,9 +47,9 @@ Training settle_training(const Config& config, const Data& data) {
 
 }  // namespace
 
-SolverSettings solver_settings(const Config& config, const Data& data, const std::string& automatic) {
+SolverSettings solver_settings(const Config& config, const Data& data) {
   const Config::Stepping& keys = config.solver;
-  return {.method = method_named(keys.method).is_automatic ? automatic : keys.method,
+  return {.method = keys.method,
           .tolerance = keys.tolerance,
           .step = keys.step.value_or(0),
           .stationary_tolerance = config.until_stationary() ? keys.stationary_tolerance : 0,

@@ -3,14 +3,14 @@
 #include <vector>
 
 #include "data/generated.hpp"
-#include "model/solver_settings.hpp"
 #include "rhoflow/data.hpp"
+#include "solvers/solver_settings.hpp"
 
 namespace rhoflow {
 
-/// The settings of `config`, with `automatic` for "auto" and the batches' defaults settled. Refuses batches
+/// The settings of `config`, with the batches' defaults settled. Refuses batches
 /// that the data cannot supply.
-SolverSettings solver_settings(const Config& config, const Data& data, const std::string& automatic);
+SolverSettings solver_settings(const Config& config, const Data& data);
 
 /// The rows of each step, which depend on nothing but the seed and the step's number.
 class Batches {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include "support/parallel.hpp"
+#include "support/random.hpp"
 
 namespace rhoflow {
 namespace {
@@ -21,11 +23,31 @@ double least_size_of_function(const Model& model) {
   return first > 0 ? 1e-3 * first : model.traits().scales.target;
 }
 
-FunctionNorm::FunctionNorm(const Model& model, Matrix fresh_points)
-    : model_(model), points_(std::move(fresh_points)), least_size_(least_size_of_function(model)) {}
+FunctionNorm::FunctionNorm(const Model& model, Matrix fresh_points, Index most_rows)
+    : model_(model), points_(std::move(fresh_points)), least_size_(least_size_of_function(model)) {
+  const std::optional<Sample>& train = model.data().train;
+  if (!train || train->size() <= most_rows) return;
+  // A few long rows can carry most of the error, so half of those that are kept are the longest. Each of the
+  // others stands for its share of the rest.
+  std::vector<Index> order = random_order(train->size(), train->size(), Random(0, Purpose::row_subset));
+  const Vector lengths = train->inputs.rowwise().squaredNorm();
+  std::ranges::stable_sort(order, std::greater(), [&](Index row) { return lengths[row]; });
+  const Index longest = most_rows / 2, others = most_rows - longest, left = train->size() - longest;
+  for (Index k = 0; k < others; ++k) order[longest + k] = order[longest + (2 * k + 1) * left / (2 * others)];
+  order.resize(most_rows);
+  rows_ = train->inputs(order, Eigen::indexing::all);
+  shares_ = Vector::Constant(most_rows, std::sqrt(product(most_rows) / product(train->size())));
+  shares_.tail(others) *= std::sqrt(product(left) / product(others));
+}
 
 FunctionNorm::Values FunctionNorm::values(const Vector& weights) const {
   const std::optional<Sample>& train = model_.data().train;
+  if (rows_.rows() > 0) {
+    Vector on_rows = model_.function(weights, rows_);
+    MatrixSpan(on_rows.data(), rows_.rows(), on_rows.size() / rows_.rows()).array().colwise() *=
+        shares_.array();
+    return {on_rows, model_.function(weights, points_)};
+  }
   return {train ? model_.function(weights, train->inputs) : Vector(), model_.function(weights, points_)};
 }
 

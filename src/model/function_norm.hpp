@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/model.hpp"
+#include "support/limits.hpp"
 
 namespace rhoflow {
 
@@ -17,7 +18,8 @@ class FunctionNorm {
     Vector on_fresh_points;
   };
 
-  FunctionNorm(const Model& model, Matrix fresh_points);
+  /// Of more rows than `most_rows`, it takes a weighted sample of that size.
+  FunctionNorm(const Model& model, Matrix fresh_points, Index most_rows = max_rows);
 
   Values values(const Vector& weights) const;
 
@@ -31,6 +33,8 @@ class FunctionNorm {
   const Model& model_;
   Matrix points_;
   double least_size_;
+  Matrix rows_;    ///< That sample, or none.
+  Vector shares_;  ///< The root of the weight of each of its rows.
 };
 
 }  // namespace rhoflow

@@ -8,11 +8,12 @@
 #include <vector>
 
 #include "curvature/hessian_operator.hpp"
+#include "model/forecast.hpp"
 #include "model/observation.hpp"
 #include "model/rest_criteria.hpp"
-#include "model/solver_settings.hpp"
 #include "model/state_layout.hpp"
 #include "rhoflow/data.hpp"
+#include "solvers/solver_settings.hpp"
 
 namespace rhoflow {
 
@@ -61,10 +62,7 @@ class Model {
 
   // Integration.
 
-  /// The settings of `config`, with "auto" settled by a formula in the model's sizes.
-  virtual SolverSettings choose_solver(const Config& config) const = 0;
-  /// For a run that asks for none: the key's default, or looser if that would take far too long.
-  virtual double default_tolerance(const Config& config) const { return config.solver.tolerance; }
+  virtual Forecast forecast() const { return {}; }
   /// Starts from `weights` at `from.time`, and counts on from `from`.
   virtual std::unique_ptr<Stepper> make_solver(const SolverSettings& settings, const Vector& weights,
                                                const Statistics& from = {}) const = 0;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "model/solver_settings.hpp"
+#include "solvers/solver_settings.hpp"
 
 namespace rhoflow {
 

@@ -43,8 +43,7 @@ void limit_default_points(Config& config) {
   constexpr Index most_numbers = 2'560'000, fewest_points = 8;
   const Index dim = config.data.dim.value_or(1);
   if (!may_use_orbits(config) || !config.limit.symmetry || dim == infinite_dimension ||
-      config.origins.contains("output.kernel_points") ||
-      config.output.kernel_points != Config().output.kernel_points) {
+      is_given(config, "output.kernel_points")) {
     return;
   }
   config.output.kernel_points = std::clamp(most_numbers / dim, fewest_points, config.output.kernel_points);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/policy.hpp"
 #include "rhoflow/errors.hpp"
 #include "rhoflow/predict.hpp"
 #include "run/stored_solver.hpp"
@@ -57,7 +58,8 @@ TimedWeights weights_at(const RunFile& file, const Model& model, std::optional<d
 
   Config config = file.config();
   config.solver.tolerance = tolerance_of(file);
-  SolverSettings settings = model.choose_solver(config);
+  SolverSettings settings = plan_solver(config, model).solver;
+  settings.precision = config.has_fixed_step() ? settings.precision : Precision::full;
   settings.tolerance = std::max(settings.tolerance / tightening, least_tolerance);
   try {
     const auto solver =

@@ -5,7 +5,6 @@
 
 #include <cmath>
 
-#include "config/method.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
@@ -35,6 +34,7 @@ Driver::Stop Driver::step_to_end(double max_seconds) {
   while (!has_ended()) {
     if (monitor_.stop != nullptr && *monitor_.stop) throw Cancelled{};
     if (work() > pass_.most_work) return {Status::inexact, refinement_too_dear()};
+    if (!is_worth_ending()) return {Status::running, ""};
     const Index frames = recorder_->frames();
     advance();
     if (monitor_.stepped) monitor_.stepped(progress());
@@ -66,13 +66,15 @@ void Driver::advance() {
   if (rest_check_ && rest_check_->is_due(solver_->statistics())) return rest_check_->look(*solver_);
   const double time = next_frame_time();
   if (solver_->statistics().time < time) {
-    if (solver_->attempt(time)) history_.add(solver_->statistics());
+    const bool passes_frames = !rest_check_ && !lands_on_frames_ && solver_->has_dense_output();
+    if (solver_->attempt(passes_frames ? plan_.times.back() : time)) history_.add(solver_->statistics());
     return;
   }
-  if (!error_check_) return record_frame(std::nan(""));
+  if (!error_check_) return record_frame(time, solver_->state_at(time), std::nan(""));
   const ErrorCheck::Frame frame{time, solver_->statistics().steps};
   if (!error_check_->has_reached(frame)) return error_check_->step_towards(frame);
-  record_frame(error_check_->error_at(frame, solver_->state()));
+  const Vector weights = solver_->state_at(time);
+  record_frame(time, weights, error_check_->error_at(frame, weights));
   error_check_->pass(frame);
 }
 
@@ -106,14 +108,44 @@ Driver::Stop Driver::ending() {
           rest_check_->reason(*solver_)};
 }
 
-void Driver::record_frame(double error) {
+// The rest of a first pass would be thrown away, if its frames already show that it will be refined.
+bool Driver::is_worth_ending() const {
+  return pass_.index > 0 || pass_.must_end || !error_check_ || error_check_->frames() < recorder_->frames() ||
+         work() * model_.traits().velocity_cost < budget::telling || !has_clearly_missed(accuracy_);
+}
+
+// Frames are evenly spaced in the logarithm of the time, and so, roughly, is the work.
+double Driver::forecast_work() const {
+  return rest_check_ ? work() : work() * product(plan_.times.size()) / product(recorder_->frames());
+}
+
+void Driver::record_frame(double time, const Vector& weights, double error) {
   // A frame is finished even on a request to stop, since the run would have to store it then anyway.
   const CancelScope scope(recorder_->frames() == 0 ? monitor_.stop : nullptr);
-  recorder_->add_frame(solver_->state(), solver_->statistics());
-  accuracy_.times.push_back(solver_->statistics().time);
+  Statistics statistics = solver_->statistics();
+  statistics.time = time;
+  recorder_->add_frame(weights, statistics);
+  accuracy_.times.push_back(time);
   accuracy_.errors.push_back(error);
-  steps_.push_back(static_cast<double>(solver_->statistics().steps));
-  model_.show_frame(monitor_, progress(), solver_->state());
+  steps_.push_back(static_cast<double>(statistics.steps));
+  if (monitor_.framed || monitor_.framed_arrays) model_.show_frame(monitor_, progress_at_frame(), weights);
+}
+
+// A run that stops short ends on what it has reached, but it skips no frame, and adds none to a step that has
+// one.
+double Driver::closing_time() const {
+  const double last = recorder_->times().back(), now = solver_->statistics().time;
+  if (last > solver_->earliest_time()) return last;
+  return recorder_->frames() < std::ssize(plan_.times) ? std::min(now, plan_.times[recorder_->frames()])
+                                                       : now;
+}
+
+Progress Driver::progress_at_frame() const {
+  Progress then = progress();
+  if (then.time == recorder_->times().back()) return then;
+  then.time = recorder_->times().back();
+  if (ranks_.is_lead()) then.loss = recorder_->writer().get("/diagnostics/loss", recorder_->frames() - 1)[0];
+  return then;
 }
 
 void Driver::commit() {
@@ -122,7 +154,7 @@ void Driver::commit() {
   writer.put(error_dataset, 0, accuracy_.errors);
   writer.put(tolerance_dataset, 0, pass_.tolerance);
   writer.put(reliable_dataset, 0, accuracy_.reliable_until());
-  recorder_->set_status(Status::running, "", method());
+  recorder_->set_status(Status::running, "", methods());
   recorder_->commit();
   since_commit_.restart();
 }
@@ -137,11 +169,13 @@ Summary Driver::close(const Stop& stop) {
   const bool is_done = rhoflow::has_ended(stop.status);
   ranks_.together([&] {
     if (!is_done) save();
-    if (recorder_->times().back() < solver_->statistics().time) record_frame(std::nan(""));
-    recorder_->finish_kernels(is_done, solver_->state());
+    const double end = closing_time();
+    const Vector weights = solver_->state_at(end);
+    if (recorder_->times().back() < end) record_frame(end, weights, std::nan(""));
+    recorder_->finish_kernels(is_done, weights);
     commit();
     recorder_->trim();
-    recorder_->set_status(stop.status, stop.reason, method());
+    recorder_->set_status(stop.status, stop.reason, methods());
     recorder_->writer().sync();
     if (is_done && ranks_.is_lead()) remove_working_files(output_, storage_);
   });
@@ -153,14 +187,14 @@ Summary Driver::abandon(const StorageError& error) {
       Status::failed,
       fmt::format("{}; the frames up to now are kept, so resume once that is mended", error.what())};
   commit();
-  recorder_->set_status(stop.status, stop.reason, method());
+  recorder_->set_status(stop.status, stop.reason, methods());
   return summary(stop, true);
 }
 
 Summary Driver::summary(const Stop& stop, bool can_resume) const {
   return {stop.status,
           stop.reason,
-          progress(),
+          progress_at_frame(),
           can_resume,
           accuracy_.largest_error(),
           accuracy_.reliable_until()};
@@ -171,20 +205,20 @@ double Driver::work() const {
          (rest_check_ ? rest_check_->work() : 0);
 }
 
-std::string Driver::method() const {
+Methods Driver::methods() const {
+  const SolverSettings& settings = solver_plan_.solver;
   const std::string_view present = solver_->present_method();
-  std::string method = present.empty() ? settings_.method : std::string(present);
-  // It keeps the balance that it is handed, so its name alone would promise too much.
-  const bool took_over =
-      method_named(method).keeps_balance && (settings_.method != method || has_other_past_);
-  return took_over ? "explicit+" + method : method;
+  const std::string last = present.empty() ? settings.method : std::string(present);
+  const bool has_changed = earlier_method_.empty() && last != settings.method;
+  return {last, has_changed ? settings.method : earlier_method_, settings.precision};
 }
 
 std::string Driver::place() const {
   const double end = plan_.config.solver.until;
-  return fmt::format("at t = {:.6g}{}, with loss {:.6g}", solver_->statistics().time,
+  const Statistics& now = solver_->statistics();
+  return fmt::format("at t = {:.6g}{}{}", closing_time(),
                      std::isinf(end) ? ", not yet stationary" : fmt::format(" of {:g}", end),
-                     solver_->statistics().loss);
+                     closing_time() == now.time ? fmt::format(", with loss {:.6g}", now.loss) : "");
 }
 
 Progress Driver::progress() const {

@@ -29,12 +29,15 @@ class Driver {
   Driver(const Model& model, const Config& config, std::filesystem::path output, const Monitor& monitor,
          Stopwatch since_call, Storage& storage = disk(), std::shared_ptr<Observation> observation = {});
 
+  /// Its steps then end on the frames, even if they could be interpolated.
+  void land_on_frames() { lands_on_frames_ = true; }
   void begin(const Config& config);
   void go_on(const Config& config, const RunFile& earlier);
   /// The same run as another pass, in a file beside this one. It goes on from that file if it can.
   std::unique_ptr<Driver> again(const Pass& pass) const;
 
-  /// Steps until the run ends or must stop. A pass that has used up its work stops as `inexact`.
+  /// Steps until the run ends or must stop. A pass that has used up its work stops as `inexact`, and a
+  /// first one that is not worth ending stops as `running`.
   Stop drive(double max_seconds);
   /// Makes all that has been done survive a kill.
   void save();
@@ -46,7 +49,11 @@ class Driver {
 
   const Pass& pass() const { return pass_; }
   const Accuracy& accuracy() const { return accuracy_; }
-  const SolverSettings& settings() const { return settings_; }
+  const SolverPlan& solver_plan() const { return solver_plan_; }
+  /// From now on it is worth ending, whatever its errors.
+  void insist_on_end() { pass_.must_end = true; }
+  /// The work of the whole pass, if it goes on as it has.
+  double forecast_work() const;
   /// Of this pass, with its checks, in the units of Statistics::work.
   double work() const;
 
@@ -64,11 +71,14 @@ class Driver {
   double next_frame_time() const;
   bool has_ended() const;
   Stop ending();
-  void record_frame(double error);
+  bool is_worth_ending() const;
+  void record_frame(double time, const Vector& weights, double error);
+  double closing_time() const;
+  Progress progress_at_frame() const;
   void commit();
   void checkpoint();
   Summary summary(const Stop& stop, bool can_resume) const;
-  std::string method() const;
+  Methods methods() const;
   std::string place() const;
   Progress progress() const;
 
@@ -80,15 +90,16 @@ class Driver {
 
   Plan plan_;
   Pass pass_;
-  SolverSettings settings_;
+  SolverPlan solver_plan_;
   std::unique_ptr<Stepper> solver_;
   std::optional<ErrorCheck> error_check_;
   std::optional<RestCheck> rest_check_;
-  std::optional<PaceCheck> pace_check_;  ///< Only in a new run: to resume it is to insist.
+  std::optional<PaceCheck> pace_check_;  ///< Only in a new run: whoever resumes one accepts its cost.
   std::optional<Recorder> recorder_;
   Accuracy accuracy_;
-  std::vector<double> steps_;    ///< Up to each frame.
-  bool has_other_past_ = false;  ///< Whether the frames of an earlier file had not kept the balance.
+  std::vector<double> steps_;   ///< Up to each frame.
+  std::string earlier_method_;  ///< One that made frames of an earlier file, and does not keep the balance.
+  bool lands_on_frames_ = false;
   History history_;
   Stopwatch since_call_, since_commit_;
 };

@@ -23,9 +23,9 @@ double fingerprint_of(Index frames, const Read& read) {
   return fingerprint(read(checksum_dataset, frames - 1), first);
 }
 
-SolverSettings settings_at(double tolerance, Config config, const Model& model) {
+SolverPlan plan_at(double tolerance, Config config, const Model& model) {
   config.solver.tolerance = tolerance;
-  return model.choose_solver(config);
+  return plan_solver(config, model);
 }
 
 }  // namespace
@@ -55,10 +55,10 @@ Driver::Driver(const Model& model, const Config& config, fs::path output, const 
 }
 
 void Driver::make_solvers(const Config& config, const Vector& weights, const Statistics& from) {
-  settings_ = settings_at(pass_.tolerance, config, model_);
-  solver_ = model_.make_solver(settings_, weights, from);
-  if (config.solver.check && !config.has_fixed_step()) error_check_.emplace(model_, settings_);
-  if (config.until_stationary()) rest_check_.emplace(model_, settings_);
+  solver_plan_ = plan_at(pass_.tolerance, config, model_);
+  solver_ = model_.make_solver(solver_plan_.solver, weights, from);
+  if (config.solver.check && !config.has_fixed_step()) error_check_.emplace(model_, solver_plan_);
+  if (config.until_stationary()) rest_check_.emplace(model_, solver_plan_.solver);
   accuracy_.bound = error_bound(config.solver.tolerance);
 }
 
@@ -71,9 +71,9 @@ void Driver::begin(const Config& config) {
   pass_ = {.tolerance = config.solver.tolerance};
   plan_ = plan_run(config, model_, plan_.observation, monitor_.note);
   recorder_.emplace(output_, plan_, model_, storage_);
-  announce(model_.choose_solver(config).method);
+  announce(plan_solver(config, model_).solver.method);
   start_file();
-  pace_check_.emplace(config, model_, settings_);
+  pace_check_.emplace(config, model_, solver_plan_.solver);
   if (ranks_.is_lead()) remove_working_files(output_, storage_);
 }
 
@@ -81,14 +81,14 @@ void Driver::start_file() {
   make_solvers(plan_.config, model_.start(), {});
   history_ = History();
   history_.add(solver_->statistics());
-  record_frame(error_check_ ? error_check_->error_at({}, model_.start()) : std::nan(""));
+  record_frame(0, solver_->state(), error_check_ ? error_check_->error_at({}, model_.start()) : std::nan(""));
   if (error_check_) error_check_->pass({});
   commit();
 }
 
 void Driver::go_on(const Config& config, const RunFile& earlier) {
   pass_ = {.tolerance = tolerance_of(earlier)};
-  announce(settings_at(pass_.tolerance, config, model_).method);
+  announce(plan_at(pass_.tolerance, config, model_).solver.method);
   // A kill can fall between the renaming of a tighter pass's file and that of its checkpoint.
   for (const fs::path& checkpointed : {output_, refinement_of(output_)}) {
     if (const auto frames = restore(config, earlier, checkpointed))
@@ -115,10 +115,13 @@ void Driver::continue_file(const Config& config, const RunFile& earlier, Index f
   accuracy_.errors.assign(stored.errors.begin(), stored.errors.begin() + frames);
   const Vector steps = earlier.part("/solver/steps", std::nullopt, 0, frames);
   steps_.assign(steps.begin(), steps.end());
-  has_other_past_ = !method_named(earlier.text("/solver/method")).keeps_balance;
+  const Methods past = methods_of(earlier);
+  earlier_method_ = past.earlier;
+  if (past.earlier.empty() && !method_named(past.last).keeps_balance && past.last != methods().last)
+    earlier_method_ = past.last;
   // A tighter pass has its times from the pass before it.
   std::vector<double> times = std::move(plan_.times);
-  plan_ = plan_resumption(config, model_, plan_.observation, accuracy_.times, solver_->statistics().time);
+  plan_ = plan_resumption(config, model_, plan_.observation, accuracy_.times, solver_->earliest_time());
   if (!times.empty()) plan_.times = std::move(times);
   recorder_.emplace(output_, plan_, model_, storage_);
   recorder_->adopt(earlier, frames);
@@ -128,9 +131,10 @@ void Driver::continue_file(const Config& config, const RunFile& earlier, Index f
 std::unique_ptr<Driver> Driver::again(const Pass& pass) const {
   auto next =
       std::make_unique<Driver>(model_, plan_.config, refinement_of(output_), monitor_, since_call_, storage_);
-  // The last frame is the end, or the moment of rest, which the new pass finds for itself.
+  // Once this pass has ended, its last frame is the end, or the moment of rest, which the new pass finds for
+  // itself.
   const std::vector<double> kept(accuracy_.times.begin(),
-                                 accuracy_.times.end() - (recorder_->frames() > 1 ? 1 : 0));
+                                 accuracy_.times.end() - (recorder_->frames() > 1 && has_ended() ? 1 : 0));
   next->plan_ = plan_resumption(plan_.config, model_, next->plan_.observation, kept, 0);
   next->pass_ = pass;
   std::optional<RunFile> begun;
@@ -178,7 +182,9 @@ std::optional<Index> Driver::restore(const Config& config, const RunFile& earlie
     }
     make_solvers(config, model_.start(), {});
     // An extension can change what "auto" picks, and one method cannot take up another's state.
-    if (settings_at(pass.tolerance, earlier.config(), model_).method != settings_.method) return std::nullopt;
+    const SolverSettings before = plan_at(pass.tolerance, earlier.config(), model_).solver,
+                         &now = solver_plan_.solver;
+    if (before.method != now.method || before.hands_over != now.hands_over) return std::nullopt;
     serialise(*archive);
     if (solver_->statistics().time > config.solver.until) return std::nullopt;
     // The work that was allowed was for the old end.

@@ -3,11 +3,9 @@
 #include <memory>
 
 #include "model/function_norm.hpp"
+#include "model/policy.hpp"
 
 namespace rhoflow {
-
-/// Whether the method takes its steps across the model's kinks. Its work then grows as 1/tolerance.
-bool steps_over_kinks(const Model& model, const SolverSettings& settings);
 
 /// Measures a run's error against a companion: a second integration, from a few roundings away and on other
 /// steps. A step's own estimate cannot do this, since the flow may later amplify an error or forget it.
@@ -21,17 +19,8 @@ class ErrorCheck {
     Index steps = 0;
   };
 
-  struct Scheme {
-    double tolerance;  ///< The companion's.
-    double gap_per_error;
-    Index few_steps;    ///< With up to this many between two frames, the companion takes more.
-    double margin = 1;  ///< On the gap, for the part of the error that the companion shares.
-
-    bool operator==(const Scheme&) const = default;
-  };
-
-  /// `settings` are the run's.
-  ErrorCheck(const Model& model, const SolverSettings& settings);
+  /// `plan` is the run's.
+  ErrorCheck(const Model& model, const SolverPlan& plan);
 
   bool has_reached(const Frame& next) const { return is_lost_ || companion_time() >= next.time; }
   /// Tries one step of the companion, or gives it up for the cheaper one, which sets frames() back to 0.
@@ -49,17 +38,16 @@ class ErrorCheck {
   void serialise(Archive& archive);
 
  private:
-  const Scheme& scheme() const { return is_strict_ ? strict_ : cheap_; }
+  const Companion& scheme() const { return is_strict_ ? plan_.strict : plan_.cheap; }
   void start_companion();
   void give_up_strict();
   double companion_time() const { return companion_ ? companion_->statistics().time : 0; }
+  bool passes_frames() const;
   bool shortens_steps(const Frame& next) const;
   Index coarse_steps(const Frame& next) const;
 
   const Model& model_;
-  SolverSettings settings_;
-  Scheme strict_, cheap_;
-  double most_strict_work_;
+  SolverPlan plan_;
   bool is_strict_;
   Index strict_frames_ = 0;  ///< That the strict companion had passed when it was given up.
   double strict_work_ = 0;   ///< That it had done by then.

@@ -6,15 +6,14 @@
 #include <utility>
 
 #include "config/method.hpp"
+#include "model/policy.hpp"
 
 namespace rhoflow {
 namespace {
 
 constexpr double lopsided_ratio = 100;
-// A healthy step takes five.
+// A step usually takes five sweeps over the particles, and many more if the columns are lopsided.
 constexpr Index laboured_sweeps = 9;
-// In multiplications: about a second, and some minutes.
-constexpr double telling_cost = 2e10, excessive_cost = 1e13;
 // Further ahead than this factor in time, the present pace says nothing.
 constexpr double farthest_forecast = 1e4;
 
@@ -38,14 +37,14 @@ PaceCheck::PaceCheck(const Config& config, const Model& model, const SolverSetti
 
 std::optional<std::string> PaceCheck::objection(const Statistics& statistics) {
   const Statistics last = std::exchange(last_, statistics);
-  if (!applies_ || statistics.work * velocity_cost_ < telling_cost ||
+  if (!applies_ || statistics.work * velocity_cost_ < budget::telling ||
       until_ > farthest_forecast * statistics.time ||
       statistics.evaluations - last.evaluations < laboured_sweeps * (statistics.steps - last.steps)) {
     return std::nullopt;
   }
   const double left =
       (statistics.work - last.work) / (statistics.time - last.time) * (until_ - statistics.time);
-  if (left * velocity_cost_ < excessive_cost) return std::nullopt;
+  if (left * velocity_cost_ < budget::excessive) return std::nullopt;
   return fmt::format(
       "stopped at t = {:.3g} of {:g}, since at this pace the remainder would take {:.0f} times as long. The "
       "input columns differ too much in scale: set data.standardize = true, or resume the run to go on with "

@@ -7,9 +7,6 @@
 namespace rhoflow {
 namespace {
 
-// In multiplications: about a tenth of a second.
-constexpr double negligible_cost = 5e9;
-
 Driver::Stop inexact(const Accuracy& accuracy, const std::string& obstacle) {
   return {Status::inexact, fmt::format("{}: {}", accuracy.describe(), obstacle)};
 }
@@ -52,14 +49,19 @@ Summary drive_passes(std::unique_ptr<Driver> driver, const Model& model, const M
   try {
     for (;;) {
       const Driver::Stop stop = driver->drive(max_seconds);
-      if (!is_complete(stop.status) || !driver->accuracy().misses()) return driver->close(stop);
+      const bool is_early = stop.status == Status::running;
+      if (!is_early && (!is_complete(stop.status) || !driver->accuracy().misses()))
+        return driver->close(stop);
       const Refinement refinement =
-          refine(driver->pass(), driver->accuracy(), driver->work(),
-                 negligible_cost / model.traits().velocity_cost, steps_over_kinks(model, driver->settings()));
+          refine(driver->pass(), driver->accuracy(), driver->forecast_work(),
+                 budget::trifling / model.traits().velocity_cost, driver->solver_plan().steps_over_kinks);
       const auto short_stop = refinement.next
                                   ? tighten(driver, *refinement.next, model.ranks(), monitor, max_seconds)
                                   : inexact(driver->accuracy(), refinement.obstacle);
-      if (short_stop) return driver->close(*short_stop);
+      if (!short_stop) continue;
+      if (!is_early || short_stop->status != Status::inexact) return driver->close(*short_stop);
+      // An inexact run still has all its frames.
+      driver->insist_on_end();
     }
   } catch (const StorageError& error) {
     return driver->abandon(error);

@@ -8,6 +8,7 @@
 #include "run/history.hpp"
 #include "run/schedule.hpp"
 #include "store/data_layout.hpp"
+#include "store/methods.hpp"
 #include "store/stored_arrays.hpp"
 #include "support/limits.hpp"
 
@@ -22,7 +23,7 @@ Plan lay_out(const Config& config, const Model& model, const std::shared_ptr<Obs
       "/status", "How the run stands: running, finished, stationary, interrupted, budget, failed or inexact",
       16);
   layout.reserve_text("/solver/reason", "Why the run stopped", 512);
-  layout.reserve_text("/solver/method", "The method that made the last frame", 32);
+  Methods::declare(layout);
   layout.reserve("/solver/steps", {"time"}, "The number of accepted steps so far");
   layout.reserve("/solver/evaluations", {"time"},
                  "The number of evaluations of the velocity, or of sweeps over the particles, so far");

@@ -174,8 +174,8 @@ void Recorder::commit() {
   is_published_ = true;
 }
 
-void Recorder::set_status(Status status, const std::string& reason, const std::string& method) {
-  writer_->put_text("/solver/method", method);
+void Recorder::set_status(Status status, const std::string& reason, const Methods& methods) {
+  methods.write(*writer_);
   writer_->put_text("/solver/reason", reason);
   writer_->put_text("/status", name(status));
 }

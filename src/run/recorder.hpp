@@ -8,6 +8,7 @@
 #include "rhoflow/run_file.hpp"
 #include "run/kernel_frames.hpp"
 #include "run/plan.hpp"
+#include "store/methods.hpp"
 #include "store/run_writer.hpp"
 
 namespace rhoflow {
@@ -31,7 +32,7 @@ class Recorder {
 
   /// Makes the frames so far visible and durable.
   void commit();
-  void set_status(Status status, const std::string& reason, const std::string& method);
+  void set_status(Status status, const std::string& reason, const Methods& methods);
   /// Stores the last frame's kernel matrices, and for a complete run spreads the others evenly.
   void finish_kernels(bool is_complete, const Vector& last_weights);
   /// Drops the frames that were reserved and not reached.
@@ -39,7 +40,7 @@ class Recorder {
   /// Renames the file, which must have been committed.
   void move_to(const std::filesystem::path& path);
 
-  RunWriter& writer() { return *writer_; }
+  RunWriter& writer() const { return *writer_; }
 
  private:
   /// Starts an empty file with room for this many frames.

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include "model/policy.hpp"
 
 namespace rhoflow {
 namespace {
 
-constexpr double most_work_per_first_pass = 30;
 // Rounding in the error estimates decides the steps below this.
 constexpr double least_tolerance = 1e-14;
 // An error that has saturated hides how far off it is, so one futile pass proves little.
@@ -27,12 +27,23 @@ void Pass::serialise(Archive& archive) {
   archive("hoped_error", hoped_error);
   archive("longest_reliable", longest_reliable);
   archive("futile_passes", futile_passes);
+  archive("must_end", must_end);
+}
+
+// Errors grow in bursts, as when the flow leaves a plateau. The size of the error decides the next tolerance,
+// so this waits until the burst is over, or is so large that more of it would change nothing.
+bool has_clearly_missed(const Accuracy& accuracy) {
+  constexpr double still_growing = 1.3;
+  const std::vector<double>& errors = accuracy.errors;
+  if (errors.size() < 2 || !accuracy.misses()) return false;
+  const double before = *std::max_element(errors.begin(), errors.end() - 1);
+  return errors.back() < still_growing * before || margin * errors.back() > most_tightening * accuracy.bound;
 }
 
 std::string refinement_too_dear() {
   return fmt::format(
       "refining further would cost over {:g} times the first pass; to spend that, lower solver.tolerance",
-      most_work_per_first_pass);
+      budget::passes_per_first);
 }
 
 Refinement refine(const Pass& pass, const Accuracy& accuracy, double work, double least_work,
@@ -40,7 +51,7 @@ Refinement refine(const Pass& pass, const Accuracy& accuracy, double work, doubl
   const double error = accuracy.largest_error(), reliable = accuracy.reliable_until();
   const bool is_futile = pass.index > 0 && !(error < pass.hoped_error) && reliable <= pass.longest_reliable;
   Pass next{.index = pass.index + 1,
-            .most_work = pass.index == 0 ? most_work_per_first_pass * std::max(work, least_work)
+            .most_work = pass.index == 0 ? budget::passes_per_first * std::max(work, least_work)
                                          : pass.most_work - work,
             .longest_reliable = std::max(reliable, pass.longest_reliable),
             .futile_passes = is_futile ? pass.futile_passes + 1 : 0};

@@ -16,9 +16,13 @@ struct Pass {
   double hoped_error = HUGE_VAL;  ///< What it should get below, if errors fall with the tolerance.
   double longest_reliable = 0;
   Index futile_passes = 0;  ///< The latest ones, which bettered neither of those two.
+  bool must_end = false;    ///< A tighter pass was begun before this one had ended, and came to nothing.
 
   void serialise(Archive& archive);
 };
+
+/// Whether the frames so far show that a pass will be refined, and by how much.
+bool has_clearly_missed(const Accuracy& accuracy);
 
 /// What follows a pass whose frames do not all hold: a tighter one, or else why there is none.
 struct Refinement {

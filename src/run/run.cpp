@@ -7,8 +7,8 @@
 
 #include "config/option.hpp"
 #include "cuda/scope.hpp"
+#include "model/policy.hpp"
 #include "rhoflow/in_memory.hpp"
-#include "run/default_tolerance.hpp"
 #include "run/deferral.hpp"
 #include "run/entry.hpp"
 #include "run/of_model.hpp"
@@ -109,6 +109,18 @@ Summary resume_locked(const Communicator& ranks, const fs::path& output, const R
   return summary_of(file, Status::failed, summary.reason + ". The file is left as it was");
 }
 
+void settle_default(Config& config, const Model& model, const Monitor& monitor) {
+  const CancelScope scope(monitor.stop);
+  settle_tolerance(config, model, monitor.note);
+}
+
+// A run that is continued with no tolerance given keeps the default that it began with.
+void keep_default_tolerance(Config& config, const RunFile& earlier, const Communicator& ranks) {
+  const double stored = earlier.config().solver.tolerance;
+  if (is_given(config, "solver.tolerance") || stored == config.solver.tolerance) return;
+  if (may_be_default_tolerance(stored, config, *load_model(earlier, ranks))) config.solver.tolerance = stored;
+}
+
 Summary run_model(const Communicator& ranks, Config config, const Model* model, const fs::path& output,
                   Existing existing, const Monitor& monitor, Stopwatch clock) {
   const auto lock = lock_output(ranks, output);
@@ -122,7 +134,7 @@ Summary run_model(const Communicator& ranks, Config config, const Model* model, 
         {.until = {}, .max_seconds = config.solver.max_seconds, .device = config.solver.device}, monitor,
         clock);
   }
-  settle_tolerance(config, *model, monitor);
+  settle_default(config, *model, monitor);
   return drive(*model, config, output, monitor, clock, config.solver.max_seconds, disk(),
                [&](Driver& driver) { driver.begin(config); });
 }
@@ -201,7 +213,7 @@ RunInMemory run_in_memory(Config config, const Monitor& monitor) {
   Memory memory;
   return taken_from(memory, unless_cancelled(ranks, [&] {
                       const auto model = stoppable_model(config, monitor, ranks);
-                      settle_tolerance(config, *model, monitor);
+                      settle_default(config, *model, monitor);
                       return drive(*model, config, memory_name, monitor, clock, config.solver.max_seconds,
                                    memory, [&](Driver& driver) { driver.begin(config); });
                     }));

@@ -70,15 +70,15 @@ simd::Strided strided(const In& matrix) {
 void multiply(simd::Strided a, simd::Strided b, Index depth, double factor, bool adds, Out& out) {
   const simd::Strided sum{out.data(), stride(out)};
   add_in_parts(depth, out.size(), [&](Index first, Index length) {
-    simd::multiply({.rows = out.rows(),
-                    .columns = out.cols(),
-                    .depth = length,
-                    .a = a.from(0, first),
-                    .b = b.from(first, 0),
-                    .out = out.data(),
-                    .out_step = stride(out),
-                    .factor = factor,
-                    .addend = adds || first > 0 ? sum : simd::Strided{}});
+    simd::multiply(simd::Product{.rows = out.rows(),
+                                 .columns = out.cols(),
+                                 .depth = length,
+                                 .a = a.from(0, first),
+                                 .b = b.from(first, 0),
+                                 .out = out.data(),
+                                 .out_step = stride(out),
+                                 .factor = factor,
+                                 .addend = adds || first > 0 ? sum : simd::Strided{}});
   });
 }
 

@@ -18,35 +18,43 @@ namespace rhoflow::simd::HWY_NAMESPACE {
 namespace {
 
 constexpr bool has_32_registers = HWY_ARCH_ARM_A64 || lanes == 8;
-constexpr Size strip_rows = 6, strip_vectors = has_32_registers ? 4 : 2,
-               strip_columns = strip_vectors * lanes;
+constexpr Size strip_rows = 6, strip_vectors = has_32_registers ? 4 : 2;
+template <class Real>
+constexpr Size strip_columns = strip_vectors* lanes_of<Real>;
 // A strip of `a` stays in the first cache, and a block of `b` in the second.
-constexpr Size block_depth = 256, block_columns = 128, block_rows = 86 * strip_rows;
+constexpr Size block_depth = 256, block_rows = 86 * strip_rows;
+template <class Real>
+constexpr Size block_columns = 16 * widest_of<Real>;
 // Operands that span fewer numbers are read where they lie.
-constexpr Size cached_span = 8192;
+template <class Real>
+constexpr Size cached_span = 1024 * widest_of<Real>;
 
+template <class Real>
 struct alignas(64) Copies {
-  double a[block_rows * block_depth], b[block_depth * block_columns], last_columns[block_depth * lanes];
+  Real a[block_rows * block_depth], b[block_depth * block_columns<Real>],
+      last_columns[block_depth * lanes_of<Real>];
 };
 
-Copies& own_copies() {
-  thread_local const auto copies = std::make_unique_for_overwrite<Copies>();
+template <class Real>
+Copies<Real>& own_copies() {
+  thread_local const auto copies = std::make_unique_for_overwrite<Copies<Real>>();
   return *copies;
 }
 
 // Turns the sums of a tile into its entries. Whole vectors and single numbers get the same roundings.
-template <class D, Size kRows, Size kCount>
-HWY_INLINE void finish(D d, const Product& p, Size row, Size column, hn::Vec<D> (&sums)[kRows][kCount]) {
+template <class D, Size kRows, Size kCount, class In, class Out>
+HWY_INLINE void finish(D d, const ProductOf<In, Out>& p, Size row, Size column,
+                       hn::Vec<D> (&sums)[kRows][kCount]) {
   constexpr Size width = hn::MaxLanes(D());
-  const auto each = [&](const Strided& matrix, auto change) HWY_ATTR {
+  const auto each = [&](const StridedOf<Out>& matrix, auto change) HWY_ATTR {
     const Size step = matrix.row_step;
-    const double* at = matrix.data + row * step;
+    const Out* at = matrix.data + row * step;
     RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i, at += step) {
       RHOFLOW_UNROLL for (Size v = 0; v < kCount; ++v) sums[i][v] =
           change(sums[i][v], at, column + v * width);
     }
   };
-  const auto factor = hn::Set(d, p.factor);
+  const auto factor = hn::Set(d, static_cast<Out>(p.factor));
   if (p.factor != 1) {
     RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i) {
       RHOFLOW_UNROLL for (Size v = 0; v < kCount; ++v) sums[i][v] = hn::Mul(sums[i][v], factor);
@@ -54,33 +62,57 @@ HWY_INLINE void finish(D d, const Product& p, Size row, Size column, hn::Vec<D> 
   }
   if (p.gates.data != nullptr)
     each(p.gates,
-         [&](auto sum, const double* at, Size j) HWY_ATTR { return hn::Mul(sum, hn::LoadU(d, at + j)); });
+         [&](auto sum, const Out* at, Size j) HWY_ATTR { return hn::Mul(sum, hn::LoadU(d, at + j)); });
   if (p.addend.data != nullptr) {
-    const auto kept = hn::Set(d, p.addend_factor);
+    const auto kept = hn::Set(d, static_cast<Out>(p.addend_factor));
     if (p.addend.column_step == 0) {
       each(p.addend,
-           [&](auto sum, const double* at, Size) HWY_ATTR { return hn::MulAdd(kept, hn::Set(d, *at), sum); });
+           [&](auto sum, const Out* at, Size) HWY_ATTR { return hn::MulAdd(kept, hn::Set(d, *at), sum); });
     } else {
-      each(p.addend, [&](auto sum, const double* at, Size j)
+      each(p.addend, [&](auto sum, const Out* at, Size j)
                          HWY_ATTR { return hn::MulAdd(kept, hn::LoadU(d, at + j), sum); });
     }
   }
   const Size step = p.out_step;
-  double* out = p.out + row * step + column;
+  Out* out = p.out + row * step + column;
   RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i, out += step) {
     RHOFLOW_UNROLL for (Size v = 0; v < kCount; ++v) hn::StoreU(sums[i][v], d, out + v * width);
   }
 }
 
-using One = hn::CappedTag<double, 1>;
+template <class Real>
+using One = hn::CappedTag<Real, 1>;
 
-template <Size kRows, Size kCount>
-HWY_INLINE void sum_outer_products(const Strided a, const double* b, Size b_step, Size depth,
-                                   Vec (&sums)[kRows][kCount]) {
+// The same for only the first `count` columns of a tile, or for sums of a lower precision than the entries.
+template <Size kRows, Size kCount, class Real, class Out>
+HWY_INLINE void finish_in_memory(const ProductOf<Real, Out>& p, Size row, Size column,
+                                 const VecOf<Real> (&vectors)[kRows][kCount], Size count) {
+  HWY_ALIGN Real sums[kRows][kCount * lanes_of<Real>];
+  RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i) {
+    RHOFLOW_UNROLL for (Size v = 0; v < kCount; ++v)
+        hn::Store(vectors[i][v], TagOf<Real>(), sums[i] + v * lanes_of<Real>);
+  }
+  Size done = 0;
+  const auto finish_in = [&](auto d) HWY_ATTR {
+    using D = decltype(d);
+    for (constexpr Size width = hn::MaxLanes(D()); done + width <= count; done += width) {
+      hn::Vec<D> own[kRows][1];
+      RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i) own[i][0] = load_as(d, sums[i] + done);
+      finish(d, p, row, column + done, own);
+    }
+  };
+  if constexpr (!std::is_same_v<Real, Out>) finish_in(TagOf<Out>());
+  finish_in(One<Out>());
+}
+
+template <Size kRows, Size kCount, class Real>
+HWY_INLINE void sum_outer_products(const StridedOf<Real> a, const Real* b, Size b_step, Size depth,
+                                   VecOf<Real> (&sums)[kRows][kCount]) {
+  RHOFLOW_VECTORS_OF(Real);
   RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i) {
     RHOFLOW_UNROLL for (Size v = 0; v < kCount; ++v) sums[i][v] = hn::Zero(tag);
   }
-  const double* column = a.data;
+  const Real* column = a.data;
   for (Size k = depth; k > 0; --k, column += a.column_step, b += b_step) {
     Vec row[kCount];
     RHOFLOW_UNROLL for (Size v = 0; v < kCount; ++v) row[v] = hn::LoadU(tag, b + v * lanes);
@@ -92,24 +124,27 @@ HWY_INLINE void sum_outer_products(const Strided a, const double* b, Size b_step
 }
 
 // Where a block of `b` is read from.
+template <class Real>
 struct Columns {
-  const double* whole;  // Those that fill vectors.
+  const Real* whole;  // Those that fill vectors.
   Size row_step, strip_step;
-  const double* last;  // The others, in rows of one vector.
-  bool is_large;       // So that `a` and `out` are far from the core.
+  const Real* last;  // The others, in rows of one vector.
+  bool is_large;     // So that `a` and `out` are far from the core.
 };
 
-template <Size kRows>
-HWY_NOINLINE void multiply_strip(const Product& p, Size row, const Strided& a, const Columns& b) {
+template <Size kRows, class Real, class Out>
+HWY_NOINLINE void multiply_strip(const ProductOf<Real, Out>& p, Size row, const StridedOf<Real>& a,
+                                 const Columns<Real>& b) {
+  RHOFLOW_VECTORS_OF(Real);
   const Size whole = p.columns / lanes * lanes;
-  const double* strip = b.whole;
-  for (Size column = 0; column < whole; column += strip_columns, strip += b.strip_step) {
+  const Real* strip = b.whole;
+  for (Size column = 0; column < whole; column += strip_columns<Real>, strip += b.strip_step) {
     if (b.is_large) {
-      const Size end = std::min(column + strip_columns, whole);
+      const Size end = std::min(column + strip_columns<Real>, whole);
       RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i) hwy::Prefetch(p.out + (row + i) * p.out_step + end - 1);
       // A share of the next strip of `a`.
       if (a.column_step == 1 && row + 2 * kRows <= p.rows) {
-        for (Size k = column * p.depth / whole; k < end * p.depth / whole; k += 8) {
+        for (Size k = column * p.depth / whole; k < end * p.depth / whole; k += widest_of<Real>) {
           RHOFLOW_UNROLL for (Size i = kRows; i < 2 * kRows; ++i) hwy::Prefetch(a.at(i, k));
         }
       }
@@ -117,98 +152,117 @@ HWY_NOINLINE void multiply_strip(const Product& p, Size row, const Strided& a, c
     with_constant<strip_vectors>((whole - column) / lanes, [&](auto count) HWY_ATTR {
       Vec sums[kRows][count()];
       sum_outer_products(a, strip, b.row_step, p.depth, sums);
-      finish(tag, p, row, column, sums);
+      if constexpr (std::is_same_v<Real, Out>) {
+        finish(tag, p, row, column, sums);
+      } else {
+        finish_in_memory(p, row, column, sums, count() * lanes);
+      }
     });
   }
   if (whole == p.columns) return;
   Vec sums[kRows][1];
   sum_outer_products(a, b.last, lanes, p.depth, sums);
-  HWY_ALIGN double numbers[kRows][lanes];
-  RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i) hn::Store(sums[i][0], tag, numbers[i]);
-  for (Size column = whole; column < p.columns; ++column) {
-    hn::Vec<One> singles[kRows][1];
-    RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i) singles[i][0] =
-        hn::Set(One(), numbers[i][column - whole]);
-    finish(One(), p, row, column, singles);
-  }
+  finish_in_memory(p, row, whole, sums, p.columns - whole);
 }
 
 // Copies `columns` columns into strips of kWidth, each of `depth` rows, and fills the last with zeros.
-template <Size kWidth>
-HWY_NOINLINE void copy_strips(const Strided& from, Size depth, Size columns, double* HWY_RESTRICT to) {
+template <Size kWidth, class In, class Real>
+HWY_NOINLINE void copy_strips(const StridedOf<In>& from, Size depth, Size columns, Real* HWY_RESTRICT to) {
   const Size strips = columns / kWidth, rest = columns - strips * kWidth;
   if (from.column_step == 1) {
     // A few rows at a time, since both the rows and the strips may lie a power of two apart.
     for (Size first = 0; first < depth; first += 8) {
       for (Size strip = 0; strip < strips; ++strip) {
         for (Size k = first; k < std::min(depth, first + 8); ++k)
-          hwy::CopyBytes<kWidth * sizeof(double)>(from.at(k, strip * kWidth),
-                                                  to + (strip * depth + k) * kWidth);
+          convert(from.at(k, strip * kWidth), kWidth, to + (strip * depth + k) * kWidth);
       }
     }
   } else {
     for (Size strip = 0; strip < strips; ++strip) {
-      const double* row = from.at(0, strip * kWidth);
+      const In* row = from.at(0, strip * kWidth);
       for (Size k = 0; k < depth; ++k, row += from.row_step) {
         RHOFLOW_UNROLL for (Size j = 0; j < kWidth; ++j) to[(strip * depth + k) * kWidth + j] =
-            row[j * from.column_step];
+            static_cast<Real>(row[j * from.column_step]);
       }
     }
   }
   if (rest == 0) return;
   to += strips * depth * kWidth;
-  std::fill_n(to, depth * kWidth, 0.0);
+  std::fill_n(to, depth * kWidth, Real{0});
   for (Size j = 0; j < rest; ++j) {
-    for (Size k = 0; k < depth; ++k) to[k * kWidth + j] = *from.at(k, strips * kWidth + j);
+    for (Size k = 0; k < depth; ++k) to[k * kWidth + j] = static_cast<Real>(*from.at(k, strips * kWidth + j));
   }
 }
 
-Columns columns_of(const Product& p) {
+template <class Real, class In, class Out>
+Columns<Real> columns_of(const ProductOf<In, Out>& p) {
+  constexpr Size lanes = lanes_of<Real>, strip = strip_columns<Real>;
   const Size whole = p.columns / lanes * lanes;
-  Columns b{p.b.data, p.b.row_step, strip_columns, nullptr,
-            p.rows >= 8 * strip_rows && p.depth * std::max(p.b.row_step, p.columns) > cached_span};
-  if (b.is_large || p.b.column_step != 1) {
-    b.whole = own_copies().b;
-    b.row_step = strip_columns;
-    b.strip_step = p.depth * strip_columns;
-    copy_strips<strip_columns>(p.b, p.depth, whole, own_copies().b);
+  Copies<Real>& copies = own_copies<Real>();
+  Columns<Real> b{
+      copies.b, strip, p.depth * strip, copies.last_columns,
+      p.rows >= 8 * strip_rows && p.depth * std::max(p.b.row_step, p.columns) > cached_span<Real>};
+  if (whole < p.columns)
+    copy_strips<lanes>(p.b.from(0, whole), p.depth, p.columns - whole, copies.last_columns);
+  if constexpr (std::is_same_v<In, Real>) {
+    if (!b.is_large && p.b.column_step == 1) return {p.b.data, p.b.row_step, strip, b.last, false};
   }
-  if (whole < p.columns) {
-    b.last = own_copies().last_columns;
-    copy_strips<lanes>(p.b.from(0, whole), p.depth, p.columns - whole, own_copies().last_columns);
-  }
+  copy_strips<strip>(p.b, p.depth, whole, copies.b);
   return b;
 }
 
-// At most a block of each factor. `strips` is a copy of `a`, or null.
-void multiply_columns(const Product& p, const double* strips) {
-  const Columns b = columns_of(p);
+// At most a block of each factor. If `is_in_strips`, `a` is a copy in that form.
+template <class Real, class Out>
+void multiply_columns(const ProductOf<Real, Out>& p, const Columns<Real>& b, bool is_in_strips) {
   for (Size row = 0, rows = 0; row < p.rows; row += rows) {
     // Two strips of four keep the units busier than six and two.
     const Size left = p.rows - row;
-    rows = strips == nullptr && left > strip_rows && left < 10 ? 4 : std::min(left, strip_rows);
-    const Strided a = strips != nullptr ? Strided{strips + row * p.depth, 1, strip_rows} : p.a.from(row, 0);
+    rows = !is_in_strips && left > strip_rows && left < 10 ? 4 : std::min(left, strip_rows);
+    const auto a = is_in_strips ? StridedOf<Real>{p.a.data + row * p.depth, 1, strip_rows} : p.a.from(row, 0);
     with_constant<strip_rows>(rows, [&](auto count) HWY_ATTR { multiply_strip<count()>(p, row, a, b); });
   }
 }
 
 // At most a block of `a`.
-void multiply_block(const Product& p) {
-  double* strips = p.a.column_step != 1 && p.depth * p.a.column_step > cached_span ? own_copies().a : nullptr;
-  if (strips != nullptr) copy_strips<strip_rows>(p.a.transposed(), p.depth, p.rows, strips);
-  if (p.columns <= block_columns) return multiply_columns(p, strips);
-  for (Size column = 0; column < p.columns; column += block_columns)
-    multiply_columns(p.part(0, column, p.rows, std::min(block_columns, p.columns - column)), strips);
+template <class Real, class In, class Out>
+void multiply_block(const ProductOf<In, Out>& p) {
+  constexpr bool rounds = !std::is_same_v<In, Real>;
+  const bool is_in_strips = p.a.column_step != 1 && (rounds || p.depth * p.a.column_step > cached_span<Real>);
+  Real* copy = own_copies<Real>().a;
+  StridedOf<Real> a{copy, p.depth};
+  if (is_in_strips) {
+    copy_strips<strip_rows>(p.a.transposed(), p.depth, p.rows, copy);
+  } else if constexpr (rounds) {
+    for (Size row = 0; row < p.rows; ++row) convert(p.a.at(row, 0), p.depth, copy + row * p.depth);
+  } else {
+    a = p.a;
+  }
+  for (Size column = 0; column < p.columns; column += block_columns<Real>) {
+    const auto part = p.part(0, column, p.rows, std::min(block_columns<Real>, p.columns - column));
+    multiply_columns<Real, Out>({part.rows,
+                                 part.columns,
+                                 part.depth,
+                                 a,
+                                 {},
+                                 part.out,
+                                 part.out_step,
+                                 part.factor,
+                                 part.gates,
+                                 part.addend,
+                                 part.addend_factor},
+                                columns_of<Real>(part), is_in_strips);
+  }
 }
 
-void multiply_by_outer_products(const Product& p) {
-  if (p.rows <= block_rows && p.depth <= block_depth) return multiply_block(p);
+template <class Real, class In, class Out>
+void multiply_by_outer_products(const ProductOf<In, Out>& p) {
+  if (p.rows <= block_rows && p.depth <= block_depth) return multiply_block<Real>(p);
   const Size blocks = std::max<Size>(1, (p.depth + block_depth - 1) / block_depth);
   for (Size row = 0; row < p.rows; row += block_rows) {
-    const Product rows = p.part(row, 0, std::min(block_rows, p.rows - row), p.columns);
+    const auto rows = p.part(row, 0, std::min(block_rows, p.rows - row), p.columns);
     for (Size block = 0; block < blocks; ++block) {
       const Size first = block * p.depth / blocks;
-      Product part = rows;
+      auto part = rows;
       part.depth = (block + 1) * p.depth / blocks - first;
       part.a = rows.a.from(0, first);
       part.b = rows.b.from(first, 0);
@@ -216,13 +270,13 @@ void multiply_by_outer_products(const Product& p) {
         part.addend = {rows.out, rows.out_step};
         part.addend_factor = 1;
       }
-      multiply_block(part);
+      multiply_block<Real>(part);
     }
   }
 }
 
 template <class D>
-HWY_INLINE hn::Vec<One> folded(D /*d*/, hn::Vec<D> vector) {
+HWY_INLINE hn::Vec<One<hn::TFromD<D>>> folded(D /*d*/, hn::Vec<D> vector) {
   if constexpr (hn::MaxLanes(D()) == 1) {
     return vector;
   } else {
@@ -234,9 +288,10 @@ HWY_INLINE hn::Vec<One> folded(D /*d*/, hn::Vec<D> vector) {
 }
 
 // The depth is at least one vector.
-template <Size kRows, Size kCount>
-HWY_NOINLINE void multiply_dots(const Product& p, Size row, Size column) {
-  const double *a = p.a.at(row, 0), *b = p.b.at(0, column);
+template <Size kRows, Size kCount, class Real, class Out>
+HWY_NOINLINE void multiply_dots(const ProductOf<Real, Out>& p, Size row, Size column) {
+  RHOFLOW_VECTORS_OF(Real);
+  const Real *a = p.a.at(row, 0), *b = p.b.at(0, column);
   const Size a_step = p.a.row_step, b_step = p.b.column_step, first = (p.depth - 1) % lanes + 1;
   Vec sums[kRows][kCount];
   const auto add = [&](Size k, auto combine) HWY_ATTR {
@@ -252,14 +307,16 @@ HWY_NOINLINE void multiply_dots(const Product& p, Size row, Size column) {
   add(0, [&](Vec x, Vec y, Vec& sum) HWY_ATTR { sum = hn::IfThenElseZero(is_new, hn::Mul(x, y)); });
   for (Size k = first; k < p.depth; k += lanes)
     add(k, [](Vec x, Vec y, Vec& sum) HWY_ATTR { sum = hn::MulAdd(x, y, sum); });
-  hn::Vec<One> singles[kRows][kCount];
+  hn::Vec<One<Out>> singles[kRows][kCount];
   RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i) {
-    RHOFLOW_UNROLL for (Size j = 0; j < kCount; ++j) singles[i][j] = folded(tag, sums[i][j]);
+    RHOFLOW_UNROLL for (Size j = 0; j < kCount; ++j) singles[i][j] =
+        hn::Set(One<Out>(), hn::GetLane(folded(tag, sums[i][j])));
   }
-  finish(One(), p, row, column, singles);
+  finish(One<Out>(), p, row, column, singles);
 }
 
-void multiply_by_dots(const Product& p) {
+template <class Real, class Out>
+void multiply_by_dots(const ProductOf<Real, Out>& p) {
   constexpr Size tile_rows = 4, tile_columns = 3;
   const auto on_tile = [&](Size row, Size column) HWY_ATTR {
     with_constant<tile_rows>(p.rows - row, [&](auto rows) HWY_ATTR {
@@ -278,13 +335,29 @@ void multiply_by_dots(const Product& p) {
   }
 }
 
-}  // namespace
-
-void multiply_here(const Product& p) {
+// Thin products are bound by memory, so rounding their factors would gain nothing.
+template <class Real, class In, class Out>
+void multiply_in(const ProductOf<In, Out>& p) {
+  constexpr Size lanes = lanes_of<In>;
   const bool has_dots = p.a.column_step == 1 && p.b.row_step == 1 && p.depth >= lanes;
   // Each dot product ends in a sum across lanes, which a long one pays for.
   const bool is_thin = std::min(p.rows, p.columns) <= std::min<Size>(p.depth / lanes, shortest_side - 1);
-  has_dots && (is_thin || p.columns < lanes) ? multiply_by_dots(p) : multiply_by_outer_products(p);
+  has_dots && (is_thin || p.columns < lanes) ? multiply_by_dots(p) : multiply_by_outer_products<Real>(p);
+}
+
+}  // namespace
+
+void multiply_doubles(const Product& p, Precision precision) {
+  precision == Precision::single ? multiply_in<float>(p) : multiply_in<double>(p);
+}
+void multiply_singles(const ProductOf<float>& p) {
+  multiply_in<float>(p);
+}
+void multiply_into_doubles(const ProductOf<float, double>& p) {
+  multiply_in<float>(p);
+}
+void round_doubles(const double* from, Size count, float* to) {
+  convert(from, count, to);
 }
 
 }  // namespace rhoflow::simd::HWY_NAMESPACE
@@ -293,10 +366,25 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace rhoflow::simd {
 
-HWY_EXPORT(multiply_here);
+HWY_EXPORT(multiply_doubles);
+HWY_EXPORT(multiply_singles);
+HWY_EXPORT(multiply_into_doubles);
+HWY_EXPORT(round_doubles);
 
-void multiply(const Product& product) {
-  HWY_DYNAMIC_DISPATCH(multiply_here)(product);
+void multiply(const Product& product, Precision precision) {
+  HWY_DYNAMIC_DISPATCH(multiply_doubles)(product, precision);
+}
+
+void multiply(const ProductOf<float>& product) {
+  HWY_DYNAMIC_DISPATCH(multiply_singles)(product);
+}
+
+void multiply(const ProductOf<float, double>& product) {
+  HWY_DYNAMIC_DISPATCH(multiply_into_doubles)(product);
+}
+
+void round_to_single(const double* from, Size count, float* to) {
+  HWY_DYNAMIC_DISPATCH(round_doubles)(from, count, to);
 }
 
 }  // namespace rhoflow::simd

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/precision.hpp"
 #include "support/simd/target.hpp"
 
 // Matrix products that suit operands that are small, thin or in cache, where BLAS spends as long on copying
@@ -8,32 +9,35 @@
 namespace rhoflow::simd {
 
 /// Entry (i, j) of a matrix is at `data + i · row_step + j · column_step`.
-struct Strided {
-  const double* data = nullptr;
+template <class Real>
+struct StridedOf {
+  const Real* data = nullptr;
   Size row_step = 0, column_step = 1;
 
-  const double* at(Size row, Size column) const { return data + row * row_step + column * column_step; }
-  Strided transposed() const { return {data, column_step, row_step}; }
+  const Real* at(Size row, Size column) const { return data + row * row_step + column * column_step; }
+  StridedOf transposed() const { return {data, column_step, row_step}; }
   /// The part that starts at this entry. A matrix that is absent stays so.
-  Strided from(Size row, Size column) const {
+  StridedOf from(Size row, Size column) const {
     return {data == nullptr ? nullptr : at(row, column), row_step, column_step};
   }
 };
+using Strided = StridedOf<double>;
 
 /// out = factor · (a b) ∘ gates + addend_factor · addend, where the gates and the addend may be absent.
-struct Product {
+template <class In, class Out = In>
+struct ProductOf {
   Size rows = 0, columns = 0, depth = 0;  ///< `a` is rows × depth, and `b` is depth × columns.
-  Strided a, b;                           ///< Fastest if the rows of `b` are contiguous.
-  double* out = nullptr;
+  StridedOf<In> a, b;                     ///< Fastest if the rows of `b` are contiguous.
+  Out* out = nullptr;
   Size out_step = 0;  ///< From row to row.
   double factor = 1;
-  Strided gates{};   ///< Its column step is 1.
-  Strided addend{};  ///< It may be `out`. Its column step is 1, or 0 for one number in each row.
+  StridedOf<Out> gates{};   ///< Its column step is 1.
+  StridedOf<Out> addend{};  ///< It may be `out`. Its column step is 1, or 0 for one number in each row.
   double addend_factor = 1;
 
   /// What gives this block of `out`.
-  Product part(Size row, Size column, Size row_count, Size column_count) const {
-    Product part = *this;
+  ProductOf part(Size row, Size column, Size row_count, Size column_count) const {
+    ProductOf part = *this;
     part.rows = row_count;
     part.columns = column_count;
     part.a = a.from(row, 0);
@@ -44,10 +48,16 @@ struct Product {
     return part;
   }
 };
+using Product = ProductOf<double>;
 
 /// On the calling thread. The parts of a product give the same bits as the whole, if no side that is cut
 /// becomes shorter than `shortest_side`.
-void multiply(const Product& product);
+/// In single precision the factors are rounded, and each few hundred terms are summed before they join `out`.
+void multiply(const Product& product, Precision precision = Precision::full);
+void multiply(const ProductOf<float>& product);
+void multiply(const ProductOf<float, double>& product);
+
+void round_to_single(const double* from, Size count, float* to);
 
 inline constexpr Size shortest_side = 25;
 

@@ -210,7 +210,7 @@ def test_a_run_that_hands_over_to_characteristics_verifies(rhoflow):
         "solver.tolerance=1e-4",
     ]
     rhoflow.run(*settings, *SPARE, "solver.until=200", "output.frames=6", "solver.check=false")
-    assert info(rhoflow)["method"] == "explicit+characteristics"
+    assert info(rhoflow)["method"] == "characteristics"
     rhoflow("verify", "out.h5")
 
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "model/policy.hpp"
+#include "models/two_layer/model.hpp"
 #include "solvers/two_layer/implicit/stage.hpp"
 #include "support/dense.hpp"
 #include "support/problems.hpp"
@@ -79,7 +81,8 @@ TEST_CASE("the implicit method follows a closed form, and dopri5 on every smooth
 
 TEST_CASE("ten more decades of a smooth run cost auto few steps") {
   const Problem problem = small_problem({"flow.activation=tanh", "data.samples=8", "flow.weight_decay=0.01"});
-  const auto solver = make_solver(problem, {.method = "dopri5+rkc", .tolerance = 1e-5}, problem.start);
+  const auto solver =
+      make_solver(problem, {.method = "dopri5", .tolerance = 1e-5, .switches = true}, problem.start);
   solver->advance_to(1e3);
   const Index steps = solver->statistics().steps;
   solver->advance_to(1e13);
@@ -92,10 +95,10 @@ TEST_CASE("auto steps over many small kinks, and follows few or large ones") {
     Config config = parse_config("particles.count = 100\ndata.test_samples = 0", overrides);
     Problem problem = make_problem(config);
     if (has_few_kinds) problem.train->inputs = problem.train->inputs.cwiseSign();
-    return choose_solver(config, problem).method;
+    return plan_solver(config, *as_model(problem)).solver.method;
   };
   CHECK(method_for({}) == "characteristics");
-  CHECK(method_for({"data.samples=20000"}) == "bosh3+rkc+characteristics");
+  CHECK(method_for({"data.samples=20000"}) == "bosh3");
   CHECK(method_for({"data.samples=20000"}, true) == "characteristics");
   CHECK(method_for({"data.samples=20000", "solver.tolerance=1e-8"}) == "characteristics");
   CHECK(method_for({"data.samples=20000", "solver.until=stationary"}) == "characteristics");

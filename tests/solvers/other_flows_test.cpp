@@ -3,6 +3,8 @@
 #include <atomic>
 #include <vector>
 
+#include "model/policy.hpp"
+#include "models/two_layer/model.hpp"
 #include "support/parallel.hpp"
 #include "support/problems.hpp"
 
@@ -21,7 +23,7 @@ TEST_CASE("the other flows are unchanged by a cancelled attempt, a checkpoint an
     overrides.insert(overrides.begin(), "particles.count=700");
     Config config = parse_config("", overrides);
     const Problem problem = make_problem(config);
-    const SolverSettings settings = choose_solver(config, problem);
+    const SolverSettings settings = plan_solver(config, *as_model(problem)).solver;
     const auto fresh = [&] { return make_solver(problem, settings, problem.start); };
 
     const Threads one(1);

@@ -17,7 +17,10 @@ Problem three_students() {
 
 std::unique_ptr<Solver> solver_for(const Problem& problem, const std::string& method,
                                    double tolerance = 1e-8) {
-  return make_solver(problem, {.method = method, .tolerance = tolerance}, problem.start);
+  return make_solver(
+      problem,
+      {.method = method == "auto" ? "dopri5" : method, .tolerance = tolerance, .switches = method == "auto"},
+      problem.start);
 }
 
 TEST_CASE("a Chebyshev step is stable over its stated reach, and not much further") {
@@ -63,7 +66,7 @@ TEST_CASE("three students' loss falls as t^-3, and rkc needs under a tenth of do
   const Problem problem = three_students();
   const auto reference = solver_for(problem, "dopri5");
   reference->advance_to(1e5);
-  for (const std::string method : {"rkc", "dopri5+rkc"}) {
+  for (const std::string method : {"rkc", "auto"}) {
     CAPTURE(method);
     const auto solver = solver_for(problem, method);
     solver->advance_to(1e3);
@@ -78,7 +81,7 @@ TEST_CASE("three students' loss falls as t^-3, and rkc needs under a tenth of do
 
 TEST_CASE("the switching solver is dopri5 until stability limits the step, and never costs much more") {
   const Problem problem = three_students();
-  const auto solver = solver_for(problem, "dopri5+rkc");
+  const auto solver = solver_for(problem, "auto");
   solver->advance_to(5);
   CHECK(solver->present_method() == "dopri5");
   CHECK(solver->particles().weights() ==
@@ -87,7 +90,7 @@ TEST_CASE("the switching solver is dopri5 until stability limits the step, and n
   CHECK(solver->present_method() == "implicit");
 
   // Here rkc's low order costs more than dopri5's instability.
-  const auto tight = solver_for(problem, "dopri5+rkc", 1e-13), plain = solver_for(problem, "dopri5", 1e-13);
+  const auto tight = solver_for(problem, "auto", 1e-13), plain = solver_for(problem, "dopri5", 1e-13);
   tight->advance_to(2000);
   plain->advance_to(2000);
   CHECK(tight->statistics().evaluations < plain->statistics().evaluations * 5 / 4);
@@ -96,7 +99,7 @@ TEST_CASE("the switching solver is dopri5 until stability limits the step, and n
 TEST_CASE("rkc and the switching solver go on to the bit after a restore or a cancelled attempt") {
   const Problem problem = three_students();
   const std::atomic<bool> stop = true;
-  for (const std::string method : {"rkc", "dopri5+rkc"}) {
+  for (const std::string method : {"rkc", "auto"}) {
     const auto unbroken = solver_for(problem, method, 1e-6);
     auto broken = solver_for(problem, method, 1e-6);
     while (unbroken->statistics().time < 3000) {
@@ -119,8 +122,10 @@ TEST_CASE("rkc and the switching solver go on to the bit after a restore or a ca
 
 TEST_CASE("rkc carries on while weight decay takes every particle to zero") {
   const Problem problem = problem_of({"data.samples=inf", "particles.count=6", "flow.weight_decay=5"});
-  for (const std::string method : {"rkc", "dopri5+rkc"}) {
-    CHECK(solve(problem, {.method = method, .tolerance = 1e-5}, 1e4).weights().isZero(1e-12));
+  for (const std::string method : {"rkc", "auto"}) {
+    CHECK(solve(problem, {.method = "rkc", .tolerance = 1e-5, .switches = method == "auto"}, 1e4)
+              .weights()
+              .isZero(1e-12));
   }
 }
 

@@ -37,6 +37,21 @@ TEST_CASE("each stepper has its order on a smooth problem") {
   }
 }
 
+TEST_CASE("the states within a step have the order of their interpolant") {
+  Problem problem = case_problem("aligned");
+  problem.start.weights() *= 3;
+  for (const auto& [method, order] : std::map<std::string, double>{{"rkc", 3}, {"bosh3", 4}, {"dopri5", 5}}) {
+    const auto error = [&, name = method](double step) {
+      const auto solver = make_solver(problem, {name, 0.1}, problem.start, {.step = 10});
+      REQUIRE(solver->attempt(step));
+      CHECK(solver->earliest_time() == 0);
+      return std::abs(solver->state_at(0.6 * step)[0] - std::sqrt(aligned_square(0.6 * step, 0.09)));
+    };
+    CAPTURE(method);
+    CHECK_LT(std::abs(std::log2(error(0.05) / error(0.025)) - order), 0.3);
+  }
+}
+
 TEST_CASE("case aligned follows its closed form") {
   const Problem problem = case_problem("aligned");
   for (const char* method : {"dopri5", "bosh3"}) {

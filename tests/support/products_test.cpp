@@ -38,8 +38,10 @@ void check_product(Index rows, Index columns, Index depth) {
   expected[1].leftCols(columns) = 2 * plain.cwiseProduct(gates) - 3 * before.leftCols(columns);
   expected[2].leftCols(columns) = plain + biases.replicate(1, columns);
   on_every_target([&] {
-    for (const int form : {0, 1, 2, 3}) {
-      CAPTURE(form);
+    for (const int variant : {0, 1, 2, 3, 4, 5, 6, 7}) {
+      CAPTURE(variant);
+      const int form = variant % 4;
+      const Precision precision = variant < 4 ? Precision::full : Precision::single;
       std::array<Matrix, 3> out{before, before, before};
       out[0].leftCols(columns).setConstant(std::nan(""));
       simd::Product product{rows,
@@ -49,16 +51,16 @@ void check_product(Index rows, Index columns, Index depth) {
                             form < 2 ? strided(b) : strided(b_transposed, true),
                             out[0].data(),
                             columns + 1};
-      simd::multiply(product);
+      simd::multiply(product, precision);
       product.out = out[2].data();
       product.addend = {biases.data(), 1, 0};
-      simd::multiply(product);
+      simd::multiply(product, precision);
       product.out = out[1].data();
       product.factor = 2;
       product.gates = strided(gates);
       product.addend = strided(out[1]);
       product.addend_factor = -3;
-      simd::multiply(product);
+      simd::multiply(product, precision);
       CHECK((out == expected));
     }
   });
@@ -68,7 +70,7 @@ void check_product(Index rows, Index columns, Index depth) {
 
 TEST_CASE("products are right at the edges of every tile and block, on every instruction set") {
   for (const Index rows : {1, 2, 5, 7, 12, 15}) {
-    for (const Index columns : {1, 3, 8, 14, 29, 41}) {
+    for (const Index columns : {1, 3, 8, 14, 29, 41, 75}) {
       for (const Index depth : {0, 1, 4, 9, 67}) check_product(rows, columns, depth);
     }
   }

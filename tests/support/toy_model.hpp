@@ -4,6 +4,7 @@
 #include "model/model.hpp"
 #include "rhoflow/predict.hpp"
 #include "rhoflow/verify.hpp"
+#include "solvers/methods.hpp"
 #include "solvers/system.hpp"
 #include "support/checksum.hpp"
 
@@ -31,9 +32,6 @@ class LinearFit : public Model, System {
   std::vector<std::pair<std::string, Index>> sizes() const override { return {}; }
   Vector function(const Vector& weights, const Matrix& inputs) const override { return inputs * weights; }
 
-  SolverSettings choose_solver(const Config& config) const override {
-    return {.method = config.solver.method, .tolerance = config.solver.tolerance};
-  }
   std::unique_ptr<Stepper> make_solver(const SolverSettings& settings, const Vector& weights,
                                        const Statistics& from) const override {
     return make_stepper(const_cast<LinearFit&>(*this), settings, weights, from);

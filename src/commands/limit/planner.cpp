@@ -6,6 +6,7 @@
 
 #include "commands/limit/ensemble.hpp"
 #include "commands/limit/limit_file.hpp"
+#include "config/option.hpp"
 #include "support/limits.hpp"
 
 namespace rhoflow {
@@ -99,17 +100,13 @@ double excess_of_doubling(const std::vector<LimitLevel>& levels, const Scaling& 
 LimitLevel plan_replicates(const Study& study, const Scaling& scaling,
                            const std::vector<LimitLevel>& levels) {
   const Config& config = study.config;
-  const Config defaults;
-  const auto chosen = [&](const char* key, auto given, auto usual, auto own) {
-    return given != usual || config.origins.contains(key) || own == 0 ? given : own;
+  const auto chosen = [&](const char* key, auto given, auto own) {
+    return is_given(config, key) || own == 0 ? given : own;
   };
-  const Index fewest =
-      chosen("limit.replicates", config.limit.replicates, defaults.limit.replicates, scaling.replicates);
+  const Index fewest = chosen("limit.replicates", config.limit.replicates, scaling.replicates);
   if (levels.empty()) {
-    const Index width = chosen("limit.first_width", config.limit.first_width, defaults.limit.first_width,
-                               scaling.first_width);
-    const double tolerance = chosen("solver.tolerance", config.solver.tolerance, defaults.solver.tolerance,
-                                    scaling.first_tolerance);
+    const Index width = chosen("limit.first_width", config.limit.first_width, scaling.first_width);
+    const double tolerance = chosen("solver.tolerance", config.solver.tolerance, scaling.first_tolerance);
     return {.width = std::max(static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(width))),
                               scaling.least_width),
             .replicates = fewest,

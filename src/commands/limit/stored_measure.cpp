@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/policy.hpp"
 #include "store/replicate_file.hpp"
 #include "support/parallel.hpp"
 
@@ -58,7 +59,7 @@ double StoredMeasure::bytes_of(const Study& study, const Model& replicate) {
 void StoredMeasure::declare(Layout& layout) const {
   records_.declare_particles(layout, *pool_, *observation_);
   const Config keys = keys_of(study_.config, draw_, 1);
-  declare_replicates(layout, times_, steps_, pool_->choose_solver(keys).method, keys.solver.tolerance);
+  declare_replicates(layout, times_, steps_, plan_solver(keys, *pool_).solver.method, keys.solver.tolerance);
 }
 
 void StoredMeasure::fill(RunWriter& writer) const {

@@ -30,6 +30,10 @@ std::pair<EvenCut, EvenCut> tiles_of(const simd::Product& product) {
 
 class HostEngine : public Engine {
  public:
+  explicit HostEngine(Precision precision) : precision_(precision) {}
+
+  Precision precision() const override { return precision_; }
+
   std::shared_ptr<double> allocate(Index count) const override {
     return {static_cast<double*>(::operator new(count * sizeof(double), cache_line)),
             [](double* numbers) { ::operator delete(numbers, cache_line); }};
@@ -62,31 +66,40 @@ class HostEngine : public Engine {
 
   void multiply(const simd::Product& whole) const override {
     const double work = product(whole.rows, whole.columns, whole.depth + 4);
-    if (work < little_work) return simd::multiply(whole);
+    // Rounding the factors and widening the result pay only if each number is used often.
+    const Precision precision =
+        std::min({whole.rows, whole.columns, whole.depth}) >= 24 ? precision_ : Precision::full;
+    if (work < little_work) return simd::multiply(whole, precision);
     const auto tiles = tiles_of(whole);
     parallel_for(tiles.first.count * tiles.second.count, work, [&](Index tile) {
       const auto& [down, across] = tiles;
       const Index row = tile / across.count, column = tile % across.count;
       simd::multiply(
-          whole.part(down.first(row), across.first(column), down.length(row), across.length(column)));
+          whole.part(down.first(row), across.first(column), down.length(row), across.length(column)),
+          precision);
     });
   }
 
   void activate(const Activation& activation, Index count, double* values, double* slopes) const override {
     constexpr Index block = 8192, cost = 30;
     const auto on_block = [&](Index first, Index length) {
-      function_of(activation).apply({values + first, slopes + first, nullptr, 1, length, 0, 0, activation});
+      function_of(activation)
+          .apply(HeightsOf<double>{values + first, slopes + first, nullptr, 1, length, 0, 0, activation,
+                                   activation.is_homogeneous() ? Precision::full : precision_});
     };
     const double work = product(count, cost);
     work < little_work ? on_block(0, count) : for_each_block({count, block}, work, on_block);
   }
+
+ private:
+  Precision precision_;
 };
 
 }  // namespace
 
-const Engine& Engine::host() {
-  static const HostEngine engine;
-  return engine;
+const Engine& Engine::host(Precision precision) {
+  static const HostEngine full(Precision::full), single(Precision::single);
+  return precision == Precision::single ? single : full;
 }
 
 std::shared_ptr<const double> Engine::place(const double* of_host, Index count) const {

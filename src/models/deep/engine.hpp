@@ -15,11 +15,13 @@ class Engine {
   virtual ~Engine() = default;
 
   /// The processor, with its threads.
-  static const Engine& host();
+  static const Engine& host(Precision precision = Precision::full);
   static const Engine& gpu();
   /// The one that `solver.device` names, during a run or a limit; otherwise the host.
   static const Engine& in_use();
-  bool is_host() const { return this == &host(); }
+  bool is_host() const { return this == &host(precision()); }
+  /// That of its products and activations. Its memory always holds doubles.
+  virtual Precision precision() const { return Precision::full; }
 
   virtual std::shared_ptr<double> allocate(Index count) const = 0;
   virtual void upload(const double* of_host, Index count, double* to) const = 0;

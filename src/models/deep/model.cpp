@@ -64,17 +64,10 @@ class DeepModel : public Model {
     return backprop_.function({Engine::in_use(), weights}, inputs);
   }
 
-  SolverSettings choose_solver(const Config& config) const override {
-    return deep::choose_solver(config, setup_);
-  }
-
-  // No method lands on the kinks of deeper layers, so across them each digit costs ten times the steps.
-  double default_tolerance(const Config& config) const override {
-    // In multiplications for each velocity.
-    constexpr double dear_with_kinks = 2e7, dear = 3e9;
-    const double cost = traits().velocity_cost;
-    if (config.has_fixed_step() || (!traits().has_kinks && cost <= dear)) return config.solver.tolerance;
-    return cost <= dear_with_kinks ? 1e-4 : 1e-3;
+  Forecast forecast() const override {
+    const Scales& scales = traits().scales;
+    return {.has_single_precision = fits_single_precision({scales.input, scales.target, setup_.first_kernel}),
+            .fastest_rate = 2 * scales.rate()};
   }
   std::unique_ptr<Stepper> make_solver(const SolverSettings& settings, const Vector& weights,
                                        const Statistics& from) const override {

@@ -6,13 +6,13 @@
 #include <type_traits>
 
 #include "activation/on_device.hpp"
-#include "config/method.hpp"
 #include "cuda/array.hpp"
 #include "cuda/scope.hpp"
 #include "model/batches.hpp"
 #include "models/deep/backprop.hpp"
 #include "models/deep/panel_device.hpp"
 #include "solvers/forwarding.hpp"
+#include "solvers/methods.hpp"
 #include "solvers/states.hpp"
 #include "support/random.hpp"
 
@@ -67,11 +67,11 @@ class Squares {
 template <class State>
 class NetworkSystem : public SystemOn<State> {
  public:
-  NetworkSystem(const Setup& setup, const Training& training)
+  NetworkSystem(const Setup& setup, const SolverSettings& settings)
       : setup_(setup),
-        engine_(std::is_same_v<State, Vector> ? Engine::host() : Engine::gpu()),
+        engine_(std::is_same_v<State, Vector> ? Engine::host(settings.precision) : Engine::gpu()),
         backprop_(*setup.network, setup.flow.loss, setup.ranks),
-        batches_(setup.data, training),
+        batches_(setup.data, settings.training),
         squares_(setup.shape(), engine_),
         first_squares_(squares_(setup.start)) {
     backprop_.keep(engine_, setup.rows().inputs);
@@ -106,6 +106,7 @@ class NetworkSystem : public SystemOn<State> {
   }
   double speed_scale() const override { return setup_.traits.scales.speed(); }
   double target_scale() const override { return setup_.traits.scales.target; }
+  Precision precision() const override { return engine_.precision(); }
   bool has_kinks() const override { return setup_.traits.has_kinks; }
 
   void apply_rates(State& velocity, bool divides) const override {
@@ -174,17 +175,12 @@ std::unique_ptr<Stepper> make_solver(const Setup& setup, const SolverSettings& s
   std::unique_ptr<AnySystem> system;
   if (cuda::in_use()) {
     require_fit_for_gpu(setup, weights);
-    system = std::make_unique<NetworkSystem<cuda::Array>>(setup, settings.training);
+    system = std::make_unique<NetworkSystem<cuda::Array>>(setup, settings);
   } else {
-    system = std::make_unique<NetworkSystem<Vector>>(setup, settings.training);
+    system = std::make_unique<NetworkSystem<Vector>>(setup, settings);
   }
   auto stepper = make_stepper(*system, settings, weights, from);
   return std::make_unique<WithSystem<Stepper>>(std::move(system), std::move(stepper));
-}
-
-SolverSettings choose_solver(const Config& config, const Setup& setup) {
-  const std::string_view adaptive = setup.traits.has_kinks ? "bosh3+rkc" : "dopri5+rkc";
-  return solver_settings(config, setup.data, std::string(config.has_fixed_step() ? "euler" : adaptive));
 }
 
 }  // namespace rhoflow::deep

@@ -8,9 +8,6 @@ namespace rhoflow::deep {
 std::unique_ptr<Stepper> make_solver(const Setup& setup, const SolverSettings& settings,
                                      const Vector& weights, const Statistics& from = {});
 
-/// The settings of `config`, with "auto" settled.
-SolverSettings choose_solver(const Config& config, const Setup& setup);
-
 /// The most memory that a run of this network takes on a GPU: its states, its tapes and the rows.
 double device_bytes(const Shape& shape, const Data& data);
 

@@ -68,12 +68,7 @@ class TwoLayer : public Model {
     return function_of(problem_, problem_.start.with(weights), inputs);
   }
 
-  SolverSettings choose_solver(const Config& config) const override {
-    return rhoflow::choose_solver(config, problem_);
-  }
-  double default_tolerance(const Config& config) const override {
-    return rhoflow::default_tolerance(config, problem_);
-  }
+  Forecast forecast() const override { return forecast_of(problem_); }
   std::unique_ptr<Stepper> make_solver(const SolverSettings& settings, const Vector& weights,
                                        const Statistics& from) const override {
     return rhoflow::make_solver(problem_, settings, particles_at(weights), from);

@@ -8,11 +8,14 @@ namespace rhoflow::simd {
 
 using Size = std::ptrdiff_t;
 
-/// The most doubles in a vector. Arrays that kernels stream are padded to a multiple of it.
-inline constexpr Size widest = 8;
+/// The most numbers in a vector. Arrays that kernels stream are padded to a multiple of it.
+template <class Real>
+inline constexpr Size widest_of = 64 / sizeof(Real);
+inline constexpr Size widest = widest_of<double>;
 
+template <class Real = double>
 constexpr Size padded(Size count) {
-  return (count + widest - 1) / widest * widest;
+  return (count + widest_of<Real> - 1) / widest_of<Real> * widest_of<Real>;
 }
 
 /// The instruction set in use, such as "AVX2".

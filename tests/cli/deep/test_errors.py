@@ -5,8 +5,8 @@ import pytest
 from outputs import datasets
 
 
-# Tolerances of 1e-4 and 6e-4 take the same wrong side of a kink, and agree on a test loss of 0.017353.
-@pytest.mark.parametrize("keys", [[], ["solver.tolerance=1e-4"]])
+# Tolerances of 1.2e-4 and 3e-4 take the same wrong side of a kink, which changes f by a hundredth.
+@pytest.mark.parametrize("keys", [[], ["solver.tolerance=1.2e-4"]])
 def test_a_wrong_turn_at_a_kink_is_noticed(rhoflow, keys):
     done = rhoflow(*rhoflow.run_words(*keys, case="deep-error"))
     run = datasets(rhoflow.folder / "out.h5")

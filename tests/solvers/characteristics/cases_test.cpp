@@ -3,7 +3,9 @@
 
 #include <cmath>
 
+#include "model/policy.hpp"
 #include "models/two_layer/analysis/diagnostics.hpp"
+#include "models/two_layer/model.hpp"
 #include "support/problems.hpp"
 #include "table/table.hpp"
 
@@ -75,8 +77,8 @@ TEST_CASE("an outer layer that outgrows a tiny frozen inner one follows the same
 TEST_CASE("auto is as accurate when it steps over the kinks") {
   Config config = parse_config("data = {samples = 10000, dim = 3}\nparticles.count = 16\nsolver.until = 10");
   const Problem problem = make_problem(config);
-  const SolverSettings settings = choose_solver(config, problem);
-  CHECK_EQ(settings.method, "bosh3+rkc+characteristics");
+  const SolverSettings settings = plan_solver(config, *as_model(problem)).solver;
+  CHECK(settings.hands_over);
   CHECK_LT(relative_error(network(solve(problem, settings, 10), problem.train->inputs),
                           network(solve(problem, {"characteristics", 1e-6}, 10), problem.train->inputs)),
            2e-5);

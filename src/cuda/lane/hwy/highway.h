@@ -29,12 +29,18 @@ struct Lane {
 };
 template <class T, int kMostLanes>
 using CappedTag = Lane<T>;
+template <class T, class Tag>
+using Rebind = Lane<T>;
 template <class Tag>
 using RebindToSigned = Lane<std::int64_t>;
 template <class Tag>
 using RebindToUnsigned = Lane<std::uint64_t>;
 template <class Tag>
 using Vec = typename Tag::Number;
+template <class V>
+using DFromV = Lane<V>;
+template <class Tag>
+using TFromD = typename Tag::Number;
 template <class Tag>
 using Mask = bool;
 
@@ -72,6 +78,7 @@ template <class T> HWY_INLINE T Zero(Lane<T> /*tag*/) { return 0; }
 template <class T> HWY_INLINE T Set(Lane<T> /*tag*/, typename Lane<T>::Number value) { return value; }
 template <class T> HWY_INLINE T Load(Lane<T> /*tag*/, const T* from) { return *from; }
 template <class T> HWY_INLINE T LoadU(Lane<T> /*tag*/, const T* from) { return *from; }
+template <class T> HWY_INLINE T PromoteTo(Lane<T> /*tag*/, float a) { return a; }
 template <class T> HWY_INLINE T GatherIndex(Lane<T> /*tag*/, const T* from, std::int64_t place) { return from[place]; }
 template <class T> HWY_INLINE T SumOfLanes(Lane<T> /*tag*/, T a) { return a; }
 template <class T> HWY_INLINE T GetLane(T a) { return a; }

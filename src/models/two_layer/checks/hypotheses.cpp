@@ -12,6 +12,7 @@
 #include "loss/loss.hpp"
 #include "models/two_layer/analysis/diagnostics.hpp"
 #include "models/two_layer/measure/size.hpp"
+#include "store/methods.hpp"
 
 namespace rhoflow {
 namespace {
@@ -110,7 +111,7 @@ Circumstances circumstances_of(const RunFile& file, const Problem& problem) {
   const Config config = file.config();
   Circumstances run{.flow = problem.flow,
                     .scales = problem.scales(),
-                    .method = file.text("/solver/method"),
+                    .method = methods_of(file).last,
                     .tolerance = config.solver.tolerance,
                     .stationary_tolerance = config.solver.stationary_tolerance,
                     .has_kinks = problem.train && problem.flow.activation.has_kink()};
@@ -119,7 +120,7 @@ Circumstances circumstances_of(const RunFile& file, const Problem& problem) {
   run.peaks = series(file, "/field/max_potential");
   run.has_fixed_step = config.has_fixed_step();
   const Method& method = method_named(run.method);
-  run.keeps_balance = method.keeps_balance;
+  run.keeps_balance = methods_of(file).keep_balance();
   run.lands_on_kinks = method.lands_on_kinks;
   // A frozen Θ meets no kink.
   run.has_kinks = run.has_kinks && !method.is_closed_form;

@@ -133,6 +133,17 @@ Matrix GaussianRidges::pulls(const GaussianRidges& sources, double ring) const {
   return sums;
 }
 
+Matrix GaussianRidges::mutual_pulls(double ring) const {
+  const Index width = units.cols() + (has_bias ? 2 : 1);
+  const auto add_pair = [&](Index a, Index b, VectorSpan sums) {
+    const PairMeans means = expect<2>(neurons[a], neurons[b], correlation(a, *this, b, ring));
+    add_pull(*this, a, *this, b, means, {&sums[a * width], width}, ring);
+    if (a != b) add_pull(*this, b, *this, a, means.transpose(), {&sums[b * width], width}, ring);
+  };
+  const Vector sums = sum_over_pairs(count(), count() * width, 5 * width + pair_cost, add_pair);
+  return MatrixView(sums.data(), count(), width);
+}
+
 double GaussianRidges::mean_square() const {
   const auto add_pair = [&](Index a, Index b, VectorSpan sum) {
     sum[0] += (a == b ? 1 : 2) * weights[a] * weights[b] *
@@ -201,25 +212,12 @@ Matrix GaussianField::pulls_on(const GaussianRidges& probes, const GaussianRidge
                         : probes.pulls(sources);
 }
 
-Matrix GaussianField::mutual_pulls(const GaussianRidges& ridges) const {
-  if (cuda::in_use()) return pulls_on(ridges, ridges);
-  const Index width = dim_ + 1;
-  const auto add_pair = [&](Index a, Index b, VectorSpan sums) {
-    const PairMeans means = expect<2>(ridges.neurons[a], ridges.neurons[b], ridges.correlation(a, ridges, b));
-    add_pull(ridges, a, ridges, b, means, {&sums[a * width], width});
-    if (a != b) add_pull(ridges, b, ridges, a, means.transpose(), {&sums[b * width], width});
-  };
-  const Vector sums = sum_over_pairs(ridges.count(), ridges.count() * width, 5 * dim_ + pair_cost, add_pair);
-  return MatrixView(sums.data(), ridges.count(), width);
-}
-
 // 2L = E y² − E[f y] − E[f r].
 double GaussianField::derivatives(ParticleView particles, Matrix& pulls) {
   const Communicator& ranks = ranks_of(particles);
   const GaussianRidges own = ridges_of(particles);
   const Matrix of_target = pulls_on(own, teacher_);
-  pulls = of_target -
-          (ranks.size() == 1 ? mutual_pulls(own) : pulls_on(own, ridges_of(joined(particles_of(particles)))));
+  pulls = of_target - pulls_on(own, ranks.size() == 1 ? own : ridges_of(joined(particles_of(particles))));
   const double twice =
       target_mean_square_ - ranks.sum(own.weights.dot(of_target.col(dim_) + pulls.col(dim_)));
   // Near a perfect fit the terms cancel to rounding, of either sign.

@@ -29,6 +29,8 @@ struct GaussianRidges {
   double correlation(Index own, const GaussianRidges& others, Index other, double ring = 1) const;
   /// E[v σ′(x·Θ) x] and then E[v σ(x·Θ)], as a row for each of these, where v is the sum of `sources`.
   Matrix pulls(const GaussianRidges& sources, double ring = 1) const;
+  /// The same where they are their own sources, for half the work.
+  Matrix mutual_pulls(double ring = 1) const;
   /// E (Σ w σ(x·Θ))²
   double mean_square() const;
 
@@ -43,8 +45,8 @@ double population_mean_square(const Problem& problem, const Particles& particles
 /// The same for its teacher.
 double teacher_mean_square(const Problem& problem);
 
-/// The Gaussian population for any activations, with or without a bias: O(m²d) time and O(md) memory. On
-/// ranks, each gathers the whole network, and computes the pull on its own particles.
+/// The Gaussian population for any activations, one pair of neurons at a time, as the Hessian and the GPU
+/// take them. On ranks, each gathers the whole network, and computes the pull on its own particles.
 class GaussianField : public PullField {
  public:
   explicit GaussianField(const Problem& problem);
@@ -61,7 +63,6 @@ class GaussianField : public PullField {
   Matrix residual_pulls(ParticleView particles, const Matrix& directions) override;
   /// GaussianRidges::pulls(), on either device.
   Matrix pulls_on(const GaussianRidges& probes, const GaussianRidges& sources) const;
-  Matrix mutual_pulls(const GaussianRidges& ridges) const;
 
   Index dim_;
   bool has_bias_;

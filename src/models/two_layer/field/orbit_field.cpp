@@ -65,6 +65,8 @@ class OrbitField : public PullField {
       const Index count = std::ssize(*own_hinges_);
       most_terms_ = std::min(most_terms, terms_per_pair_of_hinges * count * count);
     }
+    if (!own_.as_ramps && own_.breaks.empty())
+      most_terms_ = std::max(most_terms, longest_series(own_, problem.start.total()));
     if (!problem.teacher) return;
     if (own_hinges_ && problem.hermite_degrees.empty()) teacher_hinges_ = hinges_of(of_teacher_);
     // On a neuron of an orbit the teacher pulls as it does on (u, s), in k + 1 dimensions.
@@ -75,7 +77,7 @@ class OrbitField : public PullField {
       plain_.teacher =
           problem.teacher_activation.is_homogeneous() ? merge_parallel(*problem.teacher) : *problem.teacher;
     } else {
-      teacher_.emplace(problem, of_teacher_, most_terms);
+      teacher_.emplace(problem, of_teacher_, std::max(most_terms, most_terms_));
     }
   }
 
@@ -259,12 +261,13 @@ class OrbitField : public PullField {
   }
 
   Matrix by_pairs(const GaussianRidges& own, MatrixView probes, ParticleView sources) const {
-    GaussianRidges pulling =
-        sources.weights == probes.data() ? own : ridges_at({sources.weights, sources.count, probes.cols()});
+    const bool is_mutual = sources.weights == probes.data();
+    GaussianRidges pulling = is_mutual ? own : ridges_at({sources.weights, sources.count, probes.cols()});
     pulling.weights = sources.mass().cwiseProduct(sources.outer());
     Matrix pulls = Matrix::Zero(probes.rows(), probes.cols() + 1);
     for (Index ring = 0; ring < rings_.nodes.size(); ++ring)
-      pulls += rings_.weights[ring] * own.pulls(pulling, rings_.nodes[ring]);
+      pulls += rings_.weights[ring] * (is_mutual ? pulling.mutual_pulls(rings_.nodes[ring])
+                                                 : own.pulls(pulling, rings_.nodes[ring]));
     return pulls;
   }
 

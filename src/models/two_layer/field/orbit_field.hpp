@@ -10,7 +10,7 @@ inline bool has_orbit_field(const Problem& problem) {
   return problem.orbits || problem.formula;
 }
 
-/// For Gaussian inputs. Two orbits interact as their neurons do on average:
+/// For Gaussian inputs, and any activations. Two orbits interact as their neurons do on average:
 ///
 ///     U((u, s), (u′, s′)) = E U(Θ, Θ′),    Θ·Θ′ = u·u′ + s s′ ξ,
 ///

@@ -4,7 +4,7 @@
 
 #include "models/two_layer/measure/shard.hpp"
 #include "rhoflow/errors.hpp"
-#include "support/dense.hpp"
+#include "support/products.hpp"
 
 namespace rhoflow {
 namespace {
@@ -27,19 +27,30 @@ Vector RowPanel::outputs(ParticleView particles, MatrixView rows) {
   const Index width = simd::padded(rows.rows());
   const bool uses_product = particles.dim >= high_dimension;
   if (keeps_gates_) gates_.resize(particles.count * simd::gate_bytes);
-  if (!uses_product) {
-    if (tiles_.size() < width * particles.dim) tiles_.resize(width * particles.dim);
-    simd::pack_tiles(rows.data(), rows.cols(), rows.rows(), rows.cols(), tiles_.data());
-  }
+  const bool is_single = precision_ == Precision::single;
+  const auto pack = [&](auto& tiles) {
+    const Index size = simd::padded<float>(rows.rows()) * particles.dim;
+    if (tiles.size() < size) tiles.resize(size);
+    simd::pack_tiles(rows.data(), rows.cols(), rows.rows(), rows.cols(), tiles.data());
+  };
+  if (!uses_product) is_single ? pack(single_tiles_) : pack(tiles_);
   const auto add_block = [&](Index first, Index count, VectorSpan sum) {
-    if (!uses_product)
-      return simd::add_outputs(block(particles, first, count), tiles_.data(), rows.rows(), sum.data());
+    const auto add = [&](const auto& tiles) {
+      simd::add_outputs(block(particles, first, count), tiles.data(), rows.rows(), sum.data());
+    };
+    if (!uses_product) return is_single ? add(single_tiles_) : add(tiles_);
     const Blocks parts{count, 256};
     Matrix heights = Matrix::Zero(parts.length(0), width);
     for (Index part = 0; part < parts.count(); ++part) {
       const Index from = first + parts.first(part), length = parts.length(part);
-      dense::row_products(particles.inner().middleRows(from, length), rows,
-                          heights.topLeftCorner(length, rows.rows()));
+      simd::multiply({length,
+                      rows.rows(),
+                      particles.dim,
+                      {particles.weights + from * particles.dim, particles.dim},
+                      {rows.data(), 1, particles.dim},
+                      heights.data(),
+                      width},
+                     precision_);
       simd::add_outputs_of_heights(block(particles, from, length), heights.data(), rows.rows(), sum.data());
     }
   };
@@ -57,7 +68,7 @@ void RowPanel::correlate(ParticleView particles, const PanelOfRows& part, const 
   for_each_block(particle_blocks(particles), operations, [&](Index first, Index count) {
     simd::sum_gated_rows({gates_.data() + first * simd::gate_bytes, simd::gate_bytes, count},
                          {rows.data(), weights.data(), rows.rows(), rows.cols()}, part.adds,
-                         part.sums + first * particles.dim);
+                         part.sums + first * particles.dim, precision_);
   });
 }
 

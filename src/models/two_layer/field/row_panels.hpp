@@ -15,7 +15,8 @@ namespace rhoflow {
 class RowPanel {
  public:
   /// Without gates it gives only outputs.
-  explicit RowPanel(bool keeps_gates = true) : keeps_gates_(keeps_gates) {}
+  explicit RowPanel(bool keeps_gates = true, Precision precision = Precision::full)
+      : keeps_gates_(keeps_gates), precision_(precision) {}
 
   static Index most_rows(ParticleView /*particles*/) { return simd::panel_rows; }
   static double pair_cost(Index dim) { return product(dim + 3); }
@@ -30,8 +31,10 @@ class RowPanel {
   simd::ParticleBlock block(ParticleView particles, Index first, Index count);
 
   bool keeps_gates_;
+  Precision precision_;
   std::vector<std::uint8_t> gates_;
   Vector tiles_;
+  Eigen::VectorXf single_tiles_;
 };
 
 void require_same_dimension(ParticleView particles, const Matrix& inputs);

@@ -38,9 +38,9 @@ Vector SampledField::target_potential(const Matrix& directions) {
   return loss_function(loss_).target_per_residual * Field::target_potential(directions);
 }
 
-std::unique_ptr<Field> make_sampled_field(const Sample& sample, const Flow& flow) {
-  if (flow.activation.is_relu()) return std::make_unique<SampledField>(sample, flow.loss);
-  return std::make_unique<SmoothField>(sample, flow);
+std::unique_ptr<Field> make_sampled_field(const Sample& sample, const Flow& flow, Precision precision) {
+  if (flow.activation.is_relu()) return std::make_unique<SampledField>(sample, flow.loss, precision);
+  return std::make_unique<SmoothField>(sample, flow, precision);
 }
 
 }  // namespace rhoflow

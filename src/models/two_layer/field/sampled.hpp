@@ -8,7 +8,8 @@ namespace rhoflow {
 /// Expectations as means over the rows of a sample, which must outlive the field. O(nmd) time.
 class SampledField : public Field {
  public:
-  explicit SampledField(const Sample& sample, Loss loss = {}) : sample_(sample), loss_(loss) {}
+  explicit SampledField(const Sample& sample, Loss loss = {}, Precision precision = Precision::full)
+      : sample_(sample), loss_(loss), panels_(RowPanel(true, precision)) {}
 
   double gradients(ParticleView particles, MatrixSpan out) override;
   Matrix potential_gradient(ParticleView particles, const Matrix& directions) override;
@@ -22,6 +23,7 @@ class SampledField : public Field {
 };
 
 /// The field of a flow on a sample, which must outlive it, and whose rows may change between calls.
-std::unique_ptr<Field> make_sampled_field(const Sample& sample, const Flow& flow);
+std::unique_ptr<Field> make_sampled_field(const Sample& sample, const Flow& flow,
+                                          Precision precision = Precision::full);
 
 }  // namespace rhoflow

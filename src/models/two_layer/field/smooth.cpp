@@ -13,47 +13,84 @@
 
 namespace rhoflow {
 
+namespace {
+
 constexpr Index narrow_count = 96;
 
+// The numbers themselves, or `copy` made of them.
+template <class Numbers>
+const typename Numbers::Scalar* in_precision_of(Numbers& copy, const double* numbers, Index count) {
+  if constexpr (std::is_same_v<typename Numbers::Scalar, double>) {
+    return numbers;
+  } else {
+    if (copy.size() < count) copy.resize(1, count);
+    simd::round_to_single(numbers, count, copy.data());
+    return copy.data();
+  }
+}
+
+}  // namespace
+
 // An exponential and its series cost some forty multiplications.
-double SmoothPanel::pair_cost(Index dim) {
+template <class Real>
+double SmoothPanel<Real>::pair_cost(Index dim) {
   return product(dim + 40);
 }
 
 // As many as keep a panel in the L2 cache, but enough for the products to work with.
-Index SmoothPanel::most_rows(ParticleView particles) {
+template <class Real>
+Index SmoothPanel<Real>::most_rows(ParticleView particles) {
+  constexpr Index widest = simd::widest_of<Real>;
   const Index typical_count = particles.total() / ranks_of(particles).size();
-  const Index fewest = std::clamp<Index>(particles.dim, 2 * simd::widest, simd::panel_rows);
-  return simd::padded(
-      std::clamp<Index>(24'000 / std::max<Index>(typical_count, 1), fewest, simd::panel_rows));
+  const Index fewest = std::clamp<Index>(particles.dim, 2 * widest, simd::panel_rows);
+  return simd::padded<Real>(
+      std::clamp<Index>(3000 * widest / std::max<Index>(typical_count, 1), fewest, simd::panel_rows));
 }
 
-Vector SmoothPanel::outputs(ParticleView particles, MatrixView rows) {
-  const Index width = simd::padded(rows.rows()), dim = particles.dim;
+template <class Real>
+Vector SmoothPanel<Real>::outputs(ParticleView particles, MatrixView rows) {
+  const Index width = simd::padded<Real>(rows.rows()), dim = particles.dim;
   values_.resize(particles.count, width);
   slopes_.resize(particles.count, width);
   // With few particles, one product reads the rows as they lie. Otherwise all the products share a transposed
   // copy, and each pass finds the one before it in the L1 cache if the dimension allows.
   const bool is_narrow = particles.count <= narrow_count;
-  const Index at_once = is_narrow || dim > 32 ? narrow_count : std::max<Index>(6, 1200 / width / 6 * 6);
-  if (!is_narrow) columns_ = rows.transpose();
-  const simd::Strided columns =
-      is_narrow ? simd::Strided{rows.data(), 1, dim} : simd::Strided{columns_.data(), rows.rows()};
-  const Vector spreads = activation_.blob_width > 0 ? spreads_of(activation_, rows) : Vector();
+  const Index at_once =
+      is_narrow || dim > 32 ? narrow_count : std::max<Index>(6, 150 * simd::widest_of<Real> / width / 6 * 6);
+  simd::StridedOf<Real> columns;
+  if (is_narrow) {
+    columns = {in_precision_of(rounded_rows_, rows.data(), rows.size()), 1, dim};
+  } else {
+    columns_.resize(dim, width);
+    columns_.leftCols(rows.rows()) = rows.transpose().cast<Real>();
+    columns_.rightCols(width - rows.rows()).setZero();
+    columns = {columns_.data(), width};
+  }
+  const Index known = is_narrow ? rows.rows() : width;
+  Vector spreads;
+  if (activation_.blob_width > 0) {
+    spreads = spreads_of(activation_, rows);
+    spreads.conservativeResizeLike(Vector::Zero(width));
+  }
 
   const auto add_block = [&](Index first, Index count, VectorSpan sum) {
+    thread_local Numbers rounded_inner;
+    Eigen::Matrix<Real, Eigen::Dynamic, 1, 0, simd::panel_rows> own_sum;
+    own_sum.setZero(width);
     for (Index j = first; j < first + count; j += at_once) {
       const Index length = std::min(at_once, first + count - j);
-      double* values = values_.row(j).data();
-      simd::multiply({length, rows.rows(), dim, {particles.weights + j * dim, dim}, columns, values, width});
-      if (width > rows.rows()) values_.block(j, rows.rows(), length, width - rows.rows()).setZero();
+      Real* values = values_.row(j).data();
+      const Real* inner = in_precision_of(rounded_inner, particles.weights + j * dim, length * dim);
+      simd::multiply(simd::ProductOf<Real>{length, known, dim, {inner, dim}, columns, values, width});
+      if (width > known) values_.block(j, known, length, width - known).setZero();
       const bool is_flat = spreads.size() == 0;
       function_of(activation_)
-          .apply({values, slopes_.row(j).data(), spreads.data(), is_flat ? 1 : length,
-                  is_flat ? length * width : width, width, width, activation_});
+          .apply(HeightsOf<Real>{values, slopes_.row(j).data(), spreads.data(), is_flat ? 1 : length,
+                                 is_flat ? length * width : width, width, width, activation_});
       simd::add_weighted(particles.masses + j, particles.outer().data() + j, values, length, width,
-                         sum.data());
+                         own_sum.data());
     }
+    sum += own_sum.template cast<double>();
   };
   Vector function =
       sum_over_blocks(particle_blocks(particles), width, product(values_.size(), pair_cost(dim)), add_block)
@@ -62,18 +99,26 @@ Vector SmoothPanel::outputs(ParticleView particles, MatrixView rows) {
   return function;
 }
 
-void SmoothPanel::correlate(ParticleView particles, const PanelOfRows& part, const Vector& weights) {
+template <class Real>
+void SmoothPanel<Real>::correlate(ParticleView particles, const PanelOfRows& part, const Vector& weights) {
+  constexpr Index widest = simd::widest_of<Real>;
   const Index dim = particles.dim, rows = weights.size(), width = values_.cols();
-  simd::Strided weighted{part.rows.data(), dim};
+  const Eigen::Matrix<Real, Eigen::Dynamic, 1, 0, simd::panel_rows> own_weights = weights.cast<Real>();
+  simd::StridedOf<Real> weighted{nullptr, dim};
   if (particles.count <= std::min(dim, narrow_count) && dim >= 16) {
-    slopes_.leftCols(rows).array().rowwise() *= weights.transpose().array();
-  } else if (dim < 8 || (dim < 16 && rows >= 8 * dim)) {
+    slopes_.leftCols(rows).array().rowwise() *= own_weights.transpose().array();
+    if constexpr (std::is_same_v<Real, double>) {
+      weighted.data = part.rows.data();
+    } else {
+      weighted.data = rounded_rows_.data();
+    }
+  } else if (dim < 8 || (dim < 2 * widest && rows >= widest * dim)) {
     // Few components would leave most of a vector empty, so vectors run along the rows.
-    weighted = {(weighted_ = part.rows.transpose() * weights.asDiagonal()).data(), 1, rows};
+    weighted = {(weighted_ = (part.rows.transpose() * weights.asDiagonal()).cast<Real>()).data(), 1, rows};
   } else {
-    weighted.data = (weighted_ = weights.asDiagonal() * part.rows).data();
+    weighted.data = (weighted_ = (weights.asDiagonal() * part.rows).cast<Real>()).data();
   }
-  const auto add = [&](simd::Product product) {
+  const auto add = [&](simd::ProductOf<Real, double> product) {
     if (part.adds) product.addend = {product.out, product.out_step};
     simd::multiply(product);
   };
@@ -84,7 +129,7 @@ void SmoothPanel::correlate(ParticleView particles, const PanelOfRows& part, con
              1,
              rows,
              {values_.row(first).data(), width},
-             {weights.data(), 1, rows},
+             {own_weights.data(), 1, rows},
              part.sums + particles.count * dim + first,
              1});
       });
@@ -129,12 +174,21 @@ Vector smooth_derivatives(const Flow& flow, ParticleView particles, const Sample
   });
 }
 
+SmoothField::SmoothField(const Sample& sample, const Flow& flow, Precision precision)
+    : sample_(sample), flow_(flow), panels_(Panels(SmoothPanel(flow.activation))) {
+  if (precision == Precision::single) panels_ = Panels(SmoothPanel<float>(flow.activation));
+}
+
 double SmoothField::derivatives(ParticleView particles, Vector& out) {
   out.resize(particles.count * (particles.dim + 1));
-  return panels_.correlate(
-      particles, sample_.inputs, {out.data(), out.size()}, [&](Index first, const Vector& function) {
-        return misfit_of(flow_.loss, sample_.targets.segment(first, function.size()), function);
-      });
+  const auto misfit = [&](Index first, const Vector& function) {
+    return misfit_of(flow_.loss, sample_.targets.segment(first, function.size()), function);
+  };
+  return std::visit(
+      [&](auto& panels) {
+        return panels.correlate(particles, sample_.inputs, {out.data(), out.size()}, misfit);
+      },
+      panels_);
 }
 
 Particles SmoothField::correlations(const Vector& values, const Matrix& directions) {

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <variant>
+
 #include "models/two_layer/field/panel_loop.hpp"
 #include "rhoflow/field.hpp"
+#include "support/precision.hpp"
 
 namespace rhoflow {
 
 /// σ and σ′ of every particle on a few rows. Like RowPanel, it keeps them only between the field's two
 /// halves.
+template <class Real = double>
 class SmoothPanel {
  public:
   explicit SmoothPanel(const Activation& activation) : activation_(activation) {}
@@ -21,8 +25,11 @@ class SmoothPanel {
   void correlate(ParticleView particles, const PanelOfRows& part, const Vector& weights);
 
  private:
+  using Numbers = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
   Activation activation_;
-  Matrix values_, slopes_, columns_, weighted_;
+  Numbers values_, slopes_, columns_, weighted_;
+  Numbers rounded_rows_;  ///< Only in single precision.
 };
 
 /// Writes E[v σ′(x·Θ) x] and E[v σ(x·Θ)] over the rows, laid out as the weights are, and returns f on them.
@@ -35,8 +42,7 @@ Vector smooth_derivatives(const Flow& flow, ParticleView particles, const Sample
 /// Means over the rows of a sample, which must outlive the field, for any activation. O(nmd) time.
 class SmoothField : public Field {
  public:
-  SmoothField(const Sample& sample, const Flow& flow)
-      : sample_(sample), flow_(flow), panels_(SmoothPanel(flow.activation)) {}
+  SmoothField(const Sample& sample, const Flow& flow, Precision precision = Precision::full);
 
   double gradients(ParticleView particles, MatrixSpan out) override;
   Matrix potential_gradient(ParticleView particles, const Matrix& directions) override;
@@ -53,7 +59,7 @@ class SmoothField : public Field {
 
   const Sample& sample_;
   Flow flow_;
-  Panels<SmoothPanel> panels_;
+  std::variant<Panels<SmoothPanel<double>>, Panels<SmoothPanel<float>>> panels_;
 };
 
 }  // namespace rhoflow

@@ -6,9 +6,11 @@
 #include "cuda/scope.hpp"
 #include "data/footprint.hpp"
 #include "data/formula_target.hpp"
+#include "model/policy.hpp"
 #include "models/two_layer/limit/missed.hpp"
 #include "models/two_layer/limit/particle_family.hpp"
 #include "models/two_layer/measure/size.hpp"
+#include "models/two_layer/model.hpp"
 #include "rhoflow/errors.hpp"
 #include "solvers/two_layer/device_check.hpp"
 #include "support/limits.hpp"
@@ -68,8 +70,8 @@ class NeuronFamily : public ParticleFamily {
     if (problem_.flow.temperature > 0) start.shard().first = first_place(draw);
     if (draw.role != Role::probe_check) return start;
     const Problem problem = problem_from(std::move(start), draw);
-    return with_missed_starts({study, problem_}, problem, choose_solver(keys_of(config_, draw, 1), problem),
-                              draw.index);
+    return with_missed_starts({study, problem_}, problem,
+                              plan_solver(keys_of(config_, draw, 1), *as_model(problem)).solver, draw.index);
   }
 
   Problem problem_from(Particles start, const Draw& draw) const override {

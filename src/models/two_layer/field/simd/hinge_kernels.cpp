@@ -21,11 +21,10 @@ struct OnThreshold {
 
   // T(h, a) = 1/2π ∫ exp(−h²(1 + x²)/2)/(1 + x²) dx from 0 to a. For a > 1 it is turned into T(ah, 1/a)
   // (Owen 1956, equation 2.3).
-  HWY_INLINE OnThreshold(Vec h, Vec tail_of_h, Vec g, const OwenRule& rule, const double* series) {
+  HWY_INLINE OnThreshold(Vec h, Vec tail_of_h, Vec g, const OwenRule& rule, const ScaledErfc& scaled_erfc) {
     const Vec half = splat(0.5), size = hn::Min(hn::Abs(g), splat(1e100));
     const Vec bell = decay(hn::Mul(hn::Mul(half, size), size));
-    const Vec tail =
-        hn::Mul(hn::Mul(half, bell), scaled_erfc(hn::Mul(size, splat(1 / std::numbers::sqrt2)), series));
+    const Vec tail = hn::Mul(hn::Mul(half, bell), scaled_erfc(hn::Mul(size, splat(1 / std::numbers::sqrt2))));
     other_open = hn::IfThenElse(hn::Lt(g, hn::Zero(tag)), tail, hn::Sub(splat(1), tail));
     other_density = hn::Mul(bell, splat(std::numbers::inv_sqrtpi / std::numbers::sqrt2));
 
@@ -48,7 +47,7 @@ struct OnThreshold {
 // Stein's identity.
 void add_hinge_pulls(const HingeNeurons& probes, const HingeNeurons& sources, Size dim, const OwenRule& rule,
                      double* pulls) {
-  const double* series = erfc_series::coefficients().data();
+  const ScaledErfc scaled_erfc;
   const auto room = hwy::AllocateAligned<double>(2 * dim * lanes);
   double *units = room.get(), *along_sources = room.get() + dim * lanes;
   const Vec one = splat(1), zero = hn::Zero(tag);
@@ -73,8 +72,8 @@ void add_hinge_pulls(const HingeNeurons& probes, const HingeNeurons& sources, Si
       const auto given = [&](Vec a, Vec b) HWY_ATTR {
         return hn::Mul(hn::MulAdd(hn::Sub(side, cosine), a, hn::NegMulAdd(side, a, b)), inverse);
       };
-      const OnThreshold own(h, tail, given(h, k), rule, series),
-          other(k, other_tail, given(k, h), rule, series);
+      const OnThreshold own(h, tail, given(h, k), rule, scaled_erfc),
+          other(k, other_tail, given(k, h), rule, scaled_erfc);
       const Vec tails = hn::Add(hn::CopySign(tail, h), hn::CopySign(other_tail, k));
       const Vec both =
           hn::Sub(hn::NegMulAdd(splat(0.5), tails, hn::IfThenElseZero(hn::Gt(hn::Min(h, k), zero), one)),

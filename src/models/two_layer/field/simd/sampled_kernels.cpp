@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <type_traits>
+#include <vector>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "models/two_layer/field/simd/sampled_kernels.cpp"
@@ -15,15 +16,30 @@
 HWY_BEFORE_NAMESPACE();
 namespace rhoflow::simd::HWY_NAMESPACE {
 
-// Adds one particle's output on a tile, and returns its eight gates.
-HWY_INLINE std::uint8_t add_gated(const Tile& heights, double weight, Tile& function) {
+// The numbers themselves; or a rounded copy, which lasts until this thread's next call.
+template <class Real>
+const Real* in_precision(const double* numbers, Size count) {
+  if constexpr (std::is_same_v<Real, double>) {
+    return numbers;
+  } else {
+    thread_local std::vector<Real> copy;
+    if (std::ssize(copy) < count) copy.resize(count);
+    convert(numbers, count, copy.data());
+    return copy.data();
+  }
+}
+
+// Adds one particle's output on a tile, and returns its gates.
+template <class Real>
+HWY_INLINE unsigned add_gated(const TileOf<Real>& heights, Real weight, TileOf<Real>& function) {
+  RHOFLOW_VECTORS_OF(Real);
   unsigned gates = 0;
   RHOFLOW_UNROLL for (Size v = 0; v < tile_vectors; ++v) {
     const auto open = hn::Gt(heights[v], hn::Zero(tag));
     function[v] = hn::MulAdd(hn::IfThenElseZero(open, heights[v]), hn::Set(tag, weight), function[v]);
-    gates |= bits_of(open) << (v * lanes);
+    gates |= bits_of<Real>(open) << (v * lanes);
   }
-  return static_cast<std::uint8_t>(gates);
+  return gates;
 }
 
 // The tiles and particles whose products fill the registers.
@@ -34,31 +50,33 @@ constexpr Size cached_numbers = Size{1} << 14;
 
 constexpr Size most_cached = 768;
 
-template <Size kTiles, Size kCount, bool kGates>
-HWY_INLINE void add_group(const double* band, Size dim, const double* inner, const double* weights,
-                          std::uint8_t* gates, double* function) {
-  Tile heights[kTiles][kCount];
-  multiply_tiles(band, inner, dim, dim, heights);
+// Particles in the precision of the rows.
+template <class Real>
+struct Group {
+  const Real *inner, *weights;
+  std::uint8_t* gates;
+  Size count, dim;
+};
 
-  Tile sums[kTiles];
-  RHOFLOW_UNROLL for (Size t = 0; t < kTiles; ++t) load_tile(function + t * widest, sums[t]);
-  RHOFLOW_UNROLL for (Size j = 0; j < kCount; ++j) {
-    RHOFLOW_UNROLL for (Size t = 0; t < kTiles; ++t) {
-      const std::uint8_t byte = add_gated(heights[t][j], weights[j], sums[t]);
-      if constexpr (kGates) gates[j * gate_bytes + t] = byte;
-    }
-  }
-  RHOFLOW_UNROLL for (Size t = 0; t < kTiles; ++t) store_tile(sums[t], function + t * widest);
-}
-
-// `block` comes by value in these kernels, or each store of a gate byte would force its reloading.
-template <Size kTiles, bool kGates>
-void add_band(ParticleBlock block, const double* weights, const double* band, double* function) {
-  Size j = 0;
+// `group` comes by value, or each store of a gate byte would force its reloading.
+template <Size kTiles, bool kGates, class Real>
+void add_band(Group<Real> group, const Real* band, Real* function) {
+  constexpr Size tile_rows = widest_of<Real>;
+  Size first = 0;
   const auto add = [&](auto count) HWY_ATTR {
-    for (; j + count() <= block.count; j += count()) {
-      add_group<kTiles, count(), kGates>(band, block.dim, block.inner + j * block.dim, weights + j,
-                                         kGates ? block.gates + j * gate_bytes : nullptr, function);
+    constexpr Size size = decltype(count)::value;
+    for (; first + size <= group.count; first += size) {
+      TileOf<Real> heights[kTiles][size], sums[kTiles];
+      multiply_tiles(band, group.inner + first * group.dim, group.dim, group.dim, heights);
+      RHOFLOW_UNROLL for (Size t = 0; t < kTiles; ++t) load_tile(function + t * tile_rows, sums[t]);
+      RHOFLOW_UNROLL for (Size j = 0; j < size; ++j) {
+        RHOFLOW_UNROLL for (Size t = 0; t < kTiles; ++t) {
+          const unsigned gates = add_gated(heights[t][j], group.weights[first + j], sums[t]);
+          if constexpr (kGates)
+            hwy::CopyBytes<tile_rows / 8>(&gates, group.gates + (first + j) * gate_bytes + t * tile_rows / 8);
+        }
+      }
+      RHOFLOW_UNROLL for (Size t = 0; t < kTiles; ++t) store_tile(sums[t], function + t * tile_rows);
     }
   };
   add(std::integral_constant<Size, band_particles>());
@@ -66,30 +84,36 @@ void add_band(ParticleBlock block, const double* weights, const double* band, do
   add(std::integral_constant<Size, 1>());
 }
 
-template <bool kGates>
-void add_bands(const ParticleBlock& block, const double* tiles, Size rows, double* function) {
-  constexpr decltype(&add_band<1, kGates>) by_tiles[] = {
-      add_band<1, kGates>, add_band<std::min<Size>(2, band_tiles), kGates>,
-      add_band<std::min<Size>(3, band_tiles), kGates>, add_band<band_tiles, kGates>};
-  const Size count = padded(rows) / widest;
+template <bool kGates, class Real>
+void add_bands(const ParticleBlock& block, const Real* tiles, Size rows, double* function) {
+  constexpr Size tile_rows = widest_of<Real>;
+  const Size count = padded<Real>(rows) / tile_rows;
   const Size cached =
       std::min(most_cached, (cached_numbers / block.dim / band_particles + 1) * band_particles);
-  double weights[most_cached];
+  Real weights[most_cached];
   for (Size first = 0; first < block.count; first += cached) {
-    ParticleBlock part = block;
-    part.inner += first * block.dim;
-    part.count = std::min(cached, block.count - first);
-    for (Size j = 0; j < part.count; ++j) weights[j] = block.mass[first + j] * block.outer[first + j];
+    Group<Real> group{nullptr, weights, nullptr, std::min(cached, block.count - first), block.dim};
+    group.inner = in_precision<Real>(block.inner + first * block.dim, group.count * block.dim);
+    for (Size j = 0; j < group.count; ++j)
+      weights[j] = static_cast<Real>(block.mass[first + j] * block.outer[first + j]);
+    HWY_ALIGN Real sums[panel_rows];
+    std::fill_n(sums, count * tile_rows, Real{0});
     for (Size index = 0; index < count; index += band_tiles) {
-      if (kGates) part.gates = block.gates + first * gate_bytes + index;
-      by_tiles[std::min(band_tiles, count - index) - 1](part, weights, tiles + index * widest * block.dim,
-                                                        function + index * widest);
+      if (kGates) group.gates = block.gates + first * gate_bytes + index * tile_rows / 8;
+      with_constant<band_tiles>(count - index, [&](auto band) HWY_ATTR {
+        add_band<band(), kGates>(group, tiles + index * tile_rows * block.dim, sums + index * tile_rows);
+      });
     }
+    for (Size i = 0; i < rows; ++i) function[i] += sums[i];
   }
 }
 
 void add_outputs(const ParticleBlock& block, const double* tiles, Size rows, double* function) {
-  (block.gates != nullptr ? add_bands<true> : add_bands<false>)(block, tiles, rows, function);
+  (block.gates != nullptr ? add_bands<true, double> : add_bands<false, double>)(block, tiles, rows, function);
+}
+
+void add_single_outputs(const ParticleBlock& block, const float* tiles, Size rows, double* function) {
+  (block.gates != nullptr ? add_bands<true, float> : add_bands<false, float>)(block, tiles, rows, function);
 }
 
 void add_outputs_of_heights(ParticleBlock block, const double* heights, Size rows, double* function) {
@@ -98,19 +122,21 @@ void add_outputs_of_heights(ParticleBlock block, const double* heights, Size row
       Tile own, sum;
       load_tile(heights + j * padded(rows) + index * widest, own);
       load_tile(function + index * widest, sum);
-      const std::uint8_t byte = add_gated(own, block.mass[j] * block.outer[j], sum);
+      const auto byte = static_cast<std::uint8_t>(add_gated(own, block.mass[j] * block.outer[j], sum));
       if (block.gates != nullptr) block.gates[j * gate_bytes + index] = byte;
       store_tile(sum, function + index * widest);
     }
   }
 }
 
-void add_weighted(const double* mass, const double* outer, const double* values, Size count, Size width,
-                  double* function) {
+template <class Real>
+void add_weighted_in(const double* mass, const double* outer, const Real* values, Size count, Size width,
+                     Real* function) {
+  RHOFLOW_VECTORS_OF(Real);
   const auto add = [&](Size j, auto group) HWY_ATTR {
     constexpr Size size = decltype(group)::value;
     Vec weights[size];
-    RHOFLOW_UNROLL for (Size k = 0; k < size; ++k) weights[k] = hn::Set(tag, mass[j + k] * outer[j + k]);
+    RHOFLOW_UNROLL for (Size k = 0; k < size; ++k) weights[k] = splat<Vec>(mass[j + k] * outer[j + k]);
     for (Size i = 0; i < width; i += lanes) {
       Vec sum = hn::LoadU(tag, function + i);
       RHOFLOW_UNROLL for (Size k = 0; k < size; ++k) sum =
@@ -122,6 +148,9 @@ void add_weighted(const double* mass, const double* outer, const double* values,
   for (; j + 6 <= count; j += 6) add(j, std::integral_constant<Size, 6>());
   for (; j < count; ++j) add(j, std::integral_constant<Size, 1>());
 }
+
+constexpr auto& add_weighted = add_weighted_in<double>;
+constexpr auto& add_weighted_singles = add_weighted_in<float>;
 
 // A row's last vector overlaps the one before it, and is read before that is written.
 template <Size kLanes = lanes>
@@ -164,22 +193,24 @@ constexpr Size tables_at_once = 8;  // 32 rows: one word of gates, and tables th
 constexpr Size particles_at_once = 128;
 constexpr Size chunk_vectors = lanes == 8 ? 2 : 4;
 
+template <class Real>
 struct RowChunk {
-  const double* rows;  // From the chunk's first column.
+  const Real* rows;  // From the chunk's first column.
   const double* weights;
   Size count, dim, width;
 };
 
-template <Size kVectors>
-HWY_INLINE void fill_table(const RowChunk& chunk, Size first_row, double* table) {
+template <Size kVectors, class Real>
+HWY_INLINE void fill_table(const RowChunk<Real>& chunk, Size first_row, Real* table) {
+  RHOFLOW_VECTORS_OF(Real);
   constexpr Size span = kVectors * lanes;
   RHOFLOW_UNROLL for (Size v = 0; v < kVectors; ++v) hn::Store(hn::Zero(tag), tag, table + v * lanes);
   RHOFLOW_UNROLL for (Size bit = 0; bit < table_rows; ++bit) {
     const Size row = std::min(first_row + bit, chunk.count - 1);
-    const Vec weight = hn::Set(tag, first_row + bit < chunk.count ? chunk.weights[row] : 0);
-    const double* source = chunk.rows + row * chunk.dim;
+    const Vec weight = splat<Vec>(first_row + bit < chunk.count ? chunk.weights[row] : 0);
+    const Real* source = chunk.rows + row * chunk.dim;
     // Lanes past the chunk's width are never used, but must not be read from past the last row.
-    HWY_ALIGN double tail[span];
+    HWY_ALIGN Real tail[span];
     if ((chunk.count - 1 - row) * chunk.dim + chunk.width < span) {
       for (Size k = 0; k < span; ++k) tail[k] = k < chunk.width ? source[k] : 0;
       source = tail;
@@ -187,19 +218,20 @@ HWY_INLINE void fill_table(const RowChunk& chunk, Size first_row, double* table)
     RHOFLOW_UNROLL for (Size v = 0; v < kVectors; ++v) {
       const Vec term = hn::Mul(weight, hn::LoadU(tag, source + v * lanes));
       RHOFLOW_UNROLL for (Size entry = 0; entry < (Size{1} << bit); ++entry) {
-        double* without = table + entry * span + v * lanes;
+        Real* without = table + entry * span + v * lanes;
         hn::Store(hn::Add(hn::Load(tag, without), term), tag, without + (span << bit));
       }
     }
   }
 }
 
-template <Size kVectors>
-void sum_chunk(const RowChunk& chunk, Gates gates, bool accumulate, double* out) {
+template <Size kVectors, class Real>
+HWY_NOINLINE void sum_chunk(const RowChunk<Real>& chunk, Gates gates, bool accumulate, double* out) {
+  RHOFLOW_VECTORS_OF(Real);
   const Size particles = gates.particles;
   constexpr Size span = kVectors * lanes;
-  HWY_ALIGN double tables[tables_at_once][table_entries * span];
-  HWY_ALIGN double sums[particles_at_once][span];
+  HWY_ALIGN Real tables[tables_at_once][table_entries * span];
+  HWY_ALIGN Real sums[particles_at_once][span];
   for (Size first_row = 0; first_row < chunk.count; first_row += tables_at_once * table_rows) {
     for (Size t = 0; t < tables_at_once; ++t)
       fill_table<kVectors>(chunk, first_row + t * table_rows, tables[t]);
@@ -215,8 +247,8 @@ void sum_chunk(const RowChunk& chunk, Gates gates, bool accumulate, double* out)
         sum[v] = first_row == 0 ? hn::Zero(tag) : hn::Load(tag, sums[j] + v * lanes);
       }
       RHOFLOW_UNROLL for (Size t = 0; t < tables_at_once; t += 2) {
-        const double* low = tables[t] + (bytes[t / 2] & 15) * span;
-        const double* high = tables[t + 1] + (bytes[t / 2] >> 4) * span;
+        const Real* low = tables[t] + (bytes[t / 2] & 15) * span;
+        const Real* high = tables[t + 1] + (bytes[t / 2] >> 4) * span;
         RHOFLOW_UNROLL for (Size v = 0; v < kVectors; ++v) {
           sum[v] = hn::Add(sum[v], hn::Add(hn::Load(tag, low + v * lanes), hn::Load(tag, high + v * lanes)));
         }
@@ -224,31 +256,44 @@ void sum_chunk(const RowChunk& chunk, Gates gates, bool accumulate, double* out)
       RHOFLOW_UNROLL for (Size v = 0; v < kVectors; ++v) hn::Store(sum[v], tag, sums[j] + v * lanes);
     }
   }
+  using Wide = TagOf<double>;
   for (Size j = 0; j < particles; ++j, out += chunk.dim) {
-    RHOFLOW_UNROLL for (Size k = 0; k < span; k += lanes) {
-      if (k + lanes < span || chunk.width == span) {
-        const Vec before = accumulate ? hn::LoadU(tag, out + k) : hn::Zero(tag);
-        hn::StoreU(hn::Add(before, hn::Load(tag, sums[j] + k)), tag, out + k);
+    RHOFLOW_UNROLL for (Size k = 0; k < span; k += lanes_of<double>) {
+      if (k + lanes_of<double> <= chunk.width) {
+        const auto before = accumulate ? hn::LoadU(Wide(), out + k) : hn::Zero(Wide());
+        hn::StoreU(hn::Add(before, load_as(Wide(), sums[j] + k)), Wide(), out + k);
         continue;
       }
-      RHOFLOW_UNROLL for (Size i = k; i < span - 1; ++i) {
+      RHOFLOW_UNROLL for (Size i = k; i < k + lanes_of<double> - 1; ++i) {
         if (i < chunk.width) out[i] = (accumulate ? out[i] : 0) + sums[j][i];
       }
+      break;
     }
   }
 }
 
-void sum_gated_rows(Gates gates, WeightedRows rows, bool accumulate, double* sums) {
-  constexpr decltype(&sum_chunk<1>) by_vectors[] = {sum_chunk<1>, sum_chunk<2>, sum_chunk<3>, sum_chunk<4>};
+template <class Real>
+void sum_gated_rows_in(const Gates& gates, const WeightedRows& rows, bool accumulate, double* sums) {
+  constexpr Size lanes = lanes_of<Real>;
+  const Real* numbers = in_precision<Real>(rows.rows, rows.count * rows.dim);
   for (Size first = 0; first < gates.particles; first += particles_at_once) {
     const Gates part{gates.bytes + first * gates.stride, gates.stride,
                      std::min(particles_at_once, gates.particles - first)};
     for (Size column = 0; column < rows.dim; column += chunk_vectors * lanes) {
       const Size width = std::min(chunk_vectors * lanes, rows.dim - column);
-      by_vectors[(width - 1) / lanes]({rows.rows + column, rows.weights, rows.count, rows.dim, width}, part,
-                                      accumulate, sums + first * rows.dim + column);
+      with_constant<chunk_vectors>((width - 1) / lanes + 1, [&](auto vectors) HWY_ATTR {
+        sum_chunk<vectors(), Real>({numbers + column, rows.weights, rows.count, rows.dim, width}, part,
+                                   accumulate, sums + first * rows.dim + column);
+      });
     }
   }
+}
+
+// Rows that fit one vector of doubles gain nothing from rounding.
+void sum_gated_rows(Gates gates, WeightedRows rows, bool accumulate, double* sums, Precision precision) {
+  (precision == Precision::single && rows.dim > lanes
+       ? sum_gated_rows_in<float>
+       : sum_gated_rows_in<double>)(gates, rows, accumulate, sums);
 }
 
 const char* target_name() {
@@ -263,23 +308,38 @@ namespace rhoflow::simd {
 
 HWY_EXPORT(add_outputs);
 HWY_EXPORT(add_outputs_of_heights);
+HWY_EXPORT(add_single_outputs);
 HWY_EXPORT(add_weighted);
+HWY_EXPORT(add_weighted_singles);
 HWY_EXPORT(scale_gradients);
 HWY_EXPORT(sum_gated_rows);
 HWY_EXPORT(target_name);
 
-void pack_tiles(const double* rows, Size stride, Size count, Size dim, double* tiles) {
-  const Size whole = count / widest * widest;
-  for (Size i = 0; i < whole; i += widest) {
+template <class Real>
+void pack_tiles(const double* rows, Size stride, Size count, Size dim, Real* tiles) {
+  constexpr Size width = widest_of<Real>;
+  const Size whole = count / width * width;
+  for (Size i = 0; i < whole; i += width) {
     for (Size k = 0; k < dim; ++k) {
-      RHOFLOW_UNROLL for (Size lane = 0; lane < widest; ++lane) tiles[i * dim + k * widest + lane] =
-          rows[(i + lane) * stride + k];
+      RHOFLOW_UNROLL for (Size lane = 0; lane < width; ++lane) tiles[i * dim + k * width + lane] =
+          static_cast<Real>(rows[(i + lane) * stride + k]);
     }
   }
-  for (Size i = whole; i < padded(count); ++i) {
-    double* lane = tiles + i / widest * widest * dim + i % widest;
-    for (Size k = 0; k < dim; ++k) lane[k * widest] = i < count ? rows[i * stride + k] : 0;
+  for (Size i = whole; i < padded<Real>(count); ++i) {
+    Real* lane = tiles + whole * dim + i % width;
+    for (Size k = 0; k < dim; ++k) lane[k * width] = i < count ? static_cast<Real>(rows[i * stride + k]) : 0;
   }
+}
+template void pack_tiles(const double*, Size, Size, Size, double*);
+template void pack_tiles(const double*, Size, Size, Size, float*);
+
+void add_outputs(const ParticleBlock& block, const float* tiles, Size rows, double* function) {
+  HWY_DYNAMIC_DISPATCH(add_single_outputs)(block, tiles, rows, function);
+}
+
+void add_weighted(const double* mass, const double* outer, const float* values, Size count, Size width,
+                  float* function) {
+  HWY_DYNAMIC_DISPATCH(add_weighted_singles)(mass, outer, values, count, width, function);
 }
 
 void add_outputs(const ParticleBlock& block, const double* tiles, Size rows, double* function) {
@@ -300,8 +360,9 @@ void scale_gradients(const ParticleBlock& block, double inner_rate, double inner
   HWY_DYNAMIC_DISPATCH(scale_gradients)(block, inner_rate, inner_decay, gradients, potentials);
 }
 
-void sum_gated_rows(const Gates& gates, const WeightedRows& rows, bool accumulate, double* sums) {
-  HWY_DYNAMIC_DISPATCH(sum_gated_rows)(gates, rows, accumulate, sums);
+void sum_gated_rows(const Gates& gates, const WeightedRows& rows, bool accumulate, double* sums,
+                    Precision precision) {
+  HWY_DYNAMIC_DISPATCH(sum_gated_rows)(gates, rows, accumulate, sums, precision);
 }
 
 const char* target_name() {

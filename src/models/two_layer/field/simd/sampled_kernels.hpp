@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/precision.hpp"
 #include "support/simd/target.hpp"
 
 namespace rhoflow::simd {
@@ -18,11 +19,14 @@ struct ParticleBlock {
   Size dim;
 };
 
-/// Copies `count` rows, `stride` apart, into tiles of eight, [tile][component][row], padded with zeros.
-void pack_tiles(const double* rows, Size stride, Size count, Size dim, double* tiles);
+/// Copies `count` rows, `stride` apart, into tiles, [tile][component][row], padded with zeros. A tile has
+/// widest_of<Real> rows.
+template <class Real>
+void pack_tiles(const double* rows, Size stride, Size count, Size dim, Real* tiles);
 
-/// function[i] += Σ_j μ_j θ_j σ(x_i·Θ_j) on `rows` packed rows, and sets the gates.
+/// function[i] += Σ_j μ_j θ_j σ(x_i·Θ_j) on `rows` packed rows, in their precision, and sets the gates.
 void add_outputs(const ParticleBlock& block, const double* tiles, Size rows, double* function);
+void add_outputs(const ParticleBlock& block, const float* tiles, Size rows, double* function);
 
 /// The same from x_i·Θ_j, given at heights[j·padded(rows) + i].
 void add_outputs_of_heights(const ParticleBlock& block, const double* heights, Size rows, double* function);
@@ -30,6 +34,8 @@ void add_outputs_of_heights(const ParticleBlock& block, const double* heights, S
 /// function[i] += Σ_j mass[j] outer[j] values[j · width + i], for a padded `width`.
 void add_weighted(const double* mass, const double* outer, const double* values, Size count, Size width,
                   double* function);
+void add_weighted(const double* mass, const double* outer, const float* values, Size count, Size width,
+                  float* function);
 
 /// Turns each g_j of `gradients` into inner_rate θ_j g_j − inner_decay Θ_j. If `potentials` is not null, it
 /// first gets each Θ_j·g_j.
@@ -49,6 +55,7 @@ struct WeightedRows {
 };
 
 /// sums[j] = or += Σ_i gate_ij weights[i] x_i
-void sum_gated_rows(const Gates& gates, const WeightedRows& rows, bool accumulate, double* sums);
+void sum_gated_rows(const Gates& gates, const WeightedRows& rows, bool accumulate, double* sums,
+                    Precision precision = Precision::full);
 
 }  // namespace rhoflow::simd

@@ -41,8 +41,13 @@ HWY_INLINE void add_sources(const PackedProbes& own, const SeriesSources& source
     }
     hn::Store(moment, tag, own.moments + n * lanes);
     if (n % 8 != 7) continue;
-    RHOFLOW_UNROLL for (Size g = 0; g < kGroup; ++g) power[g] =
-        hn::IfThenZeroElse(hn::Lt(hn::Abs(power[g]), splat(1e-30)), power[g]);
+    // In many dimensions most cosines are small, and their series end long before the longest.
+    Vec largest = hn::Zero(tag);
+    RHOFLOW_UNROLL for (Size g = 0; g < kGroup; ++g) {
+      power[g] = hn::IfThenZeroElse(hn::Lt(hn::Abs(power[g]), splat(1e-30)), power[g]);
+      largest = hn::Max(largest, hn::Abs(power[g]));
+    }
+    if (hn::AllTrue(tag, hn::Lt(largest, splat(1e-17)))) break;
   }
   for (Size k = 0; k < dim; ++k) {
     Vec pull = hn::Load(tag, own.pulls + k * lanes);

@@ -4,6 +4,7 @@
 
 #include "rhoflow/config.hpp"
 #include "solvers/stepper.hpp"
+#include "support/precision.hpp"
 
 namespace rhoflow {
 
@@ -19,15 +20,18 @@ struct Training {
 };
 
 struct SolverSettings {
-  std::string method;  ///< Not "auto".
+  std::string method;  ///< The one that it begins with, and not "auto".
   double tolerance = 0;
   double step = 0;                  ///< Of a fixed-step method.
   double stationary_tolerance = 0;  ///< 0 unless the run goes to stationarity.
   Training training{};
-  double until = 0;           ///< The end of the run, for a solver that plans ahead.
-  double settling_slack = 1;  ///< As in StepSettings.
+  double until = 0;         ///< The end of the run, for a solver that plans ahead.
+  double looseness = 1;     ///< As in StepSettings.
+  bool switches = false;    ///< Whether it moves to a stabler method, and back, as the stiffness asks.
+  bool hands_over = false;  ///< Whether it turns to exact paths if stepping over the kinks proves slow.
+  Precision precision = Precision::full;
 
-  StepSettings for_steppers() const { return {tolerance, step, stationary_tolerance, settling_slack}; }
+  StepSettings for_steppers() const { return {tolerance, step, stationary_tolerance, looseness}; }
 };
 
 }  // namespace rhoflow
