@@ -14,6 +14,7 @@
 #include "rhoflow/instant.hpp"
 #include "rhoflow/kernel.hpp"
 #include "rhoflow/limit.hpp"
+#include "rhoflow/optimum.hpp"
 #include "rhoflow/particles.hpp"
 #include "rhoflow/predict.hpp"
 #include "rhoflow/problem.hpp"

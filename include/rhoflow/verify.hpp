@@ -41,6 +41,8 @@ struct Verification {
   Peak peak;
   /// Whether the particles minimise J over all widths, where the peak settles that.
   std::optional<bool> is_global_minimum;
+  /// A proved bound on how far J is above that minimum, if there is weight decay. Otherwise NaN.
+  double excess = std::numeric_limits<double>::quiet_NaN();
   std::string conclusion;  ///< What the peak proves, as a sentence.
   /// If the frame is at rest, the Hessian's extreme eigenvalues and what they say.
   std::optional<Curvature> curvature;

@@ -78,6 +78,7 @@ void bind_config(nb::module_& module);
 void bind_in_memory(nb::module_& module);
 void bind_inputs(nb::module_& module);
 void bind_instant(nb::module_& module);
+void bind_optimum(nb::module_& module);
 void bind_runs(nb::module_& module);
 void bind_studies(nb::module_& module);
 void bind_theory(nb::module_& module);

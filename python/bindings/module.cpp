@@ -115,6 +115,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   bind_in_memory(module);
   bind_inputs(module);
   bind_instant(module);
+  bind_optimum(module);
   bind_runs(module);
   bind_studies(module);
   bind_theory(module);

@@ -54,7 +54,8 @@ nb::tuple verify_file(Control& control, const Where& where, const std::vector<st
                                  check.note));
   }
   return nb::make_tuple(checks, found.curvature ? nb::object(as_tuple(*found.curvature)) : nb::none(),
-                        found.peak.value, found.is_global_minimum, found.conclusion, summarise(found));
+                        found.peak.value, found.is_global_minimum, found.conclusion, summarise(found),
+                        found.excess);
 }
 
 nb::list compare_file(Control& control, const Where& where, double time, std::optional<double> ridge) {

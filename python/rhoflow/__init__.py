@@ -14,6 +14,7 @@ from ._core import version as __version__
 from ._field import Field, Velocity
 from ._job import Note, StoppedShort
 from ._limit import Estimate, Limit
+from ._optimum import Optimum, optimum
 from ._output import Output
 from ._records import Check, Curvature, Frame, Particles, Score, Verification
 from ._run import Run
@@ -34,9 +35,9 @@ else:
 
 __all__ = [
     "Bounds", "Check", "Complexity", "Curvature", "Estimate", "Field", "Frame", "InputError", "Limit", "Note",
-    "Output", "Particles", "PriorEstimate", "Run", "Score", "StoppedShort", "StorageError", "Sweep",
-    "Trajectory", "Velocity", "Verification", "__version__", "example", "examples", "limit", "open", "resume",
-    "run", "sweep",
+    "Optimum", "Output", "Particles", "PriorEstimate", "Run", "Score", "StoppedShort", "StorageError",
+    "Sweep", "Trajectory", "Velocity", "Verification", "__version__", "example", "examples", "limit", "open",
+    "optimum", "resume", "run", "sweep",
 ]  # fmt: skip
 
 InputError.__module__ = StorageError.__module__ = __name__

@@ -106,6 +106,16 @@ def limit(
     tell: _Say,
     /,
 ) -> _Ending: ...
+def optimum(
+    control: Control,
+    config: Config,
+    gap: float,
+    output: Path | None,
+    replace: bool,
+    note: _Say,
+    tell: _Say,
+    /,
+) -> tuple[_Ending, tuple[str, float, float, float, float]]: ...
 def sweep(
     control: Control,
     config: Config,
@@ -143,7 +153,7 @@ def input_columns(file: _Where, names: Sequence[str], /) -> list[int]: ...
 def verify(
     control: Control, file: _Where, required: Sequence[str], /
 ) -> tuple[
-    list[tuple[str, str, float, float, str, str]], tuple[Any, ...] | None, float, bool | None, str, str
+    list[tuple[str, str, float, float, str, str]], tuple[Any, ...] | None, float, bool | None, str, str, float
 ]: ...
 def curvature(
     control: Control, file: _Where, time: float, count: int, /

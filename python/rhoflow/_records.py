@@ -149,6 +149,8 @@ class Verification:
             not settle that.
         conclusion: What `max_potential` proves, as a sentence.
         summary: What `rhoflow verify` prints.
+        excess: For a stationary run with weight decay, a proved bound on how far J is above the least J of
+            any width. Otherwise NaN.
     """
 
     checks: list[Check]
@@ -157,6 +159,7 @@ class Verification:
     is_global_minimum: bool | None
     conclusion: str
     summary: str
+    excess: float
 
     @property
     def passed(self) -> bool:

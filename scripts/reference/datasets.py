@@ -131,6 +131,7 @@ WIDE = PERCEPTRON | {"network.parameterisation": "maximal-update"}
 LAZY = PERCEPTRON | {"network.parameterisation": "ntk"}
 POPULATION = {"data.samples": np.inf, "output.kernel_points": 2}
 FEW = {"limit.first_width": 32, "limit.replicates": 4}
+GIBBS = {"flow": {"weight_decay": 1, "temperature": 1}, "solver.until": "stationary"}
 TABLE = dict.fromkeys(["data.dim", "data.samples", "data.test_samples"])
 
 
@@ -168,6 +169,7 @@ def examples(folder):
         (LIMIT, "with orbits", FEW | POPULATION | {"data.dim": 3, "teacher.count": 1}, {}),
         (LIMIT, "with `data.formula`", FEW | {"data.formula": "x1"}, {}),
         (LIMIT, "with classes", FEW | {"flow.loss": "logistic"}, {}),
+        (LIMIT, "for a Gibbs state", FEW | GIBBS, {}),
         (LIMIT, "for a perceptron", FEW | WIDE | {"flow.loss": "softmax", "output.sharpness": True}, {}),
         (LIMIT, "with the spectral solver", POPULATION | {"solver.method": "spectral"}, {}),
         (LIMIT, 'for "ntk"', LAZY, {}),

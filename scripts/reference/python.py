@@ -16,15 +16,15 @@ from .markdown import document, table
 
 SECTIONS = {
     "Simulating": [
-        rhoflow.run, Arrays, rhoflow.Frame, rhoflow.resume, rhoflow.limit, rhoflow.sweep, rhoflow.example,
-        rhoflow.examples,
+        rhoflow.run, Arrays, rhoflow.Frame, rhoflow.resume, rhoflow.limit, rhoflow.optimum, rhoflow.sweep,
+        rhoflow.example, rhoflow.examples,
     ],
     "Reading": [
         rhoflow.open, Output, rhoflow.Trajectory, rhoflow.Run, rhoflow.Limit, rhoflow.Sweep, rhoflow.Field,
     ],
     "Results": [
         rhoflow.Particles, rhoflow.Velocity, rhoflow.Estimate, rhoflow.Verification, rhoflow.Check,
-        rhoflow.Curvature, rhoflow.Score, rhoflow.Bounds, Complexity, PriorEstimate,
+        rhoflow.Curvature, rhoflow.Optimum, rhoflow.Score, rhoflow.Bounds, Complexity, PriorEstimate,
     ],
     "Pictures": [rhoflow.plot.draw, rhoflow.plot.panels, rhoflow.plot.save, rhoflow.plot.animate],
     "Errors and warnings": [rhoflow.InputError, rhoflow.StorageError, rhoflow.Note, rhoflow.StoppedShort],

@@ -16,6 +16,12 @@ int limit_command(const LimitArguments& arguments);
 /// `info` for a file that has /limit.
 int limit_info_command(const InfoArguments& arguments);
 
+struct OptimumArguments : RunArguments {
+  double gap = 1e-6;
+  bool json = false;
+};
+int optimum_command(const OptimumArguments& arguments);
+
 struct SweepArguments : RunArguments {
   std::vector<std::string> axes;
   std::optional<double> accuracy;  ///< Given with --limit, and only then.

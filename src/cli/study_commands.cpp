@@ -1,4 +1,4 @@
-// The options of limit and sweep.
+// The options of limit, optimum and sweep.
 #include "cli/command_line.hpp"
 #include "cli/studies.hpp"
 
@@ -26,6 +26,22 @@ void add_limit(CommandLine& line) {
   add_accuracy_option(app, arguments->accuracy)->required();
 }
 
+void add_optimum(CommandLine& line) {
+  const auto [app, arguments] = line.command(
+      "optimum", "Bracket the optimum over networks of all widths, with a proof",
+      "For a homogeneous activation on a sample. With weight decay it brackets the least objective.\n"
+      "Without, it brackets the least Barron norm of an interpolant, or under the logistic loss the\n"
+      "largest margin. It writes the best network as a run. If solver.max_seconds is too short for\n"
+      "the gap, the bracket is wider, and the exit status is 3.",
+      optimum_command);
+  add_run_options(app, arguments);
+  app->get_option("--force")->remove_excludes(app->get_option("--continue"));
+  app->remove_option(app->get_option("--continue"));
+  app->add_option("--gap", arguments->gap, "The relative width of the bracket to reach (default: 1e-6)")
+      ->type_name("G");
+  app->add_flag("--json", arguments->json, "Print JSON");
+}
+
 void add_sweep(CommandLine& line) {
   const auto [app, arguments] = line.command(
       "sweep", "Simulate a run file at every combination of some keys' values",
@@ -51,6 +67,7 @@ void add_sweep(CommandLine& line) {
 
 void add_study_commands(CommandLine& line) {
   add_limit(line);
+  add_optimum(line);
   add_sweep(line);
 }
 

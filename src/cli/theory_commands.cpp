@@ -20,8 +20,8 @@ void add_verify(CommandLine& line) {
       "It prints each check's value, threshold and verdict, and exits with 1 if one fails. A check\n"
       "whose hypotheses do not hold is skipped, with the reason. The JSON has checks (each with\n"
       "name, status, value, threshold, and perhaps reason and note), passed, time, curvature (null\n"
-      "unless the last frame is at rest) and potential (with max, direction, exact, global_minimum\n"
-      "and conclusion).",
+      "unless the last frame is at rest) and potential (with max, direction, exact, global_minimum,\n"
+      "excess and conclusion).",
       verify_command);
   add_file(app, arguments->file);
   app->add_option("--require", arguments->required, "Fail if this check is skipped")

@@ -30,6 +30,7 @@ Json to_json(const Verification& result) {
             {"direction", std::vector(peak.direction.begin(), peak.direction.end())},
             {"exact", peak.is_exact},
             {"global_minimum", result.is_global_minimum ? Json(*result.is_global_minimum) : Json()},
+            {"excess", result.excess},
             {"conclusion", result.conclusion}}}};
 }
 

@@ -95,13 +95,15 @@ std::string table_of_levels(const LimitSummary& summary) {
 }
 
 std::string summarise(const Verification& result) {
-  constexpr std::string_view row = "{:<13}{:<11}{:<11}{}\n";
-  std::string text = fmt::format(row, "check", "value", "threshold", "verdict");
+  constexpr std::string_view row = "{:<{}}{:<11}{:<11}{}\n";
+  std::size_t width = 13;
+  for (const Check& check : result.checks) width = std::max(width, check.name.size() + 2);
+  std::string text = fmt::format(row, "check", width, "value", "threshold", "verdict");
   for (const Check& check : result.checks) {
     std::string verdict(name(check.status));
     if (!check.reason.empty()) verdict += ": " + check.reason;
     if (!check.note.empty()) verdict += " (" + check.note + ")";
-    text += fmt::format(row, check.name, cell(check.value, 2), cell(check.threshold, 2), verdict);
+    text += fmt::format(row, check.name, width, cell(check.value, 2), cell(check.threshold, 2), verdict);
   }
   if (result.curvature) text += fmt::format("\n{}\n", result.curvature->conclusion());
   if (std::isnan(result.peak.value)) return text + fmt::format("\n{}\n", result.conclusion);

@@ -58,7 +58,7 @@ void check_needs(const Config& config) {
   if (start.file.empty() && start.paired && start.outer == "positive")
     refuse(config, "particles.outer",
            "particles.paired needs both signs, and particles.outer is \"positive\"");
-  if (!config.has_fixed_step() || config.solver.step) return;
+  if (!config.has_fixed_step() || config.solver.step || seeks_gibbs_state(config)) return;
   if (!method_named(config.solver.method).is_automatic) {
     refuse(config, "solver.method",
            fmt::format("solver.method = \"{}\" needs solver.step", config.solver.method));

@@ -128,7 +128,9 @@ FEATURE(fresh_batches, "solver.sampling", "fresh batches",
         run.method.takes_batches&& run.keys.solver.sampling == "fresh");
 FEATURE(reused_rows, "solver.sampling", "batches of the same rows",
         run.method.takes_batches && !run.keys.solver.sampling.empty() && !fresh_batches.holds(run));
-FEATURE(rest, "solver.until", "a run to rest", run.keys.until_stationary() && !seeks_lazy_limit(run.keys));
+FEATURE(rest, "solver.until", "a run to rest",
+        run.keys.until_stationary() && !seeks_lazy_limit(run.keys) && !seeks_gibbs_state(run.keys));
+FEATURE(gibbs, "", "the Gibbs state", seeks_gibbs_state(run.keys));
 FEATURE(linearised, "output.linearised", "`output.linearised`",
         run.keys.output.linearised&& find_option("output.linearised").applies(run.keys));
 FEATURE(sharpness, "output.sharpness", "`output.sharpness`", run.keys.output.sharpness);
@@ -153,12 +155,13 @@ FEATURE(unbiased, "network.unbiased", "`network.unbiased`",
         !run.keys.network.unbiased.empty() && find_option("network.unbiased").applies(run.keys));
 FEATURE(weight_decay, "flow.weight_decay", "weight decay", run.flow.weight_decay > 0);
 FEATURE(fixed_steps, "solver.method", "fixed steps", run.keys.has_fixed_step());
-FEATURE(regression, "", "kernel regression", run.command != Command::none && run.command != Command::bounds);
+FEATURE(regression, "", "kernel regression", run.command != Command::none && run.command < Command::bounds);
 FEATURE(compare, "", "compare", run.command == Command::compare);
 FEATURE(anneal_population, "", "anneal on the population",
         run.command == Command::anneal && population.holds(run));
 FEATURE(decompose, "", "decompose", run.command == Command::decompose);
 FEATURE(bounds, "", "bounds", run.command == Command::bounds);
+FEATURE(optimum, "", "optimum", run.command == Command::optimum);
 
 #undef FEATURE
 
@@ -219,7 +222,15 @@ const std::vector<Conflict>& conflicts() {
         &spherical, &rest},
        "it solves only the plain flow of balanced particles, to a set time; use \"auto\""},
       {density, {&sample}, "it needs the smooth field of data.samples = inf; use \"auto\""},
-      {rest, {&temperature, &path_penalty, &batches}, "the particles never come to rest; give it a time"},
+      {gibbs, {&population}, "it is solved for in the residuals of a finite sample"},
+      {gibbs,
+       {&frozen_layer, &spherical, &path_penalty, &batches},
+       "it is solved for only if plain Langevin dynamics trains both layers; give the limit a time"},
+      {gibbs, {&linearised, &sharpness}, "that needs the weights of a run"},
+      {rest,
+       {&temperature},
+       "the particles never come to rest; give it a time, or use the limit command for their Gibbs state"},
+      {rest, {&path_penalty, &batches}, "the particles never come to rest; give it a time"},
       {rest,
        {&no_minimum},
        "on separable rows the weights grow for ever; give it a time, or add flow.weight_decay"},
@@ -257,6 +268,12 @@ const std::vector<Conflict>& conflicts() {
       {bounds,
        {&population, &inhomogeneous},
        "the bounds are for a finite sample, and for the Barron ball of a homogeneous σ"},
+      {optimum,
+       {&population, &deep, &one_hot, &several_targets, &inhomogeneous},
+       "its duality is that of two layers with one output and a homogeneous σ, on a finite sample"},
+      {optimum,
+       {&frozen_layer, &spherical, &temperature, &path_penalty},
+       "training then minimises something other than the loss plus the Barron norm"},
   };
   return table;
 }
@@ -279,11 +296,16 @@ bool seeks_lazy_limit(const Config& config) {
   return config.limit.is_sought && is_parameterised(config, "ntk");
 }
 
+bool seeks_gibbs_state(const Config& config) {
+  return config.limit.is_sought && config.until_stationary() && config.flow.temperature > 0;
+}
+
 Config for_likeliest_command(const Config& config) {
   Config of_limit = config;
   of_limit.limit.is_sought = true;
-  // Only a limit takes a lazy network to rest.
-  return config.until_stationary() && seeks_lazy_limit(of_limit) ? of_limit : config;
+  // Only a limit takes a lazy network to rest, or one at a temperature.
+  return config.until_stationary() && (seeks_lazy_limit(of_limit) || seeks_gibbs_state(of_limit)) ? of_limit
+                                                                                                  : config;
 }
 
 void refuse_conflicts(const Config& config, Command command) {

@@ -7,7 +7,7 @@
 namespace rhoflow {
 
 /// What is asked of a run's keys, beyond running them.
-enum class Command { none, regress, compare, anneal, decompose, bounds };
+enum class Command { none, regress, compare, anneal, decompose, bounds, optimum };
 
 /// Throws InputError for the first pair of features in `config` and `command` that do not go together.
 void refuse_conflicts(const Config& config, Command command = Command::none);
@@ -27,5 +27,8 @@ bool starts_balanced(const Config& config);
 
 /// Whether a limit is sought, of a perceptron whose features do not move in it.
 bool seeks_lazy_limit(const Config& config);
+
+/// Whether a limit is sought at rest and at a temperature, which is a Gibbs state and needs no steps.
+bool seeks_gibbs_state(const Config& config);
 
 }  // namespace rhoflow

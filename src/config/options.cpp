@@ -411,7 +411,11 @@ std::vector<Option> solver_options() {
            "rows and the frames are always in double, as are the GPU and the methods that only two layers "
            "have. `auto` takes single for a large adaptive run whose tolerance and data allow it."},
       {KEY(solver.step), .range = positive,
-       .idle = [](const Config& c) { return c.has_fixed_step() ? nullptr : "the method is adaptive"; },
+       .idle =
+           [](const Config& c) {
+             if (seeks_gibbs_state(c)) return "the Gibbs state is that of infinitely short steps";
+             return c.has_fixed_step() ? nullptr : "the method is adaptive";
+           },
        .help = "The step, or learning rate, of `euler`, `sgd` and `adam`, which need one. Each step adds it "
                "to the time."},
       {KEY(solver.batch), .otherwise = "32; for `adam`, no batches", .range = whole(1, max_rows),
@@ -444,13 +448,15 @@ std::vector<Option> solver_options() {
        .help = "Measure the error of f in every frame, by a second integration, and repeat the run at a "
                "tighter tolerance until that error is within 10 times `solver.tolerance`."},
       {KEY(solver.until), .preset = 100.0, .range = {.infinity = "stationary"},
-       .help = "The time at which the run ends. `\"stationary\"` runs until the weights are at rest."},
+       .help = "The time at which the run ends. `\"stationary\"` runs until the weights are at rest. At a "
+               "temperature, `limit` then gives the Gibbs state."},
       {KEY(solver.stationary_tolerance), .preset = 1e-7, .range = {.least = 1e-14, .most = 0.1},
        .idle = [](const Config& c) { return c.until_stationary() ? nullptr : "the run ends at a set time"; },
        .help = "The threshold ε on the speed, growth and turning of the particles, each in the problem's own "
                "units, below which a run is tested for rest."},
       {KEY(solver.max_seconds), .preset = HUGE_VAL, .range = positive_or_infinite,
-       .help = "Stop after this much wall time in one invocation, leaving a run that `resume` can finish."},
+       .help = "Stop after this much wall time in one invocation, leaving a run that `resume` can finish. It "
+               "also limits `optimum`."},
   };
 }
 

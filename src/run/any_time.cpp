@@ -24,9 +24,16 @@ constexpr double tightening = 10, least_tolerance = 1e-14;
 
 }  // namespace
 
+void refuse_time_before_rest(const OutputFile& file, std::optional<double> time) {
+  if (!time || std::isinf(*time) || !std::isinf(file.values("/time")[0])) return;
+  throw InputError(fmt::format("{}: it holds only the state at t = inf; leave out {}", file.path().string(),
+                               parameter("time")));
+}
+
 Index nearest_frame(const RunFile& file, std::optional<double> time) {
   Index frame = file.frames() - 1;
   if (!time) return frame;
+  refuse_time_before_rest(file, time);
   // The end, as it is printed to six digits, is still the end.
   if (const double end = file.times()[frame]; !(*time >= 0 && *time <= end * (1 + 1e-5))) {
     throw InputError(fmt::format("{}: {} must lie between 0 and {:g}, where the run ends, not {:g}",

@@ -8,6 +8,9 @@
 
 namespace rhoflow {
 
+/// Throws InputError for a finite time in a Gibbs state, whose only frame is its end.
+void refuse_time_before_rest(const OutputFile& file, std::optional<double> time);
+
 struct TimedWeights {
   double time = 0;
   Vector weights;

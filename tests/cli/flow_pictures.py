@@ -96,9 +96,9 @@ def barron(lab: Lab) -> str:
 
 def margin(lab: Lab) -> str:
     run, (rise, plane) = lab("margin", "output.frames=120"), panels(2)
-    margins, best = run["classification/normalised_margin"], studies.best_margin(run)
+    margins, best = run["classification/normalised_margin"], lab.optimum("margin")["upper"]
     rise.semilogx(run.time[1:], margins[1:], color=BLUE)
-    rise.axhline(best, label="the best at any width", **GUIDE)
+    rise.axhline(best, label="the proved best at any width", **GUIDE)
     rise.set(xlabel="t", ylabel="normalised margin", ylim=(0, 1.1 * best))
     rise.legend(loc="lower right")
     grid = np.meshgrid(*2 * [np.linspace(-3.8, 3.8, 200)])
@@ -107,11 +107,28 @@ def margin(lab: Lab) -> str:
     for sign, style, colour in ((1, "o", BLUE), (-1, "^", ORANGE)):
         plane.plot(*run["data/inputs"][run.y == sign, :2].T, style, color=colour, markersize=4)
     plane.set(xlabel="x₁", ylabel="x₂", aspect="equal")
-    own = studies.best_margin(run, others=0)
+    own = studies.best_margin(run)
     late = " ".join(
         f"{np.interp(power, np.log10(run.time[1:]), margins[1:]):.5f}" for power in (5, 10, 20, 40)
     )
     return f"{late} at t = 1e5, 1e10, 1e20, 1e40; best {own:.5f} here, {best:.5f} anywhere"
+
+
+def optimum(lab: Lab) -> str:
+    best, (whole, excess), figures = lab.optimum("optimum"), panels(2), []
+    for scale, colour in ((0.01, BLUE), (1, GREEN), (10, ORANGE)):
+        run = lab("optimum", f"particles.scale={scale}", "solver.check=false")
+        time, objective = run.time[1:], run["diagnostics/objective"][1:]
+        whole.loglog(time, objective, color=colour, label=f"particles.scale = {scale}")
+        excess.loglog(time, objective / best["lower"] - 1, color=colour)
+        figures.append(f"{objective[-1] / best['lower'] - 1:.2%} from {scale}")
+    whole.axhline(best["lower"], label="J*, proved", **GUIDE)
+    whole.set(xlabel="t", ylabel="J")
+    whole.legend()
+    excess.set(xlabel="t", ylabel="J/J* − 1")
+    return f"J* from {best['lower']:.9f} to {best['upper']:.9f}, {best['neurons']} neurons; " + ", ".join(
+        figures
+    )
 
 
 def convergence(lab: Lab) -> str:
@@ -180,6 +197,7 @@ PICTURES: list[Callable[[Lab], str]] = [
     random_features,
     barron,
     margin,
+    optimum,
     convergence,
     langevin,
     velocities,

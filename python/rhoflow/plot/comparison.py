@@ -193,10 +193,10 @@ class Comparison:
     def pairs(self) -> dict[Run, Limit]:
         """Each run's limit is the one whose keys are most like its own."""
         keys = {source: _keys(source).items() for source in self.sources}
+        # A Gibbs state has no time in common with a run.
+        limits = [limit for limit in self.limits if np.isfinite(limit.time[0])]
         return {
-            run: max(self.limits, key=lambda limit: len(keys[limit] & keys[run]))
-            for run in self.runs
-            if self.limits
+            run: max(limits, key=lambda limit: len(keys[limit] & keys[run])) for run in self.runs if limits
         }
 
     @cached_property

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "commands/limit/ensemble.hpp"
+#include "config/conflicts.hpp"
 #include "data/unseen_inputs.hpp"
 #include "run/schedule.hpp"
 #include "support/dense.hpp"
@@ -19,6 +20,7 @@ constexpr double precision = 2e-14;
 // Replicates come to rest at times of their own, so the usual frames end at one that most runs rest before.
 std::vector<double> times_of(const Config& config, double rate) {
   constexpr double latest = 1.001e6;
+  if (seeks_gibbs_state(config)) return {HUGE_VAL};
   std::vector<double> times = frame_times(config, rate, max_frames);
   if (config.until_stationary() && config.output.times.empty())
     std::erase_if(times, [&](double time) { return std::isfinite(time) && time * rate > latest; });

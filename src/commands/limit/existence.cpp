@@ -46,14 +46,17 @@ void check_accuracy(double accuracy) {
   }
 }
 
+double farthest_height(const Activation& activation) {
+  constexpr double farthest = 0x1p20;
+  if (!activation.table) return farthest;
+  const ActivationTable::Window all = activation.table->window(0, 0);
+  return std::min({farthest, -all.least, all.most});
+}
+
 // From the largest values within two distances that are as far out as σ is known.
 double degree_of(const Activation& activation) {
   constexpr Index heights = 257;
-  double farthest = 0x1p20;
-  if (activation.table) {
-    const ActivationTable::Window all = activation.table->window(0, 0);
-    farthest = std::min({farthest, -all.least, all.most});
-  }
+  const double farthest = farthest_height(activation);
   const auto largest = [&](double distance) {
     const Matrix inner = Vector::LinSpaced(heights, -distance, distance);
     return activations(activation, inner, Matrix{{1}}).cwiseAbs().maxCoeff();

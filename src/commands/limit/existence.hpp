@@ -12,6 +12,9 @@ namespace rhoflow {
 /// Throws InputError for an accuracy that no limit can be asked for.
 void check_accuracy(double accuracy);
 
+/// How far from 0 σ is known on both sides, up to a distance at which only its leading term counts.
+double farthest_height(const Activation& activation);
+
 /// The p of |σ(z)| ~ |z|^p for large z, to within `degree_margin` if σ has lower terms.
 double degree_of(const Activation& activation);
 inline constexpr double degree_margin = 0.1;

@@ -60,6 +60,8 @@ class Family : public Approach {
   struct Member {
     std::unique_ptr<Model> model;
     double share = 1;
+    /// Numbers among the curves that its weights do not give, by their paths.
+    std::vector<std::pair<std::string, double>> records{};
   };
 
   virtual Scaling scaling(double accuracy) const = 0;

@@ -52,6 +52,7 @@ double time_in_limit(const OutputFile& limit, std::optional<double> time) {
     throw InputError(fmt::format("{}: {} must lie between 0 and {:g}, where the limit ends, not {:g}",
                                  limit.path().string(), parameter("time"), end, *time));
   }
+  refuse_time_before_rest(limit, time);
   return time.value_or(end);
 }
 

@@ -75,6 +75,8 @@ Path Path::unpack(const Vector& packed, Index frames) {
 
 Path follow(const Model& model, Config keys, const std::vector<double>& times,
             const std::function<void()>& check_for_stop, bool lands_on_frames) {
+  // A limit whose only frame is its end is made of models that start there.
+  if (std::isinf(times.front())) return {{model.start()}, Vector::Zero(1), Vector::Zero(1)};
   keys.output.times.insert(keys.output.times.end(), times.begin(), times.end());
   std::erase_if(keys.output.times, [](double time) { return std::isinf(time); });
   keys.output.kernel_frames = 0;
@@ -209,6 +211,7 @@ Vector Runner::curves_of(const Run& run) const {
       const Vector& weights = path.weights[frame];
       sink.move_to(frame);
       observation->record(path.times[frame], weights, &sink, nullptr);
+      for (const auto& [dataset, value] : run.members[k].records) sink.put(dataset, value);
       sink.put("/limit/function", numbers_of(model.function(weights, model.data().points)));
       if (curves.fresh_points().rows() > 0)
         sink.put("/limit/fresh_function", numbers_of(model.function(weights, curves.fresh_points())));

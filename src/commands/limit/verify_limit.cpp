@@ -101,6 +101,7 @@ Verification worst_of_replicates(const OutputFile& file, const std::vector<std::
   }
   // A finite network that is not a minimum says nothing of whether its limit is one.
   worst.is_global_minimum.reset();
+  worst.excess = std::nan("");
   worst.conclusion = fmt::format("These are the worst of the {} replicates in the limit's measure.", count);
   return worst;
 }

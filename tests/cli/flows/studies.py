@@ -1,10 +1,12 @@
 """The measurements behind docs/gallery.md. The tests make them small, and flow_pictures.py in full."""
 
 import itertools
+import json
 import os
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from flows.model import Array, Run, rms
@@ -29,6 +31,11 @@ class Lab:
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stderr
         return Run(output)
+
+    def optimum(self, example: str) -> dict[str, Any]:
+        output = self.folder / f"{example}-{next(self.counter)}.h5"
+        command = [PROGRAM, "optimum", ROOT / f"examples/{example}.toml", "-o", output, "--json"]
+        return dict(json.loads(subprocess.run(command, capture_output=True, check=True).stdout))
 
 
 def slope(x: Sequence[float], y: Sequence[float] | Array) -> float:
@@ -95,11 +102,10 @@ def approximation_errors(lab: Lab, widths: Sequence[int], seeds: int, *settings:
     )
 
 
-def best_margin(run: Run, others: int = 4000) -> float:
-    """The largest normalised margin on the run's own directions and `others` random ones: one over the
-    least Σ |weight| that gives every row a margin of 1, which is a linear programme."""
-    last = run.weights[-1]
-    neurons = np.r_[last, np.random.default_rng(0).normal(size=(others, last.shape[1]))]
+def best_margin(run: Run) -> float:
+    """The largest normalised margin on the run's own directions: one over the least Σ |weight| that gives
+    every row a margin of 1, which is a linear programme."""
+    neurons = run.weights[-1]
     margins = (
         run["data/targets"][:, None] * run.features(neurons, run.x) / np.linalg.norm(neurons[:, :-1], axis=1)
     )

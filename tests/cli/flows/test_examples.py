@@ -52,7 +52,17 @@ def test_the_margin_rises_to_a_plateau(lab):
     margins = run["classification/normalised_margin"][1:]
     assert margins[0] > 0 and (np.diff(margins) > 0).all()
     # The plateau is a local maximum: the best that the run's own directions allow, not the best of all.
-    assert 0.97 < margins[-2] / studies.best_margin(run, others=0) < 1
+    assert 0.97 < margins[-2] / studies.best_margin(run) < 1
+    assert studies.best_margin(run) < lab.optimum("margin")["lower"]
+
+
+def test_the_flow_stays_above_the_optimum_and_nears_it_from_a_large_start(lab):
+    least = lab.optimum("optimum")["lower"]
+    small, large = (
+        lab("optimum", f"particles.scale={scale}", "solver.check=false")["diagnostics/objective"]
+        for scale in (0.01, 10)
+    )
+    assert least < large.min() < 1.01 * least < small.min()
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rhoflow/activation.hpp"
 #include "rhoflow/arrays.hpp"
 #include "support/random.hpp"
 
@@ -9,6 +10,10 @@ namespace rhoflow {
 struct Slopes {
   double odd = 0.5, even = 0.5;
 };
+
+inline Slopes slopes_of(const Activation& activation) {
+  return {(1 + activation.leak) / 2, (1 - activation.leak) / 2};
+}
 
 /// Searches for the largest |Φ(w)| over |w|₁ = 1, where Φ(w) = Σ_i r_i σ(x_i·w) / n. Both Φ and |w|₁ are
 /// linear between the planes x_i·w = 0 and w_k = 0, so it lies on a ray where d − 1 of them meet. As the

@@ -43,12 +43,6 @@ class Signs {
   Index count_;
 };
 
-Slopes slopes_of(const Activation& activation) {
-  const Particles neuron(Matrix::Ones(1, 1), Vector::Ones(1), Vector::Ones(1));
-  const Vector values = network(neuron, Eigen::Vector2d(1, -1), activation);
-  return {.odd = (values[0] - values[1]) / 2, .even = (values[0] + values[1]) / 2};
-}
-
 // With the signs as targets and f = 0, the sum in question is the flow's own Φ.
 std::vector<Peak> euclidean_peaks(const Problem& problem, const Signs& signs, double budget) {
   Problem noise;

@@ -7,7 +7,10 @@
 
 #include "loss/loss.hpp"
 #include "models/two_layer/analysis/regression.hpp"
+#include "models/two_layer/optimum/duality.hpp"
+#include "models/two_layer/optimum/peak_bound.hpp"
 #include "support/dense.hpp"
+#include "support/parallel.hpp"
 
 namespace rhoflow {
 namespace {
@@ -52,6 +55,32 @@ bool is_conclusive(double peak, Snapshot& last, const Circumstances& run) {
          peak <= negligible * std::sqrt(2 * motion.loss) * weakest_input(last.problem());
 }
 
+// Makes the peak exact if a proof is cheap, and with weight decay bounds J − J* by duality. Returns J.
+double bound_peak(Verification& result, Snapshot& last) {
+  constexpr double most_work = 3e9, most_numbers = 2e6;
+  const Problem& problem = last.problem();
+  if (product(problem.train->inputs.size()) > most_numbers) return 0;
+  const Arrangement arrangement(problem.train->inputs, slopes_of(problem.flow.activation));
+  const Vector& residual = last.motion().residual;
+  const PeakBound bounds(arrangement, residual);
+  const double rows = product(residual.size()), threshold = rows * result.peak.value * (1 + 1e-10);
+  PeakBound::Proof proof{.is_complete = false};
+  if (bounds.forecast(threshold, most_work).work < most_work)
+    proof = bounds.by_branching(threshold, [](double work) { return work > 2 * most_work; });
+  if (proof.is_complete && !result.peak.is_exact) {
+    result.peak.is_exact = true;
+    for (const Neuron& found : local_maxima(arrangement, residual, proof.above, 0, 0)) {
+      if (found.value / rows > result.peak.value) result.peak = {found.value / rows, found.direction, true};
+    }
+  }
+  if (problem.flow.weight_decay == 0) return 0;
+  const double objective = Attained(problem, last.particles()).objective;
+  const double least =
+      dual_bound(problem, residual, proof.is_complete ? proof.bound : bounds.by_relaxation());
+  result.excess = std::nextafter(objective - least, HUGE_VAL);
+  return objective;
+}
+
 }  // namespace
 
 // Over all widths J is convex in the signed measure, and a new particle at e lowers it if |Φ(e)| > κ.
@@ -60,6 +89,11 @@ void conclude(Verification& result, Snapshot& last, const Circumstances& run) {
   // What is left of the motion at rest blurs Φ.
   const double margin = 100 * run.stationary_tolerance * run.scales.target * run.scales.input;
   const std::string bound = fmt::format("κ = {:g} by more than {:.2g}", decay, margin);
+  // The bound is worth its cost at rest, and for a network that is only stored, as that of `optimum` is.
+  const bool is_worth_bounding = decay > 0
+                                     ? run.is_at_rest || run.times.size() == 1
+                                     : run.is_at_rest && !result.peak.is_exact && result.peak.value <= margin;
+  const double objective = is_worth_bounding && has_dual(last.problem()) ? bound_peak(result, last) : 0;
   if (!run.flow.trains_both()) {
     result.conclusion = "With a layer frozen, this says nothing about the minimum.";
   } else if (!run.flow.activation.is_homogeneous()) {
@@ -76,6 +110,9 @@ void conclude(Verification& result, Snapshot& last, const Circumstances& run) {
     result.conclusion = fmt::format(
         "It exceeds κ = {:g}, so a particle in that direction would lower J: this is not a global minimum.",
         decay);
+  } else if (result.excess <= (run.is_at_rest ? negligible : negligible * negligible) * objective) {
+    result.is_global_minimum = true;
+    result.conclusion = "This is a global minimum over all widths, to within a small excess.";
   } else if (!run.is_at_rest) {
     result.conclusion = fmt::format("It does not exceed {}, but the frame is not stationary.", bound);
   } else if (!is_conclusive(result.peak.value, last, run)) {
@@ -89,6 +126,11 @@ void conclude(Verification& result, Snapshot& last, const Circumstances& run) {
     result.conclusion =
         fmt::format("No direction found exceeds {}, which suggests a global minimum but proves none.", bound);
   }
+  if (std::isnan(result.excess)) return;
+  // The factor keeps the printed digits from rounding the bound down.
+  result.conclusion +=
+      fmt::format(" J = {:.7g} is proved to be at most {:.3g} above the least J of any width.", objective,
+                  1.005 * result.excess);
 }
 
 }  // namespace rhoflow

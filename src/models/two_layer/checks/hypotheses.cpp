@@ -65,6 +65,13 @@ std::string can_rest(const Circumstances& run) {
   return no_path_penalty(run);
 }
 
+std::string has_gibbs_state(const Circumstances& run) {
+  if (run.flow.temperature == 0) return "the run has no temperature";
+  if (run.flow.weight_decay == 0) return "without weight decay there is no Gibbs state";
+  if (run.flow.spherical) return "Θ moves on spheres";
+  return run.takes_plain_steps ? no_path_penalty(run) : "batches or momentum change the law of the noise";
+}
+
 std::string exact_flow(const Circumstances& run) {
   return run.has_fixed_step ? run.method + " takes fixed steps, so nothing bounds its error" : "";
 }
@@ -91,6 +98,11 @@ std::string at_rest(const Circumstances& run) {
   if (run.claims_rest || run.is_at_rest) return "";
   if (!run.has_kinks || run.lands_on_kinks) return "the last frame is not stationary";
   return fmt::format("the last frame is not known to be stationary: {} does not land on kinks", run.method);
+}
+
+// A Gibbs state has κ f = K_outer r too, since the mean of θ is Φ/κ.
+std::string at_rest_in_mean(const Circumstances& run) {
+  return run.flow.temperature > 0 && run.claims_rest ? outer_layer(run) : at_rest(run);
 }
 
 Vector series(const RunFile& file, const std::string& dataset) {
@@ -121,6 +133,7 @@ Circumstances circumstances_of(const RunFile& file, const Problem& problem) {
   run.has_fixed_step = config.has_fixed_step();
   const Method& method = method_named(run.method);
   run.keeps_balance = methods_of(file).keep_balance();
+  run.takes_plain_steps = !method.takes_batches && config.solver.momentum == 0;
   run.lands_on_kinks = method.lands_on_kinks;
   // A frozen Θ meets no kink.
   run.has_kinks = run.has_kinks && !method.is_closed_form;
@@ -145,7 +158,9 @@ std::string unmet_hypothesis(std::string_view check, const Circumstances& run) {
       {"stationary", {at_rest}},
       {"projection", {quadratic_loss, no_decay, outer_layer, at_rest}},
       {"residual", {no_decay, at_rest}},
-      {"ridge", {some_decay, f_in_learned_range, at_rest}},
+      {"ridge", {some_decay, f_in_learned_range, at_rest_in_mean}},
+      {"equipartition", {has_gibbs_state}},
+      {"gibbs", {has_gibbs_state, outer_layer}},
       {"stored", {}}};
   for (const Hypothesis hypothesis : hypotheses.at(check)) {
     if (std::string why = hypothesis(run); !why.empty()) return why;

@@ -16,7 +16,8 @@ struct Circumstances {
   /// At each frame: the time, the accepted steps and the largest |Φ|. NaN if not stored.
   Vector times{}, steps{}, peaks{};
   bool has_fixed_step = false;
-  bool keeps_balance = false;  ///< The solver does, by construction.
+  bool takes_plain_steps = false;  ///< Without batches or momentum.
+  bool keeps_balance = false;      ///< The solver does, by construction.
   bool lands_on_kinks = false;
   bool has_kinks = false;
   Index balanced = 0, unbalanced = 0;  ///< Particles, at the start.

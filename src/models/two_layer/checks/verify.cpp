@@ -1,5 +1,6 @@
 #include "models/two_layer/checks/verify.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "checks/accuracy_check.hpp"
@@ -10,14 +11,15 @@
 #include "models/two_layer/checks/conclusion.hpp"
 #include "models/two_layer/checks/path_checks.hpp"
 #include "models/two_layer/checks/rest_checks.hpp"
+#include "models/two_layer/checks/thermal_checks.hpp"
 #include "models/two_layer/observers/observer.hpp"
 
 namespace rhoflow {
 namespace {
 
 std::vector<std::string> check_names() {
-  return {"accuracy", "balance",    "signs",      "descent",  "dissipation", "rate",
-          "order",    "stationary", "projection", "residual", "ridge",       "stored"};
+  return {"accuracy",   "balance",    "signs",    "descent", "dissipation",   "rate",  "order",
+          "stationary", "projection", "residual", "ridge",   "equipartition", "gibbs", "stored"};
 }
 
 }  // namespace
@@ -38,6 +40,7 @@ Verification verify_particles(const RunFile& file, Workspace& workspace,
   }
 
   Snapshot& last = frame->snapshot;
+  const ThermalChecks thermal(file, last, run);
   const std::map<std::string, Finding> findings{{"accuracy", check_accuracy(file)},
                                                 {"balance", path.balance},
                                                 {"signs", path.signs},
@@ -49,11 +52,15 @@ Verification verify_particles(const RunFile& file, Workspace& workspace,
                                                 {"projection", check_projection(last, run)},
                                                 {"residual", check_residual(last, run)},
                                                 {"ridge", check_ridge(last, run)},
+                                                {"equipartition", thermal.equipartition},
+                                                {"gibbs", thermal.gibbs},
                                                 {"stored", stored.finding()}};
   run.is_at_rest = findings.at("stationary").holds();
 
   Verification result;
   for (const std::string& name : check_names()) {
+    const bool is_thermal = name == "equipartition" || name == "gibbs";
+    if (is_thermal && run.flow.temperature == 0 && std::ranges::count(required, name) == 0) continue;
     result.checks.push_back(judge(name, findings.at(name), unmet_hypothesis(name, run), required));
   }
   result.time = last.time();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "commands/limit/existence.hpp"
+#include "config/conflicts.hpp"
 #include "config/method.hpp"
 #include "config/model_kind.hpp"
 #include "config/option.hpp"
@@ -67,6 +68,7 @@ class SpectralApproach : public Approach {
 std::unique_ptr<Approach> approach_of(const Config& config, Problem problem) {
   // This refuses a problem whose parts do not fit together.
   if (config.data.dim != infinite_dimension) make_field(problem);
+  if (seeks_gibbs_state(config)) return make_gibbs_family(config, std::move(problem));
   refuse_runaway_tails(config, problem);
   if (method_named(config.solver.method).solves_density)
     return std::make_unique<SpectralApproach>(config, std::move(problem));

@@ -11,7 +11,7 @@ class ParticleFamily : public Family {
  public:
   const Data& data() const final { return problem_; }
   Curves curves() const override { return {config_, problem_, problem_.scales(), {}}; }
-  std::vector<Member> members(const Study& study, const Draw& draw) const final;
+  std::vector<Member> members(const Study& study, const Draw& draw) const override;
   bool has_limit(const std::string& dataset) const override;
   std::unique_ptr<Model> pool(const Study& study, const Draw& whole, Index count) const final;
 
@@ -33,6 +33,9 @@ bool is_pairwise(const Problem& problem);
 
 /// Particles that are single neurons.
 std::unique_ptr<Approach> make_neuron_family(const Config& config, Problem problem);
+
+/// The Gibbs state at a temperature, on quadratures. Throws InputError if there is none.
+std::unique_ptr<Approach> make_gibbs_family(const Config& config, Problem problem);
 
 /// Whether the keys keep the symmetry of the population.
 bool may_use_orbits(const Config& config);

@@ -21,18 +21,6 @@
 namespace rhoflow {
 namespace {
 
-struct Node {
-  double value, weight;
-};
-
-// The length of a Gaussian vector with a mean square of 1, from a uniform v. The tail beyond it has the
-// probability v² rather than v, and the weight 2v makes up for that. The weighted moments are then bounded,
-// where the plain quantile would leave the scatter to the one most distant node.
-Node gaussian_length(Index dim, double v) {
-  const double shape = static_cast<double>(dim) / 2;
-  return {std::sqrt(boost::math::gamma_q_inv(shape, v * v, InDoubles()) / shape), 2 * v};
-}
-
 // Whether a particle that starts c times as large stays so, and so counts as c² times the mass.
 bool is_scale_free(const Config& config, const Flow& flow) {
   return flow.activation.is_homogeneous() && starts_balanced(config) && flow.temperature == 0 &&
@@ -53,6 +41,14 @@ Particles copies_of(const Particles& atoms, Index width) {
 }
 
 }  // namespace
+
+// The tail beyond the length has the probability v² rather than v, and the weight 2v makes up for that. The
+// weighted moments are then bounded, where the plain quantile would leave the scatter to the one most distant
+// node.
+WeightedLength gaussian_length(Index dim, double v) {
+  const double shape = static_cast<double>(dim) / 2;
+  return {std::sqrt(boost::math::gamma_q_inv(shape, v * v, InDoubles()) / shape), 2 * v};
+}
 
 // At heights from 1e-3 to 100, or as far as a table of σ goes.
 bool has_parity(const Activation& activation, double sign) {
@@ -108,9 +104,9 @@ Particles StartLaw::from_net(Config keys) const {
   for (Index k = 0; k < nodes.directions.rows(); ++k) {
     check_cancelled();
     const auto uniforms = nodes.uniforms.row(k);
-    const Node radius = has_radius_ ? gaussian_length(dim, uniforms[0]) : Node{1, 1};
-    const Node outer = has_outer_ ? gaussian_length(1, uniforms[uniforms.size() - 1])
-                                  : Node{is_balanced_ ? radius.value : 1, 1};
+    const WeightedLength radius = has_radius_ ? gaussian_length(dim, uniforms[0]) : WeightedLength{1, 1};
+    const WeightedLength outer = has_outer_ ? gaussian_length(1, uniforms[uniforms.size() - 1])
+                                            : WeightedLength{is_balanced_ ? radius.value : 1, 1};
     for (Index j = twins * k; j < twins * (k + 1); ++j) {
       start.inner().row(j) = keys.particles.scale * radius.value * nodes.directions.row(k);
       start.outer()[j] *= outer.value;

@@ -46,6 +46,13 @@ class StartLaw {
   Particles atoms_;  ///< The law itself, if it is discrete.
 };
 
+struct WeightedLength {
+  double value, weight;
+};
+
+/// The length of a Gaussian vector with a mean square of 1, and its weight in a quadrature, from a uniform v.
+WeightedLength gaussian_length(Index dim, double v);
+
 /// Whether σ(−z) = sign · σ(z).
 bool has_parity(const Activation& activation, double sign);
 
