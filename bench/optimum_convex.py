@@ -1,4 +1,4 @@
-"""`optimum` on 30 random small problems, against CVXPY on the convex programme over all gate patterns.
+"""`optimum` on 30 random small problems, against Clarabel on the convex programme over all gate patterns.
 
 It needs `pip install cvxpy`, and then: PYTHONPATH=tests/cli python bench/optimum_convex.py [PROBLEMS]
 """
@@ -43,20 +43,24 @@ def truth(inputs: Array, y: Array, activation: str, loss: str, decay: float) -> 
     f = cp.sum(cp.multiply(slopes, (plus - minus) @ inputs.T), axis=0)
     cost = cp.sum(cp.norm(plus, axis=1) + cp.norm(minus, axis=1))
     constraints = [cp.multiply(signs, each @ inputs.T) >= 0 for each in (plus, minus)]
-    if decay > 0:
-        misfit = cp.sum_squares(y - f) / 2 if loss == "squared" else cp.sum(cp.logistic(-cp.multiply(y, f)))
-        cost = misfit / len(y) + decay * cost
-    else:
+
+    def least(objective: cp.Expression) -> float:
+        tolerances = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-12)
+        return float(cp.Problem(cp.Minimize(objective), constraints).solve(cp.CLARABEL, **tolerances))
+
+    if decay == 0:
         constraints.append(f == y if loss == "squared" else cp.multiply(y, f) >= 1)
-    programme = cp.Problem(cp.Minimize(cost), constraints)
-    if loss == "logistic" and decay > 0:
-        # Clarabel stalls near 1e-7 on exponential cones.
-        value = programme.solve(cp.SCS, eps=1e-11, max_iters=200_000)
-    else:
-        value = programme.solve(
-            cp.CLARABEL, **dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-12)
-        )
-    return float(1 / value if loss == "logistic" and decay == 0 else value)
+        return least(cost) if loss == "squared" else 1 / least(cost)
+    if loss == "squared":
+        return least(cp.sum_squares(y - f) / (2 * len(y)) + decay * cost)
+    # Clarabel stalls near 1e-7 on exponential cones, so it takes Newton's steps on the logistic loss.
+    last = 0 * y
+    for _ in range(12):
+        p = 1 / (1 + np.exp(y * last))
+        expansion = p * (1 - p) @ cp.square(f - last) / 2 - y * p @ (f - last)
+        least(expansion / len(y) + decay * cost)
+        last = f.value
+    return float(np.mean(np.logaddexp(0, -y * last)) + decay * cost.value)
 
 
 def bracket(folder: Path, inputs: Array, y: Array, activation: str, loss: str, decay: float) -> dict:
