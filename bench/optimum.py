@@ -1,11 +1,13 @@
-"""The figures of docs/methods/optimum.md: closed forms, times, Gibbs states and a Langevin run.
+"""The figures of docs/methods/optimum.md: closed forms, times and Gibbs states; and the gallery's margin.
 
-PYTHONPATH=build/python:tests/cli .venv/bin/python bench/optimum.py [closed_forms|times|gibbs|langevin...]
+PYTHONPATH=build/python:tests/cli .venv/bin/python bench/optimum.py [FUNCTION...]
 """
 
 import sys
 import time
+import tomllib
 import warnings
+from pathlib import Path
 
 import numpy as np
 import optima
@@ -55,6 +57,24 @@ def times() -> None:
         )
 
 
+def margin() -> None:
+    """Why the flow of examples/margin.toml stops short of the largest margin."""
+    keys = tomllib.loads((Path(__file__).parents[1] / "examples/margin.toml").read_text())
+    inner, outer, mass = rhoflow.optimum(keys, output=False).run.particles()
+    wide = rhoflow.run(keys, keys={"particles.count": 20_000, "solver.check": False}, output=False)
+    del keys["particles"]
+    from_best = rhoflow.run(keys, particles=(10 * inner, 10 * outer, mass), output=False)
+    ends = [run["classification/normalised_margin"][-1] for run in (wide, from_best)]
+    print(f"\n20,000 particles reach a margin of {ends[0]:.4f}, and the optimal neurons keep {ends[1]:.4f}.")
+    own_inner, own_outer, _ = wide.particles()
+    cosines = inner @ own_inner.T / np.outer(*(np.linalg.norm(each, axis=1) for each in (inner, own_inner)))
+    nearest = np.where(np.outer(outer, own_outer) > 0, cosines, -1).max(1)
+    print(
+        "Degrees from each of those to the nearest particle of its sign:",
+        np.degrees(np.arccos(nearest)).round(1),
+    )
+
+
 def gibbs() -> None:
     header("d", "σ", "Loss", "Largest error of f", "Of L", "Of J", "Of the free energy", "Processor seconds")
     for dim, activation, loss in [
@@ -95,6 +115,6 @@ def langevin() -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore", rhoflow.StoppedShort)
     warnings.simplefilter("ignore", rhoflow.Note)
-    for study in (closed_forms, times, gibbs, langevin):
+    for study in (closed_forms, times, margin, gibbs, langevin):
         if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
             study()

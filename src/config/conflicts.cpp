@@ -114,6 +114,7 @@ FEATURE(path_penalty, "flow.path_penalty", "a path penalty", run.flow.path_penal
 
 FEATURE(adaptive, "solver.method", "an adaptive method", !run.keys.has_fixed_step());
 FEATURE(batches, "solver.method", "`sgd` and `adam`", run.method.takes_batches);
+FEATURE(momentum, "solver.momentum", "momentum", run.keys.solver.momentum > 0);
 FEATURE(moments, "solver.method", "`adam`", run.method.has_moments);
 FEATURE(exact_paths, "solver.method", "`characteristics`", run.method.lands_on_kinks);
 FEATURE(closed_form, "solver.method", "`exponential`", run.method.is_closed_form);
@@ -224,7 +225,7 @@ const std::vector<Conflict>& conflicts() {
       {density, {&sample}, "it needs the smooth field of data.samples = inf; use \"auto\""},
       {gibbs, {&population}, "it is solved for in the residuals of a finite sample"},
       {gibbs,
-       {&frozen_layer, &spherical, &path_penalty, &batches},
+       {&frozen_layer, &spherical, &path_penalty, &batches, &momentum},
        "it is solved for only if plain Langevin dynamics trains both layers; give the limit a time"},
       {gibbs, {&linearised, &sharpness}, "that needs the weights of a run"},
       {rest,

@@ -81,6 +81,7 @@ def test_a_run_that_has_not_settled_is_not_held_to_them(keys):
         ({"flow.weight_decay": 0}, "nothing then confines"),
         ({"flow.activation": "z^2"}, "cannot be normalised"),
         ({"data.dim": 8, "flow.weight_decay": 0.02, "flow.temperature": 1e-5}, "condenses"),
+        ({"solver.momentum": 0.5}, "plain Langevin dynamics"),
         ({"data.samples": np.inf, "data.test_samples": None}, "finite sample"),
     ],
 )

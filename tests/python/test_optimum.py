@@ -75,6 +75,18 @@ def test_norms_and_margins_against_a_linear_programme_on_the_circle(loss):
     assert best.certified
 
 
+@pytest.mark.parametrize(
+    ("of_inputs", "of_targets", "tilt"), [(2.0**-60, 2.0**40, 0), (1, 1, 1e-9), (1, 1, 1e-12)]
+)
+def test_units_and_nearly_parallel_rows_leave_the_bracket_as_it_is(of_inputs, of_targets, tilt):
+    random = np.random.default_rng(5)
+    inputs, y = degenerate_rows(random, 20, 3), random.normal(size=20)
+    plain = solve(keys_of(decay=0.01), inputs, y)
+    moved = of_inputs * (inputs + tilt * random.normal(size=inputs.shape))
+    best = solve(keys_of(decay=0.01 * of_inputs * of_targets), moved, of_targets * y)
+    assert best.certified and best.upper / of_targets**2 == pytest.approx(plain.upper, rel=3e-8)
+
+
 def test_nothing_is_learnt_under_a_large_decay_or_from_zero_targets(rows):
     inputs, targets = rows
     best = solve(keys_of(decay=1e3), inputs, targets)

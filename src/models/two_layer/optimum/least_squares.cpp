@@ -154,7 +154,7 @@ void BoundedLeastSquares::bind(Index place) {
     q_.applyOnTheLeft(k, k + 1, rotation.adjoint());
     within_.applyOnTheLeft(k, k + 1, rotation.adjoint());
   }
-  work_ += product(size - place + 1, 4 * dim() + overhead);
+  work_ += product(size - place + 1, product(4, dim()) + overhead);
 }
 
 void BoundedLeastSquares::enter(Index k) {

@@ -119,7 +119,7 @@ class Search {
   }
 
   std::string reason(Status status) const {
-    const std::string reached =
+    std::string reached =
         fmt::format("proved a relative gap of {:.2g}, for {:g} asked", bracket().gap(), options_.gap);
     if (status == Status::finished) return reached;
     if (status == Status::interrupted) return reached + ": stopped on request";

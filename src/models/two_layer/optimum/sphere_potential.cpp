@@ -116,10 +116,10 @@ std::vector<Neuron> local_maxima(const Arrangement& arrangement, const Vector& w
     starts[k].value = potential.at(starts[k].direction);
   });
   std::ranges::stable_sort(starts, std::greater(), &Neuron::value);
-  const auto repeats = std::ranges::unique(starts, [](const Neuron& a, const Neuron& b) {
+  const auto repeats = std::unique(starts.begin(), starts.end(), [](const Neuron& a, const Neuron& b) {
     return a.sign == b.sign && (a.direction - b.direction).norm() < 1e-10;
   });
-  starts.erase(repeats.begin(), repeats.end());
+  starts.erase(repeats, starts.end());
   return starts;
 }
 
