@@ -10,7 +10,7 @@ mpi_packages=(libopenmpi-dev openmpi-bin)
 python_packages=(python3-dev python3-venv)
 # From PyPI: what the Python package needs to build and run, and what its tests and linters need.
 package_requirements=("nanobind>=2.5" "numpy>=1.26" "h5py>=3.8" "matplotlib>=3.10")
-test_requirements=(pytest pytest-xdist scipy pandas xarray h5netcdf silx vtk torch)
+test_requirements=(pytest pytest-xdist scipy pandas xarray h5netcdf silx vtk torch jax)
 lint_requirements=(ruff mypy)
 wheel_requirements=("scikit-build-core>=0.10" auditwheel patchelf)
 test_packages=(hdf5-tools strace procps)

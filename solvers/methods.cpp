@@ -25,13 +25,15 @@ std::unique_ptr<Stepper> training(AnySystem& system, const SolverSettings& setti
   const Training& keys = settings.training;
   return make_training(system,
                        {settings.method, settings.step, keys.batch > 0, keys.momentum,
-                        method_named(settings.method).has_moments, keys.beta1, keys.beta2, keys.epsilon},
+                        method_named(settings.method).has_moments, keys.beta1, keys.beta2, keys.epsilon,
+                        keys.schedule, keys.temperature_schedule},
                        state, from);
 }
 
 std::unique_ptr<Stepper> descent(AnySystem& system, const SolverSettings& settings, const Vector& state,
                                  const Statistics& from) {
-  const bool is_plain = system.has_plain_steps() && settings.training.momentum == 0;
+  const bool is_plain =
+      system.has_plain_steps() && settings.training.momentum == 0 && settings.training.schedule.empty();
   return (is_plain ? general<make_euler> : training)(system, settings, state, from);
 }
 

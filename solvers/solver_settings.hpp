@@ -13,10 +13,11 @@ struct Training {
   Index seed = 0;
   Index batch = 0;  ///< 0 for the whole sample, or the population itself.
   std::string sampling{};
-  Config::Data data{};                       ///< How fresh rows are generated.
-  bool classifies = false;                   ///< Their targets are then signs.
-  double momentum = 0;                       ///< Polyak's.
-  double beta1 = 0, beta2 = 0, epsilon = 0;  ///< Adam's.
+  Config::Data data{};                             ///< How fresh rows are generated.
+  bool classifies = false;                         ///< Their targets are then classes.
+  double momentum = 0;                             ///< Polyak's.
+  double beta1 = 0, beta2 = 0, epsilon = 0;        ///< Adam's.
+  std::string schedule{}, temperature_schedule{};  ///< Formulas in t, if they are not empty.
 };
 
 struct SolverSettings {

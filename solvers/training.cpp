@@ -1,14 +1,43 @@
 #include "solvers/training.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "solvers/euler.hpp"
 #include "solvers/states.hpp"
+#include "support/formula.hpp"
 
 namespace rhoflow {
 namespace {
+
+// A factor that depends on the time. Without a formula it is 1.
+class Schedule {
+ public:
+  Schedule(std::string_view key, const std::string& text) : key_(key) {
+    if (!text.empty()) formula_.emplace(text, std::vector<std::string>{"t"});
+  }
+
+  double at(double time) const {
+    const double value = formula_ ? formula_->values(Matrix{{time}})[0] : 1;
+    // A formula that ends at 0 may round to just below it.
+    return value < 0 && value > -1e-12 ? 0 : value;
+  }
+
+  double checked_at(double time) const {
+    const double value = at(time);
+    if (value >= 0 && std::isfinite(value)) return value;
+    throw SolverFailure(
+        fmt::format("{} is {:g} at t = {:.6g}, and must be finite and not negative", key_, value, time));
+  }
+
+ private:
+  std::string_view key_;
+  std::optional<Formula> formula_;
+};
 
 // Adam's running means of the velocity and of its square.
 template <class State>
@@ -20,7 +49,7 @@ struct Moments {
 template <class State>
 struct StrideOn {
   Index number = 0;
-  State weights{}, change{};
+  State weights{}, change{};  // The schedule is yet to multiply the change.
   Moments<State> moments{};
   double loss = 0, speed = 0;  // On its batch.
 };
@@ -31,7 +60,12 @@ class Trainer : public Stepper {
 
  public:
   Trainer(SystemOn<State>& system, TrainingRule rule, const Vector& state, const Statistics& from)
-      : system_(system), rule_(std::move(rule)), state_(state), statistics_(from) {
+      : system_(system),
+        rule_(std::move(rule)),
+        schedule_("solver.schedule", rule_.schedule),
+        temperature_("flow.temperature", rule_.temperature_schedule),
+        state_(state),
+        statistics_(from) {
     const double steps = from.time / rule_.step;
     const auto number = static_cast<Index>(steps + step_slack);
     const bool retraces = from.time > 0 && (rule_.is_adam || rule_.momentum > 0 ||
@@ -58,8 +92,8 @@ class Trainer : public Stepper {
     Stride& next = next_stride();
     // A frame reports the loss on all the rows, and a step between frames that on its batch.
     const bool lands = share <= 1 + step_slack;
-    accept(lands ? limit : static_cast<double>(next.number) * rule_.step,
-           lands && rule_.has_batches ? whole_loss(next.weights) : next.loss, next.speed);
+    accept(lands ? limit : time_of(next), lands && rule_.has_batches ? whole_loss(next.weights) : next.loss,
+           next.speed);
     std::swap(stride_, next);
     is_on_stride_ = true;
     ++statistics_.evaluations;
@@ -82,13 +116,17 @@ class Trainer : public Stepper {
   }
 
  private:
+  double time_of(const Stride& stride) const { return static_cast<double>(stride.number) * rule_.step; }
+
   double whole_loss(const State& weights) {
     State unused;
     return system_.velocity(weights, unused);
   }
 
   void go_along_stride(double share, State& weights) const {
-    move_along(stride_.weights, share, stride_.change, weights);
+    const double time = time_of(stride_);
+    temperature_.checked_at(time);
+    move_along(stride_.weights, share * schedule_.checked_at(time), stride_.change, weights);
     system_.constrain(weights);
   }
 
@@ -123,8 +161,12 @@ class Trainer : public Stepper {
     } else {
       scale(stride.change, rule_.step);
     }
-    // The noise matches the friction, so that the temperature stays what it is.
-    system_.amend_step(stride.number, friction * rule_.step, stride.weights, stride.change);
+    // The noise matches the friction, so that the temperature stays what it is. Its variance is in
+    // proportion to the scheduled step, and the schedule will multiply the noise itself.
+    const double warmth = temperature_.at(time_of(stride)) / schedule_.at(time_of(stride));
+    system_.amend_step(stride.number,
+                       warmth > 0 && std::isfinite(warmth) ? friction * rule_.step * warmth : 0,
+                       stride.weights, stride.change);
   }
 
   // In the arrays of the stride before this one, since a small batch costs no more than new arrays would.
@@ -145,6 +187,7 @@ class Trainer : public Stepper {
 
   SystemOn<State>& system_;
   TrainingRule rule_;
+  Schedule schedule_, temperature_;
   Stride stride_, spare_;
   State state_;
   bool is_on_stride_ = false;  // Whether the stride's weights stand for `state_`.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "rhoflow/arrays.hpp"
+#include "rhoflow/own.hpp"
 
 namespace rhoflow {
 
@@ -95,6 +96,8 @@ struct Config {
     bool spherical{};
     std::string train, loss, activation;
     double blob_width{}, leak{}, temperature{}, path_penalty{};
+    /// If `flow.temperature` is a formula in t, this is it. It multiplies `temperature`, which is then 1.
+    std::string temperature_schedule;
   } flow;
 
   struct Stepping {
@@ -102,7 +105,9 @@ struct Config {
     std::optional<double> step;
     double tolerance{};
     bool check{};
-    double until{};  ///< Infinite for "stationary".
+    double until{};  ///< Infinite for "stationary". With `steps`, it is filled in as their end.
+    std::optional<Index> steps;
+    std::string schedule;
     double stationary_tolerance{}, max_seconds{};
     std::optional<Index> batch;
     std::string sampling;
@@ -125,6 +130,9 @@ struct Config {
     bool is_sought = false;  ///< Not a key: limit() sets it, and it decides which keys apply.
   } limit;
 
+  /// Not keys: the caller's own model, starting law and observables.
+  Own own;
+
   /// Where each key that the user gave came from, such as "run.toml:12" or "overrides".
   std::map<std::string, std::string> origins;
 
@@ -137,12 +145,15 @@ struct Config {
 };
 
 /// Reads a run file, applies `key=value` overrides, and checks the result. It opens none of the files that
-/// the keys name. Throws InputError, with the line of the key at fault.
-Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
+/// the keys name. `own` is the caller's code, on which the checks depend. Throws InputError, with the line of
+/// the key at fault.
+Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides = {},
+                   const Own& own = {});
 
 /// load_config() for text. `source` names it in messages, and its paths are relative to `folder`.
 Config parse_config(std::string_view text, const std::vector<std::string>& overrides = {},
-                    const std::string& source = "config", const std::filesystem::path& folder = ".");
+                    const std::string& source = "config", const std::filesystem::path& folder = ".",
+                    const Own& own = {});
 
 /// Throws InputError for a value out of range, or keys that do not go together.
 void check(const Config& config);

@@ -76,6 +76,10 @@ struct Data {
   Encoding encoding;
   Matrix points;  ///< Where the kernels are evaluated, in the flow's units.
 
+  /// False for a MeanField, which has no data and no function f.
+  bool has_inputs() const { return input_dim() > 0; }
+  /// Whether expectations are exact ones over the inputs' law, and not means over rows.
+  bool is_population() const { return !train && has_inputs(); }
   /// The dimension d of the inputs, with the bias input.
   Index input_dim() const {
     return train ? train->inputs.cols() : (teacher ? teacher->dim() : points.cols());

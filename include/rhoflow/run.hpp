@@ -9,10 +9,12 @@
 #include <vector>
 
 #include "rhoflow/config.hpp"
-#include "rhoflow/problem.hpp"
+#include "rhoflow/data.hpp"
 #include "rhoflow/status.hpp"
 
 namespace rhoflow {
+
+struct Problem;
 
 /// Where a run stands.
 struct Progress {
@@ -43,7 +45,7 @@ struct Monitor {
   std::function<void(const Progress&)> stepped;
   /// Called for every frame of two layers. A later `pass` replaces all the frames of those before it.
   std::function<void(const Progress&, const Particles&)> framed;
-  /// Called for every frame of a perceptron or a ResNet, in the same way.
+  /// Called for every frame of any other model, in the same way.
   std::function<void(const Progress&, std::vector<StoredArray>)> framed_arrays;
   /// Once this is true the step in flight is dropped, and the run ends as `interrupted`.
   const std::atomic<bool>* stop = nullptr;
@@ -79,6 +81,7 @@ struct ResumeOptions {
   std::optional<double> until;          ///< A new end; infinite for a run to rest.
   std::optional<double> max_seconds;    ///< Stop again after this much wall time.
   std::optional<std::string> device{};  ///< In place of the run's own `solver.device`.
+  Own own{};                            ///< The run's own model and observables, if it has any.
 };
 
 /// Finishes a run that stopped short, bit for bit as if it had not, or extends one that has ended. Throws

@@ -8,11 +8,13 @@
 
 #include "rhoflow/arrays.hpp"
 #include "rhoflow/config.hpp"
+#include "rhoflow/data.hpp"
 #include "rhoflow/particles.hpp"
-#include "rhoflow/problem.hpp"
 #include "rhoflow/status.hpp"
 
 namespace rhoflow {
+
+struct Problem;
 
 /// The version of the layout of the files that this library writes. It opens every earlier one.
 inline constexpr int format_version = 1;
@@ -27,6 +29,11 @@ class OutputFile {
   explicit OutputFile(const std::filesystem::path& path);
   /// Datasets from anywhere, such as memory. Messages call them `name`.
   OutputFile(std::shared_ptr<Datasets> datasets, std::filesystem::path name);
+
+  /// The same output with the caller's code, which config() then has. Whatever needs a model of the caller's
+  /// own throws InputError if it is absent, or is not the one that made the output.
+  OutputFile with(Own own) const;
+  const Own& own() const { return own_; }
 
   /// The file, or the name of an output in memory.
   const std::filesystem::path& path() const { return path_; }
@@ -66,6 +73,7 @@ class OutputFile {
 
   std::filesystem::path path_;
   std::shared_ptr<Datasets> datasets_;
+  Own own_;
 };
 
 /// The output of `run`, as far as it was complete when opened.

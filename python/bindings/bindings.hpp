@@ -45,11 +45,19 @@ class Control {
   std::optional<Progress> progress_;
 };
 
+/// A file, with the user's code that it lacks.
+struct WithCode {
+  std::filesystem::path path;
+  Own own;
+};
+
 /// A file's path, or an output in memory. Python holds no file open: closing one takes HDF5's lock.
-using Where = std::variant<std::filesystem::path, OutputFile>;
+using Where = std::variant<std::filesystem::path, OutputFile, WithCode>;
 
 inline OutputFile open(const Where& where) {
-  return std::visit([](const auto& place) { return OutputFile(place); }, where);
+  if (const auto* both = std::get_if<WithCode>(&where)) return OutputFile(both->path).with(both->own);
+  const auto* path = std::get_if<std::filesystem::path>(&where);
+  return path != nullptr ? OutputFile(*path) : std::get<OutputFile>(where);
 }
 
 /// Calls `work` on the output, without the GIL, until `control` stops it.
@@ -79,6 +87,7 @@ void bind_in_memory(nb::module_& module);
 void bind_inputs(nb::module_& module);
 void bind_instant(nb::module_& module);
 void bind_optimum(nb::module_& module);
+void bind_own(nb::module_& module);
 void bind_runs(nb::module_& module);
 void bind_studies(nb::module_& module);
 void bind_theory(nb::module_& module);

@@ -40,9 +40,12 @@ void bind_config(nb::module_& module) {
     for (const ArrayKey& array : array_keys) keys[nb::cast(array.name)] = array.key;
     return keys;
   });
-  module.def("name_function", name_function);
+  module.def("name_function",
+             [](std::string_view label, const Sampler& sampler) { return name_function(label, sampler); });
   module.def("load_config", load_config);
-  module.def("make_config", [](const std::vector<std::string>& keys) { return parse_config("", keys); });
+  module.def("make_config", [](const std::vector<std::string>& keys, const Own& own) {
+    return parse_config("", keys, "config", ".", own);
+  });
   module.def("examples", [] {
     nb::dict texts;
     for (const cli::Example& example : cli::examples) texts[nb::cast(example.name)] = example.text;

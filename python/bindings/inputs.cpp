@@ -1,5 +1,5 @@
 // What Python must know of a run's keys and data to check the arrays that it hands over.
-#include "models/two_layer/measure/inputs.hpp"
+#include "data/inputs.hpp"
 
 #include <nanobind/eigen/dense.h>
 

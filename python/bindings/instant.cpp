@@ -5,10 +5,11 @@
 #include <nanobind/stl/pair.h>
 
 #include "bindings.hpp"
+#include "data/particle_file.hpp"
 #include "models/perceptron/affine_layers.hpp"
-#include "models/two_layer/measure/particle_file.hpp"
 #include "rhoflow/accuracy.hpp"
 #include "rhoflow/kernel.hpp"
+#include "rhoflow/problem.hpp"
 #include "run/any_time.hpp"
 
 namespace rhoflow::python {

@@ -116,6 +116,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   bind_inputs(module);
   bind_instant(module);
   bind_optimum(module);
+  bind_own(module);
   bind_runs(module);
   bind_studies(module);
   bind_theory(module);

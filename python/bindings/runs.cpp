@@ -60,15 +60,16 @@ void bind_runs(nb::module_& module) {
   module.def(
       "resume",
       [](Control& control, const Where& where, std::optional<double> until, std::optional<double> max_seconds,
-         const std::optional<std::string>& device, const Notes& note, const std::optional<Watcher>& watcher) {
+         const std::optional<std::string>& device, const Own& own, const Notes& note,
+         const std::optional<Watcher>& watcher) {
         const Monitor monitor = monitor_for(control, note, watcher);
         const auto* path = std::get_if<fs::path>(&where);
-        return path != nullptr
-                   ? ending_of(resume(*path, {until, max_seconds, device}, monitor))
-                   : ending_of(resume_in_memory(RunFile(open(where)), {until, max_seconds, device}, monitor));
+        return path != nullptr ? ending_of(resume(*path, {until, max_seconds, device, own}, monitor))
+                               : ending_of(resume_in_memory(RunFile(open(where)),
+                                                            {until, max_seconds, device, own}, monitor));
       },
-      nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(),
-      WithoutGil());
+      nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(),
+      nb::arg().none(), WithoutGil());
 }
 
 }  // namespace rhoflow::python

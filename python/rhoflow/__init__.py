@@ -16,6 +16,7 @@ from ._job import Note, StoppedShort
 from ._limit import Estimate, Limit
 from ._optimum import Optimum, optimum
 from ._output import Output
+from ._own import MeanField, Neuron
 from ._records import Check, Curvature, Frame, Particles, Score, Verification
 from ._run import Run
 from ._simulate import limit, open, resume, run, sweep
@@ -34,10 +35,10 @@ else:
 
 
 __all__ = [
-    "Bounds", "Check", "Complexity", "Curvature", "Estimate", "Field", "Frame", "InputError", "Limit", "Note",
-    "Optimum", "Output", "Particles", "PriorEstimate", "Run", "Score", "StoppedShort", "StorageError",
-    "Sweep", "Trajectory", "Velocity", "Verification", "__version__", "example", "examples", "limit", "open",
-    "optimum", "resume", "run", "sweep",
+    "Bounds", "Check", "Complexity", "Curvature", "Estimate", "Field", "Frame", "InputError", "Limit",
+    "MeanField", "Neuron", "Note", "Optimum", "Output", "Particles", "PriorEstimate", "Run", "Score",
+    "StoppedShort", "StorageError", "Sweep", "Trajectory", "Velocity", "Verification", "__version__",
+    "example", "examples", "limit", "open", "optimum", "resume", "run", "sweep",
 ]  # fmt: skip
 
 InputError.__module__ = StorageError.__module__ = __name__

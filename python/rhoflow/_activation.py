@@ -1,5 +1,6 @@
-"""A Python function as an activation. It is called here, to be tabulated, and never during a run."""
+"""A Python function as an activation or a loss. It is tabulated here, and never called during a run."""
 
+import inspect
 import math
 import re
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._derivatives import in_double_precision
 from ._records import Array
 
 
@@ -18,12 +20,20 @@ def _at_number(function: Callable[[Any], Any], height: float) -> Any:
         return math.inf
 
 
-def activation_name(key: str, function: Callable[[Any], Any]) -> str:
+def _takes_margin(function: Callable[[Any], Any]) -> bool:
+    """A loss is in the margin if its parameter has that name, and otherwise in the residual."""
+    try:
+        return list(inspect.signature(function).parameters)[:1] == ["margin"]
+    except ValueError:  # Some built-in functions have no signature.
+        return False
+
+
+def function_name(key: str, function: Callable[[Any], Any]) -> str:
     """The text that stands for `function` in a run's keys."""
 
     def sample(heights: Array) -> Array:
         # It is tried far beyond what any run needs, where it may overflow.
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), in_double_precision():
             try:
                 values = np.asarray(function(heights.copy()))
             except (TypeError, ValueError):  # As math.tanh and `z if z > 0 else 0` do.
@@ -34,6 +44,8 @@ def activation_name(key: str, function: Callable[[Any], Any]) -> str:
 
     label = re.sub(r"\W", "", getattr(function, "__name__", type(function).__name__), flags=re.ASCII)
     try:
+        if key == "flow.loss":
+            return _core.name_loss(label, _takes_margin(function), sample)
         return _core.name_function(label, sample)
     except _core.InputError as error:
         raise _core.InputError(f"{key}: {error}") from None

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._activation import activation_name
+from ._activation import function_name
 from ._arrays import KEY_OF, GivenArray
 from ._job import Job
 from ._records import PathLike
@@ -36,8 +36,8 @@ def flattened(keys: Keys, prefix: str = "") -> dict[str, Any]:
 
 def spelt(key: str, value: object) -> str:
     """A value as TOML."""
-    if callable(value) and key.endswith(".activation"):
-        value = activation_name(key, value)
+    if callable(value) and (key.endswith(".activation") or key == "flow.loss"):
+        value = function_name(key, value)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, os.PathLike):
@@ -57,16 +57,16 @@ def settings(keys: Keys) -> list[str]:
     return [f"{key}={spelt(key, value)}" for key, value in keys.items()]
 
 
-def make_config(config: ConfigLike, overrides: Keys) -> _core.Config:
+def make_config(config: ConfigLike, overrides: Keys, own: _core.Own) -> _core.Config:
     if config is not None and not isinstance(config, str | os.PathLike | Mapping):
         raise TypeError(f"config is a path or a dictionary, not a {type(config).__name__}")
     keys = {**(flattened(config) if isinstance(config, Mapping) else {}), **overrides}
     arrays = {name: keys[key] for name, key in KEY_OF.items() if isinstance(keys.get(key), GivenArray)}
     spelling = settings(keys | {KEY_OF[name]: f"/arrays/{name}" for name in arrays})
     if isinstance(config, str | os.PathLike):
-        made = _core.load_config(Path(config), spelling)
+        made = _core.load_config(Path(config), spelling, own)
     else:
-        made = _core.make_config(spelling)
+        made = _core.make_config(spelling, own)
     implied: dict[str, Any] = {}
     for name, array in arrays.items():
         made.hold(name, array.for_library())

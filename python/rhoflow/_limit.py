@@ -29,7 +29,8 @@ class Estimate(NamedTuple):
 
 def _short(name: str) -> str:
     """What a dataset is called under /limit."""
-    return re.sub("^(kernels|diagnostics|limit)/", "", name.strip("/")).replace("/", "_")
+    short = re.sub("^(kernels|diagnostics|limit)/", "", name.strip("/"))
+    return short if short.startswith("observed/") else short.replace("/", "_")
 
 
 class _OnlyRuns:
@@ -71,8 +72,10 @@ class Limit(Trajectory):
 
         Args:
             name: A path, such as "overlaps/rms". In /limit, /kernels and /diagnostics the last part is
-                enough, as in "function", "K" and "loss".
+                enough, as in "function", "K" and "loss". So is the name of an observable.
         """
+        if self._path_of(name) is None and f"observed/{name}" in self:
+            name = f"observed/{name}"
         value = self._recorded(name)
         if (bars := f"limit/{_short(name)}_error") in self:
             return Estimate(value, self._array(bars))

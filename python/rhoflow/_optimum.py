@@ -7,6 +7,7 @@ from . import _core
 from ._arrays import Arrays
 from ._config import ConfigLike, Keys, make_config
 from ._job import Job
+from ._own import Code
 from ._run import Run
 from ._simulate import OutputLike, _output_path, _overrides, _result
 
@@ -61,7 +62,7 @@ def optimum(
         config, keys, output, threads, progress, arrays: As for `run`.
     """
     job = Job(threads, progress)
-    made = make_config(config, _overrides(keys, arrays))
+    made = make_config(config, _overrides(keys, arrays), Code().own)
     with _output_path(config, output, "-optimum.h5", keeps_name=False) as path:
         (status, reason, held), bracket = job.call(_core.optimum, made, gap, path, force, job.note, job.tell)
     return Optimum(*bracket, status == "finished", reason, _result(Run, path, status, reason, held))

@@ -4,7 +4,7 @@ import tempfile
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from . import _core, _notebook
 from ._arrays import KEY_OF, GivenArray, input_rows
 from ._job import Job, hdf5_lock
 from ._memory import MemorySource
-from ._records import Array, Particles, PathLike
+from ._own import Code
+from ._records import Array, NotOffered, Particles, PathLike
 from ._source import Source
 
 _PICKLED_NAME = "unpickled.h5"
@@ -47,6 +48,7 @@ class Output:
         # A folder that holds the file for as long as this lives.
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._runnable_config: str | None = None
+        self._code = Code()
         if isinstance(path, _core.InMemory):
             self.path = path.name
             self._source = MemorySource(path)
@@ -167,6 +169,9 @@ class Output:
     def _input_rows(self, inputs: Any) -> Array:
         """An array or a DataFrame as the columns of the training data."""
 
+        if "data/columns" not in self:
+            raise NotOffered(f"{self.path}: that needs a function f, and a MeanField has none")
+
         def order_of(names: list[str]) -> list[int]:
             with hdf5_lock:
                 return _core.input_columns(self._for_library(), names)
@@ -176,5 +181,11 @@ class Output:
     def _array(self, dataset: str) -> Array:
         return np.asarray(self[dataset])
 
-    def _for_library(self) -> Path | _core.InMemory:
-        return self._source.for_library()
+    def _with_code(self, code: Code) -> Self:
+        self._code = code
+        return self
+
+    def _for_library(self) -> _core.InMemory | _core.WithCode:
+        """An output in memory has its code already."""
+        where = self._source.for_library()
+        return _core.WithCode(where, self._code.own) if isinstance(where, Path) else where

@@ -67,11 +67,11 @@ class Frame:
 
     @property
     def mass(self) -> Array:
-        """The masses μ, if the network has two layers."""
-        return self._particles().mass
+        """The masses μ, if the model has two layers or is your own."""
+        return self._particles().mass if self._mass is None else self._mass
 
     def _particles(self) -> Particles:
-        if self._mass is None:
+        if self._mass is None or "measure/inner" not in self.weights:
             raise NotOffered("inner, outer and mass need a run of two layers; use frame.weights")
         return Particles(self.weights["measure/inner"], self.weights["measure/outer"], self._mass)
 

@@ -11,7 +11,7 @@ from . import _core
 from ._bounds import Bounds, Complexity, PriorEstimate
 from ._config import Keys, flattened, settings
 from ._job import Job, Note, warn
-from ._records import Array, Curvature, PathLike, Score
+from ._records import Array, Curvature, NotOffered, PathLike, Score
 from ._trajectory import Trajectory, noted
 
 if TYPE_CHECKING:
@@ -34,12 +34,13 @@ class Run(Trajectory):
 
     def __repr__(self) -> str:
         loss, accuracy, _ = self._words()
-        targets = list(dict.fromkeys(np.atleast_1d(self["data/target"]).tolist()))
+        targets = list(dict.fromkeys(np.atleast_1d(self["data/target"]).tolist())) if self.outputs else []
         shown = ", ".join([*map(repr, targets[:_MOST_NAMED]), *["…"] * (len(targets) > _MOST_NAMED)])
+        of_targets = f"; target{'s' * (len(targets) > 1)} {shown}" if targets else ""
         return (
             f"<rhoflow.Run {self.path.name}: {self.status} at t = {self.time[-1]:g}, "
             f"loss {loss}; {len(self.time)} frames, {self._sizes_in_words()}; "
-            f"{accuracy}; target{'s' * (len(targets) > 1)} {shown}>"
+            f"{accuracy}{of_targets}>"
         )
 
     @property
@@ -83,6 +84,7 @@ class Run(Trajectory):
 
         Args:
             name: "H", "K", "K_inner" or "K_outer". A deep model has "K" and its parts "K_1", "K_2", …
+                A `Neuron` has "K".
             points: Inputs in your own units, as `predict` takes them; by default the run's kernel points.
             other: The inputs of the columns; by default `points`.
         """
@@ -103,6 +105,8 @@ class Run(Trajectory):
         """
         from ._torch import to_resnet, to_sequential
 
+        if "measure/weights" in self:
+            raise NotOffered(f"{self.path}: to_torch needs a built-in model; use weights() with your own")
         config = self.config
         if self.model == "resnet":
             return to_resnet(self.weights(time), self.__getitem__, config)

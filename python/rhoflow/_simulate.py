@@ -15,6 +15,7 @@ from ._axes import Over, require_steady_units, sweep_axes
 from ._config import ConfigLike, Keys, flattened, make_config
 from ._job import Job, StoppedShort, hdf5_lock, warn
 from ._limit import Limit
+from ._own import Code, Model, Observables, StartingLaw
 from ._records import Array, Frame, PathLike
 from ._run import Run
 from ._sweep import Sweep
@@ -24,24 +25,34 @@ Result = TypeVar("Result", Run, Limit)
 OutputLike = PathLike | Literal[False] | None
 
 
-def open(path: PathLike) -> Any:
+def open(path: PathLike, *, model: Model | None = None) -> Any:
     """Opens the output of a run, a limit or a sweep, as a `Run`, a `Limit` or a `Sweep`.
 
     A run may still be going: the result shows the frames that were complete at this call.
 
     Args:
         path: An HDF5 file, or a sweep's folder or the summary.csv in it.
+        model: The `Neuron` or `MeanField` that made it. Without that it can be read, summarised and drawn,
+            but nothing can be computed from its particles. A different model is refused.
     """
+    code = Code(model)
     if Path(path).is_dir() or Path(path).suffix == ".csv":
-        return Sweep(path)
+        return Sweep(path)._with_code(code)
     with hdf5_lock:
-        return Limit(path) if _core.holds_limit(Path(path)) else Run(path)
+        output = (Limit(path) if _core.holds_limit(Path(path)) else Run(path))._with_code(code)
+        if model is not None:
+            with code.raising_own_errors():
+                _core.require_same_model(output._for_library())
+    return output
 
 
 def run(
     config: ConfigLike = None,
     *,
     keys: Keys | None = None,
+    model: Model | None = None,
+    start: StartingLaw | None = None,
+    observe: Observables | None = None,
     output: OutputLike = None,
     force: bool = False,
     resume: bool = False,
@@ -53,12 +64,19 @@ def run(
     """Simulates one network, and returns its frames as a `Run`.
 
     A callback that stops the run, an exception in it and Ctrl-C all leave a file that `resume` can finish. A
-    run that stops short for another reason, or ends inexact, is returned with a `StoppedShort` warning.
+    run that stops short for another reason, or ends inexact, is returned with a `StoppedShort` warning. So is
+    one whose `model` or observable raises an exception or gives NaN, unless that happens before the first
+    frame.
 
     Args:
         config: The path of a run file, or its keys as a nested or dotted dictionary. Without it every key has
             its default.
         keys: Keys that override those of `config`, as --set does.
+        model: A `Neuron` or a `MeanField`, in place of the built-in models.
+        start: A starting law, in place of the model's usual one. It maps an m × size array of uniform numbers
+            in (0, 1) to the m particles, which for two layers are (Θ, θ).
+        observe: Functions of the particles w and their masses, by name. Each gives a number or an array,
+            which is recorded in every frame as /observed/NAME.
         output: The HDF5 file to write; by default a free name in output/. With False the run stays in memory
             and touches no file. Its kernels and most other records are then computed when they are first
             read, and Ctrl-C loses it.
@@ -71,11 +89,11 @@ def run(
             terminal.
         arrays: Arrays in place of the input files, under the names that `Arrays` lists.
     """
-    existing, job = _policy(force, resume), Job(threads, progress)
-    made = make_config(config, _overrides(keys, arrays))
-    with _output_path(config, output, ".h5", resume) as path:
+    existing, job, code = _policy(force, resume), Job(threads, progress), Code(model, start, observe)
+    made = make_config(config, _overrides(keys, arrays), code.own)
+    with _output_path(config, output, ".h5", resume) as path, code.raising_own_errors():
         ending = job.call(_core.run, made, path, existing, job.note, _watcher(job, callback))
-    return _result(Run, path, *ending)
+        return _result(Run, path, *ending)._with_code(code)
 
 
 def resume(
@@ -84,6 +102,8 @@ def resume(
     until: float | Literal["stationary"] | None = None,
     max_seconds: float | None = None,
     device: Literal["cpu", "gpu"] | None = None,
+    model: Model | None = None,
+    observe: Observables | None = None,
     callback: Callback | None = None,
     threads: int | None = None,
     progress: bool | None = None,
@@ -98,6 +118,9 @@ def resume(
         until: A new end for the run: a time, or "stationary".
         max_seconds: Stop again after this much wall time.
         device: Where to go on, in place of the run's own `solver.device`.
+        model: The run's own `Neuron` or `MeanField`, unless `file` is a `Run` that has it.
+        observe: Its observables, likewise. One that is left out is NaN in the new frames, and a new one is
+            measured in the earlier frames too.
         callback, threads, progress: As for `run`.
     """
     if isinstance(until, str) and until != "stationary":
@@ -108,9 +131,13 @@ def resume(
     is_in_memory = isinstance(file, Run) and file.in_memory
     path = None if is_in_memory else file.path if isinstance(file, Run) else Path(file)
     where = file._for_library() if isinstance(file, Run) and path is None else path
-    job = Job(threads, progress)
-    ending = job.call(_core.resume, where, end, max_seconds, device, job.note, _watcher(job, callback))
-    resumed = _result(Run, path, *ending)
+    job, earlier = Job(threads, progress), file._code if isinstance(file, Run) else Code()
+    code = Code(model or earlier.model, None, {**earlier.observe, **Code(observe=observe).observe})
+    with code.raising_own_errors():
+        ending = job.call(
+            _core.resume, where, end, max_seconds, device, code.own, job.note, _watcher(job, callback)
+        )
+    resumed = _result(Run, path, *ending)._with_code(code)
     resumed._scratch = file._scratch if isinstance(file, Run) else None
     return resumed
 
@@ -120,6 +147,9 @@ def limit(
     *,
     accuracy: float,
     keys: Keys | None = None,
+    model: Model | None = None,
+    start: StartingLaw | None = None,
+    observe: Observables | None = None,
     output: OutputLike = None,
     force: bool = False,
     resume: bool = False,
@@ -133,15 +163,16 @@ def limit(
 
     Args:
         accuracy: The half-width of f's 95% interval to reach in every frame, as a share of the target's root
-            mean square.
+            mean square. For a `MeanField` it is that of J and of each observable, as a share of its size at
+            t = 0, or of 1 if that is larger.
         resume: Go on from the levels in an existing output, also to a finer accuracy.
-        config, keys, output, force, threads, progress, arrays: As for `run`.
+        config, keys, model, start, observe, output, force, threads, progress, arrays: As for `run`.
     """
-    existing, job = _policy(force, resume), Job(threads, progress)
-    made = make_config(config, _overrides(keys, arrays))
-    with _output_path(config, output, "-limit.h5", resume) as path:
+    existing, job, code = _policy(force, resume), Job(threads, progress), Code(model, start, observe)
+    made = make_config(config, _overrides(keys, arrays), code.own)
+    with _output_path(config, output, "-limit.h5", resume) as path, code.raising_own_errors():
         ending = job.call(_core.limit, made, accuracy, path, existing, job.note, job.tell)
-    return _result(Limit, path, *ending)
+        return _result(Limit, path, *ending)._with_code(code)
 
 
 def sweep(
@@ -151,6 +182,9 @@ def sweep(
     limit: bool = False,
     accuracy: float | None = None,
     keys: Keys | None = None,
+    model: Model | None = None,
+    start: StartingLaw | None = None,
+    observe: Observables | None = None,
     output: OutputLike = None,
     force: bool = False,
     threads: int | None = None,
@@ -169,24 +203,24 @@ def sweep(
         accuracy: That of each limit, as for `limit`. It goes with `limit=True`.
         output: The folder to write; by default one in output/. With False the members stay in memory.
         force: Make every member afresh.
-        config, keys, threads, progress, arrays: As for `run`.
+        config, keys, model, start, observe, threads, progress, arrays: As for `run`.
     """
     if limit != (accuracy is not None):
         raise _core.InputError("limit=True needs an accuracy" if limit else "accuracy needs limit=True")
     axes, first_keys, first_arrays = sweep_axes(over)
     for twice in first_arrays.keys() & {name for name, value in arrays.items() if value is not None}:
         raise _core.InputError(f"{twice} is given both as an argument and in over")
-    job = Job(threads, progress)
+    job, code = Job(threads, progress), Code(model, start, observe)
     # The keys may go together only once the swept ones are among them.
     overrides = _overrides(keys, {**arrays, **first_arrays})
     require_steady_units(overrides.get("network.file"), [key for key, *_ in axes])
-    made = make_config(config, overrides | first_keys)
+    made = make_config(config, overrides | first_keys, code.own)
     with _output_path(config, output, "-limit" if limit else "", keeps_name=output is not False) as folder:
         status, reason, table, runs = job.call(
             _core.sweep, made, axes, folder, _policy(force, not force), accuracy, job.note, job.tell
         )
     _report(status, reason, folder is None or folder.exists())
-    return Sweep._from_memory(table, runs) if folder is None else Sweep(folder)
+    return (Sweep._from_memory(table, runs) if folder is None else Sweep(folder))._with_code(code)
 
 
 def _overrides(keys: Keys | None, arrays: Keys) -> dict[str, Any]:
@@ -233,6 +267,7 @@ def _watcher(job: Job, callback: Callback | None) -> Callable[..., None] | None:
 
     def watch(now: _core.Progress, arrays: list[tuple[str, list[int], Array]], mass: Array | None) -> None:
         weights = {path.lstrip("/"): values.reshape(shape) for path, shape, values in arrays}
+        mass = weights.pop("measure/mass", mass)
         verdict = callback(
             Frame(now.frames - 1, now.time, now.loss, now.steps, weights, now.refinement, mass)
         )

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from . import _notebook
 from ._core import InMemory, InputError, StorageError
 from ._limit import Limit
+from ._own import Code
 from ._records import PathLike
 from ._run import Run
 
@@ -41,6 +42,8 @@ class Sweep:
         path: The sweep's folder.
     """
 
+    _code: Code | None = None
+
     def __init__(self, path: PathLike) -> None:
         """`path` is the sweep's folder, or the summary.csv in it."""
         summary = Path(path, "summary.csv") if Path(path).is_dir() else Path(path)
@@ -60,6 +63,14 @@ class Sweep:
         sweep._take_table(table, sweep.path)
         sweep._runs = [None if run is None else sweep._kind(run) for run in runs]
         return sweep
+
+    def _with_code(self, code: Code) -> Self:
+        self._code = code
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the user's code, which need not pickle."""
+        return {**vars(self), "_code": None}
 
     def _take_table(self, text: str, source: Path) -> None:
         header, *rows = list(csv.reader(io.StringIO(text, newline=""))) or [[]]
@@ -89,10 +100,10 @@ class Sweep:
 
     def __getitem__(self, row: int) -> Any:
         if self._runs is None:
-            return self._kind(self.path / self.table["file"][row])
+            return self._kind(self.path / self.table["file"][row])._with_code(self._code or Code())
         if (run := self._runs[row]) is None:
             raise InputError(f"row {row} has no {self._noun}: {self.table['reason'][row]}")
-        return run
+        return run._with_code(self._code or Code())
 
     def __iter__(self) -> Iterator[Any]:
         return (self[row] for row in range(len(self)))

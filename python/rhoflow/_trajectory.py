@@ -30,7 +30,7 @@ def noted(values: Array, notes: list[str]) -> Array:
 class Trajectory(Output):
     """What a `Run` and a `Limit` share: a network over time. It has all of `Output` too.
 
-    Whatever needs two layers, such as `inner` or `field`, raises `InputError` for a deep model. So does
+    Whatever needs two layers, such as `inner` or `field`, raises `InputError` for another model. So does
     whatever needs particles, for a limit that stores no measure.
 
     Args:
@@ -41,12 +41,14 @@ class Trajectory(Output):
 
     @property
     def model(self) -> str:
-        """The kind of network: "two-layer", "perceptron" or "resnet"."""
+        """The kind of model: "two-layer", "perceptron", "resnet", "neuron" or "mean-field"."""
         return str(self["network/kind"]) if "network/kind" in self else "two-layer"
 
     @property
     def outputs(self) -> list[str]:
         """The name of each output: that of its target, or the label of its class."""
+        if "data/target" not in self:
+            return []
         targets = np.atleast_1d(self["data/target"])
         return list(
             map(str, self["data/classes"] if len(targets) > 1 and "data/classes" in self else targets)
@@ -65,7 +67,7 @@ class Trajectory(Output):
     @property
     def mass(self) -> Array:
         """The mass μ of each particle, which never changes."""
-        return self._of_particles("mass")
+        return self._array("measure/mass") if "measure/weights" in self else self._of_particles("mass")
 
     @property
     def sign(self) -> Array:
@@ -76,6 +78,12 @@ class Trajectory(Output):
     def diagnostics(self) -> dict[str, Array]:
         """The datasets of /diagnostics, such as "loss" and "test_loss", each with a value for each frame."""
         return self.group("diagnostics")
+
+    @property
+    def observed(self) -> dict[str, Array]:
+        """The results of your own observables, by name, each with a row for each frame."""
+        # An array's axes lie beside it, and have a dot in their names.
+        return {name: values for name, values in self.group("observed").items() if "." not in name}
 
     @property
     def kernel_time(self) -> Array:
@@ -113,7 +121,7 @@ class Trajectory(Output):
     def spectrum(self, name: str = "K") -> Array:
         """The eigenvalues of the kernel `name`, "H" or "K", descending: frames × kernel points.
 
-        A limit has them only at `kernel_time`.
+        A limit or a `Neuron` has them only at `kernel_time`.
         """
         if name not in ("H", "K"):
             raise _core.InputError(f'spectra are stored for H and K, not for "{name}"')
@@ -189,6 +197,9 @@ class Trajectory(Output):
     def _require_particles(self, what: str, remedy: str = "") -> None:
         self._require_two_layers(what, remedy)
 
+    def _can_predict(self) -> bool:
+        return bool(self.outputs) and (self.model != "neuron" or self._code.model is not None)
+
     def _of_particles(self, name: str) -> Array:
         self._require_particles(name, "; use weights()")
         return self._array(f"measure/{name}")
@@ -216,6 +227,8 @@ class Trajectory(Output):
         return float(self.time[-1] if time is None else time)
 
     def _check_kernel(self, name: str) -> None:
+        if not self.outputs:
+            raise NotOffered(f"{self.path}: a kernel needs a function f, and a MeanField has none")
         names = KERNELS if self.model == "two-layer" else ("K", *self._parts_of_kernel())
         if name not in names:
             raise _core.InputError(f'the kernel is one of {", ".join(names)}, not "{name}"')

@@ -18,7 +18,7 @@ ATTRIBUTES = {
     "format": '"rhoflow"',
     "format_version": "The version of this layout, 1. Every later rhoflow opens an earlier one whole",
     "creator": "The version of rhoflow that wrote the file",
-    "model": 'The kind of a deep network, "perceptron" or "resnet". A file of two layers has none',
+    "model": "The same as `/network/kind`. A file of two layers has none",
     "NX_class": '"NXroot", for viewers that follow NeXus',
     "default": "The group that such viewers open first",
 }
@@ -44,7 +44,12 @@ AXES = {
     "student": "Up to 512 particles",
     "term": "The terms of `data.formula`",
     "slot": "The 4096 records of single steps",
-    "SECTION_piece": "The polynomial pieces of an activation",
+    "coordinate": "The numbers of a particle of your own model",
+    "probe": "Some particles of its start",
+    "probe_distance": "The distances from those at which it is evaluated",
+    "probe_value": "Its values and gradients there",
+    "NAME.axis_K": "Axis K of an observable",
+    "SECTION_piece": "The polynomial pieces of an activation, or of a loss in code",
     "piece_column": "The 19 numbers of each piece",
     "NAME_axis_K": "Axis K of an array from Python",
     "neuron_L": "The neurons of a perceptron's hidden layer L",
@@ -87,7 +92,8 @@ COLUMNS = {
 FAMILIES = {
     r"(?<=/layers/)\d+|(?<=neuron_)\d+": "L",
     r"(?<=/arrays/)(test_)?(inputs|targets)|(?<=/limit/state/).*|\w+(?=_axis_)": "NAME",
-    r"(?<=_axis_)\d+": "K",
+    r"(?<=/observed/)mean|mean(?=\.axis_)": "NAME",
+    r"(?<=[_.]axis_)\d+": "K",
     r"(?<=/activation/)(flow|teacher)|(flow|teacher)(?=_piece|\.activation)": "SECTION",
     r"(?<=/limit/)(?!state/)\w+(?=_error$)": "NAME",
     r"(?<=95% interval of )/.*": "the dataset that NAME stands for",
@@ -97,13 +103,16 @@ SHAPES = {
     "/arrays/NAME": "as given",
     "/layers/L/weights": "time × neuron_L × the layer before",
     "/layers/L/biases": "time × neuron_L",
+    "/observed/NAME": "time × the observable's own",
+    "/limit/observed/NAME": "time × the observable's own",
+    "/limit/observed/NAME_error": "as its dataset",
     "/limit/NAME_error": "as its dataset",
     "/limit/state/NAME": "private",
 }
 
 # These come from the one function that describes any problem.
 COMMON = "/(data|teacher|arrays|activation)/|/config|/network/kind"
-RUN, DEEP, LIMIT = "run", "deep", "limit"
+RUN, DEEP, OWN, LIMIT = "run", "deep", "own", "limit"
 SECTIONS = {
     "Every file": "Runs and limits of every model describe their problem in the same way.",
     "Every run": "A frame is complete when its time is finite. "
@@ -111,6 +120,7 @@ SECTIONS = {
     "Runs of two layers": "",
     "Runs of a perceptron or a ResNet": "A network of over 250,000 weights "
     "stores them along `kernel_frame` in place of `time`.",
+    "Runs of your own model": "A `MeanField` has no data, and so nothing of `/data`, f or the kernels.",
     "Limits": "A limit also has the datasets above that are marked for it. Those marked † lie along "
     "`kernel_frame`\nin place of `time`. Its particles are those of all its replicates in turn, with unequal "
     "masses. A limit\nthat was interrupted, or that 0.2.0 wrote, has only the losses, f and the spectra.\n\n"
@@ -140,6 +150,9 @@ def examples(folder):
     (folder / "rows.csv").write_text("a;y\n0,5;1\n1,5;2\n2,5;1\n")
     named = np.array([(1.0,), (2.0,)], dtype=[("a", float)])
     outputs = dict.fromkeys(["inputs", "targets", "test_inputs", "test_targets"], np.eye(3))
+    observed = {"observe": {"mean": lambda w, mass: mass @ w}}
+    neuron = {"model": rhoflow.Neuron(lambda w, x: w @ x, lambda u: u, 2)}
+    field = {"model": rhoflow.MeanField(lambda w: -w @ w, None, lambda u: u, 2)}
     return [
         (RUN, "on a finite sample", {"data.labels": "random"}, {}),
         (RUN, "with a teacher", POPULATION, {}),
@@ -157,6 +170,7 @@ def examples(folder):
         ),
         (RUN, "with a text file", TABLE | {"data.file": folder / "rows.csv"}, {}),
         (RUN, "with arrays from Python", TABLE, {"inputs": named, "targets": np.arange(2, dtype=np.uint8)}),
+        (RUN, "with observables", {}, observed),
         (RUN, "once extended", {}, None),
         (DEEP, "for a perceptron", PERCEPTRON, {}),
         (DEEP, "for a perceptron with `network.bias`", PERCEPTRON | {"network.bias": 1}, {}),
@@ -165,12 +179,18 @@ def examples(folder):
         (DEEP, "with classes", PERCEPTRON | {"flow.loss": "softmax"}, {}),
         (DEEP, "with `output.sharpness`", PERCEPTRON | {"output.sharpness": True}, {}),
         (DEEP, "with several outputs", PERCEPTRON | TABLE, outputs),
+        (DEEP, "with observables", PERCEPTRON, observed),
+        (OWN, "for a `Neuron`", {}, neuron),
+        (OWN, "for a `MeanField`", TABLE, field),
+        (OWN, "with `output.sharpness`", {"output.sharpness": True}, neuron),
         (LIMIT, "on a finite sample", FEW | {"output.linearised": True, "output.sharpness": True}, {}),
         (LIMIT, "with orbits", FEW | POPULATION | {"data.dim": 3, "teacher.count": 1}, {}),
         (LIMIT, "with `data.formula`", FEW | {"data.formula": "x1"}, {}),
         (LIMIT, "with classes", FEW | {"flow.loss": "logistic"}, {}),
         (LIMIT, "for a Gibbs state", FEW | GIBBS, {}),
         (LIMIT, "for a perceptron", FEW | WIDE | {"flow.loss": "softmax", "output.sharpness": True}, {}),
+        (LIMIT, "for a `Neuron`", FEW, neuron),
+        (LIMIT, "with observables", FEW | TABLE, field | observed),
         (LIMIT, "with the spectral solver", POPULATION | {"solver.method": "spectral"}, {}),
         (LIMIT, 'for "ntk"', LAZY, {}),
         (LIMIT, "with a test set", LAZY | {"data.test_samples": 2}, {}),
@@ -186,7 +206,7 @@ CONDITIONS = {
     **dict.fromkeys(["/limit/function_bias", "/limit/kernel_bias"], "with a measure"),
     **{f"/limit/replicates/{name}": "with a measure" for name in ("method", "steps", "time", "tolerance")},
     "/limit/objective": 'not for "ntk" with weight decay',
-    "/network/kind": "for a deep network",
+    "/network/kind": "not for two layers",
 }
 
 
@@ -237,7 +257,7 @@ def section_of(kinds):
     names = list(SECTIONS)
     if len(kinds) > 1:
         return names[0] if LIMIT in kinds else names[1]
-    return names[2 + [RUN, DEEP, LIMIT].index(*kinds)]
+    return names[2 + [RUN, DEEP, OWN, LIMIT].index(*kinds)]
 
 
 def shape_in_words(path, entry):

@@ -19,6 +19,7 @@ SECTIONS = {
         rhoflow.run, Arrays, rhoflow.Frame, rhoflow.resume, rhoflow.limit, rhoflow.optimum, rhoflow.sweep,
         rhoflow.example, rhoflow.examples,
     ],
+    "Your own model": [rhoflow.Neuron, rhoflow.MeanField],
     "Reading": [
         rhoflow.open, Output, rhoflow.Trajectory, rhoflow.Run, rhoflow.Limit, rhoflow.Sweep, rhoflow.Field,
     ],

@@ -36,13 +36,13 @@ double fastest_rate(const Problem& problem, const Scales& scales) {
 
 Forecast forecast_of(const Problem& problem) {
   const Flow& flow = problem.flow;
-  Forecast forecast{
-      .explicit_work = [&](double tolerance,
-                           double until) { return explicit_work(problem, tolerance, until); },
-      .exact_work = [&](double tolerance) { return characteristics_work(problem, tolerance); },
-      .has_exact_paths = flow.common_decay() && flow.activation.is_homogeneous() && !flow.spherical,
-      .kinks_move = flow.trains_inner,
-      .has_closed_form = exponential_is_cheap(problem)};
+  Forecast forecast{.explicit_work = [&](double tolerance,
+                                         double until) { return explicit_work(problem, tolerance, until); },
+                    .exact_work = [&](double tolerance) { return characteristics_work(problem, tolerance); },
+                    .has_exact_paths = flow.common_decay() && flow.activation.is_homogeneous() &&
+                                       !flow.spherical && !loss_function(flow.loss).has_kink,
+                    .kinks_move = flow.trains_inner,
+                    .has_closed_form = exponential_is_cheap(problem)};
   if (!problem.train) return forecast;
   const Scales scales = problem.scales();
   const double square = second_moment(problem.start);

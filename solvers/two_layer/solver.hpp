@@ -4,6 +4,7 @@
 #include <string>
 
 #include "activation/of_run.hpp"
+#include "loss/loss.hpp"
 #include "rhoflow/problem.hpp"
 #include "solvers/solver_settings.hpp"
 
@@ -18,7 +19,7 @@ class Solver : public Stepper {
 
 /// Whether the velocity jumps, as it does where a row crosses a kink.
 inline bool has_kinks(const Problem& problem) {
-  return problem.train && has_kinks_on_rows(problem.flow);
+  return problem.train && (has_kinks_on_rows(problem.flow) || loss_function(problem.flow.loss).has_kink);
 }
 
 /// The method that takes the longest steps near rest, for a run that is made with these settings.

@@ -37,20 +37,24 @@ class Shelf {
   std::map<std::string, std::shared_ptr<const ActivationTable>, std::less<>> tables_;
 };
 
-Shelf& shelf() {
-  static Shelf tables;
-  return tables;
+Shelf& shelf(std::string_view variable) {
+  static Shelf activations, losses;
+  return variable == "z" ? activations : losses;
 }
 
 std::string suffix_of(const std::vector<double>& rows) {
   return fmt::format(":{:08x}", static_cast<std::uint32_t>(checksum(rows)));
 }
 
-std::vector<double> tabulate_as(std::string_view subject, const Sampler& sampler) {
+std::vector<double> tabulate_as(std::string_view subject, std::string_view variable, const Sampler& sampler) {
   try {
     return tabulate(sampler);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("the activation {} {}", quote(subject), error.what()));
+    std::string words = error.what();
+    if (const auto place = words.find(" z = "); place != std::string::npos)
+      words.replace(place + 1, 1, variable);
+    throw InputError(
+        fmt::format("the {} {} {}", variable == "z" ? "activation" : "loss", quote(subject), words));
   }
 }
 
@@ -60,31 +64,31 @@ bool names_function(std::string_view name) {
   return name.starts_with(function_prefix);
 }
 
-std::shared_ptr<const ActivationTable> table_named(std::string_view name) {
-  if (auto known = shelf().find(name)) return known;
+std::shared_ptr<const ActivationTable> table_named(std::string_view name, const std::string& variable) {
+  if (auto known = shelf(variable).find(name)) return known;
   if (names_function(name)) {
     throw InputError(fmt::format(
-        "{} stands for a Python function; give the function again, or resume the output that has its table",
+        "{} stands for a function in code; give the function again, or resume the output that has its table",
         quote(name)));
   }
-  const Formula formula(std::string(name), {"z"});
+  const Formula formula(std::string(name), {variable});
   if (formula.used_variables().empty())
-    throw InputError(fmt::format("the formula {} has no z in it", quote(name)));
-  return shelf().keep(std::string(name), tabulate_as(name, [&](const Vector& heights) {
-                        return formula.values(MatrixView(heights.data(), heights.size(), 1));
-                      }));
+    throw InputError(fmt::format("the formula {} has no {} in it", quote(name), variable));
+  return shelf(variable).keep(std::string(name), tabulate_as(name, variable, [&](const Vector& heights) {
+                                return formula.values(MatrixView(heights.data(), heights.size(), 1));
+                              }));
 }
 
-std::string name_function(std::string_view label, const Sampler& sampler) {
-  std::vector<double> rows = tabulate_as(label, sampler);
+std::string name_function(std::string_view label, const Sampler& sampler, const std::string& variable) {
+  std::vector<double> rows = tabulate_as(label, variable, sampler);
   const std::string name = fmt::format("{}{}{}", function_prefix, label, suffix_of(rows));
-  return shelf().keep(name, std::move(rows))->name();
+  return shelf(variable).keep(name, std::move(rows))->name();
 }
 
-bool recall_function(const std::string& name, std::vector<double> rows) {
+bool recall_function(const std::string& name, std::vector<double> rows, const std::string& variable) {
   if (rows.empty() || rows.size() % ActivationTable::width != 0 || !name.ends_with(suffix_of(rows)))
     return false;
-  shelf().keep(name, std::move(rows));
+  shelf(variable).keep(name, std::move(rows));
   return true;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "rhoflow/problem.hpp"
+#include "rhoflow/config.hpp"
+#include "rhoflow/flow.hpp"
 
 namespace rhoflow {
 

@@ -23,4 +23,9 @@ Finding check_accuracy(const RunFile& file) {
   return finding;
 }
 
+std::string obstacle_to_exact_flow(const RunFile& file) {
+  if (!file.config().has_fixed_step()) return "";
+  return file.text("/solver/method") + " takes fixed steps, so nothing bounds its error";
+}
+
 }  // namespace rhoflow

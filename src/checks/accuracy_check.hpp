@@ -9,4 +9,7 @@ namespace rhoflow {
 /// that ended as inexact.
 Finding check_accuracy(const RunFile& file);
 
+/// Why the laws of the exact flow need not hold in a run; or "".
+std::string obstacle_to_exact_flow(const RunFile& file);
+
 }  // namespace rhoflow

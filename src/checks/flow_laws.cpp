@@ -32,7 +32,8 @@ FallCheck::FallCheck(Loss loss, const Scales& scales, double tolerance, Length l
       allowed_(error_margin * tolerance),
       length_(std::move(length)) {}
 
-void FallCheck::add(double time, const Vector& weights, double objective, double gross, Finding& descent) {
+void FallCheck::add(double time, const Vector& weights, double objective, double gross, Finding& descent,
+                    std::optional<double> sensitivity) {
   if (earlier_ && time > earlier_->time) {
     const double distance =
         std::max(length_(weights - earlier_->weights) - instant_move * length_(weights), 0.0);
@@ -41,9 +42,10 @@ void FallCheck::add(double time, const Vector& weights, double objective, double
     const double shortfall = objective - earlier_->objective + least_fall - rounding;
     // An error e in f, relative to the larger of y and r, moves J by up to e |r| + e². A loss with an
     // exponential tail moves by up to e L, however small L is.
-    const double residual = std::sqrt(2 * earlier_->objective), function = std::max(target_, residual);
-    const double unit =
-        has_tail_ ? earlier_->objective + least_square : function * (residual + allowed_ * function);
+    const double residual = std::sqrt(2 * std::abs(earlier_->objective)),
+                 function = std::max(target_, residual);
+    const double unit = sensitivity.value_or(has_tail_ ? earlier_->objective + least_square
+                                                       : function * (residual + allowed_ * function));
     descent.offer(std::max(shortfall, 0.0) / unit, allowed_,
                   fmt::format("the amount by which J fell less than distance²/time, up to t = {:g},", time));
   }

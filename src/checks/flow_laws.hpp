@@ -4,7 +4,8 @@
 #include <optional>
 
 #include "checks/finding.hpp"
-#include "rhoflow/problem.hpp"
+#include "rhoflow/data.hpp"
+#include "rhoflow/flow.hpp"
 
 // What the laws of every model's gradient flow allow a solver with a given tolerance.
 namespace rhoflow {
@@ -27,8 +28,10 @@ class FallCheck {
   FallCheck(Loss loss, const Scales& scales, double tolerance, Length length);
 
   /// Takes the frames in order, and offers each one's shortfall to `descent`. `gross` is the size of the
-  /// terms that cancel in y − f, which sets the rounding of J.
-  void add(double time, const Vector& weights, double objective, double gross, Finding& descent);
+  /// terms that cancel in y − f, which sets the rounding of J. If J is not a loss, `sensitivity` is what a
+  /// relative error of 1 in the weights would change it by.
+  void add(double time, const Vector& weights, double objective, double gross, Finding& descent,
+           std::optional<double> sensitivity = {});
 
  private:
   struct Frame {

@@ -30,9 +30,8 @@ std::vector<Curvature::Part> in_parts(const RunFile& file, const StateLayout& la
 bool is_at_rest(const Model& model, const Config& config, const Vector& weights) {
   if (config.flow.temperature > 0) return false;
   const double threshold = std::max(nearly_at_rest, config.solver.stationary_tolerance);
-  if (const auto criteria = model.rest_criteria()) return criteria->stillness(weights, threshold).holds;
-  const auto hessian = model.hessian(weights, false);
-  return hessian && hessian->gradient().norm() <= threshold * model.traits().scales.speed();
+  const auto criteria = model.rest_criteria();
+  return criteria && criteria->stillness(weights, threshold).holds;
 }
 
 Curvature measure(const RunFile& file, const Model& model, const TimedWeights& at, bool at_rest, Index count,
@@ -61,7 +60,7 @@ Curvature curvature(const RunFile& file, const CurvatureOptions& options) {
 std::optional<Curvature> curvature_at_rest(const RunFile& file, const Model& model) {
   constexpr Index products = 600;
   const TimedWeights at = weights_at(file, model, std::nullopt);
-  if (!is_at_rest(model, file.config(), at.weights)) return std::nullopt;
+  if (!is_at_rest(model, file.config(), at.weights) || !model.hessian(at.weights, false)) return std::nullopt;
   return measure(file, model, at, true, 1, products);
 }
 

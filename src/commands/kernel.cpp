@@ -6,6 +6,7 @@
 #include "rhoflow/accuracy.hpp"
 #include "rhoflow/errors.hpp"
 #include "run/any_time.hpp"
+#include "store/data_layout.hpp"
 #include "support/limits.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
@@ -13,6 +14,7 @@
 namespace rhoflow {
 
 KernelMatrix kernel_matrix(const RunFile& file, const std::string& name, const KernelOptions& options) {
+  require_function(file, "a kernel");
   const auto model = load_model(file);
   const Data& data = model->data();
   const Matrix points = options.points ? encode_complete(*options.points, data.encoding) : data.points;

@@ -37,6 +37,7 @@ void check_options(const PredictOptions& options) {
 
 Prediction predict(const RunFile& file, const Matrix& inputs, const PredictOptions& options) {
   check_options(options);
+  require_function(file, "predict");
   const auto model = load_model(file);
   const Encoding& encoding = model->data().encoding;
   const bool may_miss = keys_for_inputs(file.config().data, {}, options.overrides).missing == "drop";
@@ -75,6 +76,7 @@ Prediction predict(const RunFile& file, const std::filesystem::path& inputs, con
 
 Matrix read_new_inputs(const OutputFile& file, const std::filesystem::path& inputs,
                        const std::vector<std::string>& overrides, const Notes& notes) {
+  require_function(file, "predict");
   const Config::Data trained = file.config().data;
   return read_inputs(inputs, table_options(keys_for_inputs(trained, inputs, overrides)),
                      precedent_of(trained, read_data(file).encoding), notes);

@@ -17,7 +17,8 @@ SummaryGroup last_values(const RunFile& file, SummaryGroup group, std::string_vi
   const std::string path = "/" + group.name;
   if (!file.has(path)) return group;
   for (const std::string& name : file.members(path)) {
-    if (!name.starts_with(prefix)) continue;
+    // The axes of an observed array lie beside it.
+    if (!name.starts_with(prefix) || name.find('.') != std::string::npos) continue;
     const Vector last = file.slab(fmt::format("{}/{}", path, name), file.frames() - 1);
     if (last.size() == 1) group.values.emplace_back(name, last[0]);
   }
@@ -45,8 +46,10 @@ std::string lines_of(const SummaryGroup& group, const RunFile& file, double erro
 std::vector<SummaryGroup> summary_groups(const RunFile& file) {
   return {last_values(file, {"diagnostics", fmt::format("Diagnostics at t = {:g}", file.times().maxCoeff())}),
           last_values(file, {"classification", "Classification"}),
-          last_values(file, {"stationarity", "Stationarity"}), last_values(file, {"field", "Field"}, "max_"),
-          last_values(file, {"representation", "Representation"})};
+          last_values(file, {"stationarity", "Stationarity"}),
+          last_values(file, {"field", "Field"}, "max_"),
+          last_values(file, {"representation", "Representation"}),
+          last_values(file, {"observed", "Observed"})};
 }
 
 std::string stop_reason(const RunFile& file) {

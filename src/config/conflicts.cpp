@@ -14,7 +14,7 @@
 #include "config/option.hpp"
 #include "cuda/scope.hpp"
 #include "loss/loss.hpp"
-#include "rhoflow/problem.hpp"
+#include "rhoflow/flow.hpp"
 
 namespace rhoflow {
 namespace {
@@ -26,7 +26,10 @@ struct Run {
   Command command;
 
   bool has_teacher() const { return find_option("teacher.activation").applies(keys); }
-  bool has_kinks() const { return has_kinks_on_rows(flow) && !keys.is_population(); }
+  const Capabilities& model() const { return kind_of(keys).has; }
+  const LossFunction& loss() const { return loss_function(flow.loss); }
+  /// Those of σ.
+  bool has_kinks() const { return model().layers && has_kinks_on_rows(flow) && !keys.is_population(); }
 };
 
 bool is_parameterised(const Config& config, std::string_view name) {
@@ -38,8 +41,6 @@ struct Feature {
   std::string_view key;
   std::string_view words;
   bool (*holds)(const Run&);
-  /// What a message shows instead, where other keys may have implied the setting.
-  std::string (*shown)(const Config&) = nullptr;
 };
 
 #define FEATURE(name, key, words, ...)                             \
@@ -80,6 +81,7 @@ FEATURE(teacher_bias, "teacher.bias", "`teacher.bias`",
 FEATURE(particle_file, "particles.file", "a particle file", !run.keys.particles.file.empty());
 FEATURE(drawn_start, "particles.init", "a start drawn from the teacher",
         !particle_file.holds(run) && run.keys.particles.init == "teacher");
+FEATURE(own_start, "particles.init", "a starting law of your own", has_own_start(run.keys));
 FEATURE(conventional, "particles.scaling", "the conventional scaling",
         run.keys.particles.scaling != "mean-field");
 FEATURE(unbalanced, "particles.outer", "an unbalanced start", !starts_balanced(run.keys));
@@ -93,10 +95,10 @@ FEATURE(blob, "flow.activation", "`blob`", function_of(run.flow.activation).has_
 FEATURE(formula_kinks, "flow.activation", "the kinks of a formula, on a finite sample",
         run.has_kinks() && inhomogeneous.holds(run));
 FEATURE(kinks, "flow.activation", "kinks on a finite sample", run.has_kinks());
-FEATURE(not_quadratic, "flow.loss", "a loss that is not the square",
-        !loss_function(run.flow.loss).is_quadratic);
-FEATURE(no_minimum, "flow.loss", "the logistic loss without weight decay",
-        loss_function(run.flow.loss).has_exponential_tail&& run.flow.weight_decay == 0);
+FEATURE(not_quadratic, "flow.loss", "a loss that is not the square", !run.loss().is_quadratic);
+FEATURE(no_minimum, "flow.loss", "the logistic loss, or one that falls like it, without weight decay",
+        run.flow.weight_decay == 0 && run.loss().falls_for_ever);
+FEATURE(kinked_loss, "flow.loss", "a loss with a kink", run.loss().has_kink);
 FEATURE(trained_inner, "flow.train", "a trained inner layer", run.flow.trains_inner);
 FEATURE(frozen_outer, "flow.train", "a frozen outer layer", !run.flow.trains_outer);
 FEATURE(frozen_layer, "flow.train", "a frozen layer", !run.flow.trains_both());
@@ -110,6 +112,9 @@ FEATURE(spherical, "flow.spherical", "`flow.spherical`", run.flow.spherical);
 FEATURE(spherical_on_kinks, "flow.spherical", "`flow.spherical`, on kinks",
         run.flow.spherical&& run.has_kinks());
 FEATURE(temperature, "flow.temperature", "a temperature", run.flow.temperature > 0);
+FEATURE(annealing, "flow.temperature", "a temperature that depends on t", !run.keys.flow.temperature_schedule.empty());
+FEATURE(schedule, "solver.schedule", "a schedule",
+        !run.keys.solver.schedule.empty() && run.keys.has_fixed_step());
 FEATURE(path_penalty, "flow.path_penalty", "a path penalty", run.flow.path_penalty > 0);
 
 FEATURE(adaptive, "solver.method", "an adaptive method", !run.keys.has_fixed_step());
@@ -120,11 +125,12 @@ FEATURE(exact_paths, "solver.method", "`characteristics`", run.method.lands_on_k
 FEATURE(closed_form, "solver.method", "`exponential`", run.method.is_closed_form);
 FEATURE(smooth_only, "solver.method", "`implicit`", run.method.needs_smooth_field);
 FEATURE(density, "solver.method", "`spectral`", run.method.solves_density);
+FEATURE(observables, "", "observables", !run.keys.own.observables.empty());
 FEATURE(density_limit, "solver.method", "`limit` with `spectral`",
         run.method.solves_density&& run.keys.limit.is_sought);
 FEATURE(zigzags, "solver.method", "a method that steps over kinks",
-        run.has_kinks() && !run.method.is_automatic && !run.method.is_closed_form &&
-            !run.method.lands_on_kinks);
+        run.has_kinks() && run.model().own_solvers && !run.method.is_automatic &&
+            !run.method.is_closed_form && !run.method.lands_on_kinks);
 FEATURE(fresh_batches, "solver.sampling", "fresh batches",
         run.method.takes_batches&& run.keys.solver.sampling == "fresh");
 FEATURE(reused_rows, "solver.sampling", "batches of the same rows",
@@ -136,15 +142,16 @@ FEATURE(linearised, "output.linearised", "`output.linearised`",
         run.keys.output.linearised&& find_option("output.linearised").applies(run.keys));
 FEATURE(sharpness, "output.sharpness", "`output.sharpness`", run.keys.output.sharpness);
 FEATURE(no_symmetry, "limit.symmetry", "`limit.symmetry = false`", !run.keys.limit.symmetry);
-constexpr Feature deep{"network.kind", "a perceptron or a ResNet",
-                       [](const Run& run) { return kind_of(run.keys).is_deep; },
-                       [](const Config& config) { return fmt::format("a {}", kind_of(config).name); }};
+FEATURE(deep, "network.kind", "a perceptron or a ResNet", run.model().layers && !run.model().own_solvers);
+FEATURE(unlanded_kinks, "flow.activation", "the kinks of a perceptron or a ResNet",
+        deep.holds(run) && run.flow.activation.has_kink());
+FEATURE(row_batches, "solver.method", "batches",
+        run.method.takes_batches &&
+            (!run.method.has_moments || run.keys.solver.batch || !run.keys.solver.sampling.empty()));
 FEATURE(particle_method, "solver.method", "a method that needs two layers",
         !run.method.is_automatic && !run.method.is_general);
-FEATURE(one_hot, "flow.loss", "the softmax loss", loss_function(run.flow.loss).is_one_hot);
 FEATURE(several_targets, "data.target", "several targets", !run.keys.data.further_targets.empty());
-FEATURE(classes, "flow.loss", "classes",
-        loss_function(run.flow.loss).classifies || !run.keys.data.classes.empty());
+FEATURE(classes, "flow.loss", "classes", run.loss().classifies || !run.keys.data.classes.empty());
 FEATURE(gpu, "solver.device", "a GPU", cuda::asks_for_gpu(run.keys));
 FEATURE(limit, "", "limit", run.keys.limit.is_sought);
 FEATURE(deep_limit, "", "limit of a perceptron or a ResNet", limit.holds(run) && deep.holds(run));
@@ -172,21 +179,67 @@ struct Conflict {
   std::string_view reason;
 };
 
+// What needs each capability of a model.
+struct Need {
+  bool Capabilities::*capability;
+  std::vector<const Feature*> features;
+};
+
+const std::vector<Need>& needs() {
+  static const std::vector<Need> table{
+      {&Capabilities::data, {&data_file, &row_batches}},
+      {&Capabilities::layers, {&frozen_layer, &inner_rate, &outer_rate}},
+      {&Capabilities::gpu, {&gpu}},
+      {&Capabilities::population, {&population}},
+      {&Capabilities::particle_starts, {&particle_file, &drawn_start, &conventional, &paired, &output_scale}},
+      {&Capabilities::particle_flows, {&blob, &spherical, &path_penalty, &linearised}},
+      {&Capabilities::own_solvers, {&particle_method, &optimum, &gibbs}},
+  };
+  return table;
+}
+
+// Where a method does not apply. None of these denies a problem, which "auto" can always solve.
+const std::vector<Conflict>& bounds_of_methods() {
+  static const std::vector<Conflict> table{
+      {gpu, {&smooth_only, &closed_form, &density}, "it runs only on the CPU; use \"auto\""},
+      {density_limit,
+       {&not_relu, &other_teacher, &unbalanced, &drawn_start, &frozen_layer, &inner_rate, &outer_rate, &bias,
+        &spherical, &rest, &observables},
+       "it solves only the plain flow of balanced particles, to a set time; use \"auto\""},
+      {density, {&sample}, "it needs the smooth field of data.samples = inf; use \"auto\""},
+      {adaptive, {&temperature}, "noise needs the fixed steps of euler or sgd"},
+      {adaptive, {&path_penalty}, "the penalty's kinks need the fixed steps of euler, sgd or adam"},
+      {exact_paths,
+       {&population},
+       "it needs a finite sample, since the population has no kinks; use \"auto\""},
+      {exact_paths, {&inhomogeneous}, "its paths need a σ that is linear on either side of 0; use \"auto\""},
+      {exact_paths,
+       {&spherical, &unequal_decay},
+       "on spheres, or with unequal layer rates, the paths have no closed form; use \"auto\""},
+      {exact_paths, {&kinked_loss}, "it lands only on the kinks of σ; use \"auto\""},
+      {closed_form, {&trained_inner}, "the flow is linear only with flow.train = \"outer\""},
+      {closed_form, {&not_quadratic}, "the flow is linear only with flow.loss = \"squared\""},
+      {smooth_only,
+       {&kinks, &kinked_loss},
+       "it needs a smooth field, and a finite sample has kinks; use \"auto\""},
+      {moments, {&temperature}, "thermal noise is defined only for plain gradient steps; use euler or sgd"},
+      {rest,
+       {&zigzags},
+       "it chatters on the kinks of a finite sample and never comes to rest; use \"characteristics\""},
+  };
+  return table;
+}
+
 const std::vector<Conflict>& conflicts() {
   static const std::vector<Conflict> table{
-      {deep,
-       {&population, &particle_file, &drawn_start, &conventional, &paired, &output_scale, &blob,
-        &frozen_layer, &inner_rate, &outer_rate, &spherical, &temperature, &path_penalty, &particle_method,
-        &rest, &linearised},
-       "only the two-layer model has that"},
       {gpu, {&lazy_limit}, "its closed form is computed only on the CPU"},
-      {gpu, {&smooth_only, &closed_form, &density}, "it runs only on the CPU; use \"auto\""},
       {several_targets, {&classes}, "a row of a classifier has one label, in one column"},
       {dimension_free,
        {&sample},
        "only the population can have infinitely many inputs; set data.samples = inf"},
       {dimension_free,
-       {&no_symmetry, &drawn_start, &temperature, &path_penalty, &batches, &density, &linearised, &sharpness},
+       {&no_symmetry, &drawn_start, &own_start, &temperature, &path_penalty, &batches, &density, &linearised,
+        &sharpness},
        "that needs single neurons, and infinitely many inputs leave only orbits; give data.dim a number"},
       {dimension_free,
        {&radial_teacher, &random_on_cube},
@@ -213,49 +266,29 @@ const std::vector<Conflict>& conflicts() {
        "that parameterisation has no infinite-width limit, since its kernel grows with the width; use "
        "\"ntk\" or \"maximal-update\""},
       {limit, {&weight_file}, "the file fixes the width; remove it"},
-      {limit, {&unbiased}, "it takes biases in every layer, or in none"},
       {deep_limit, {&moments}, "the limit of Adam's steps is not computed; use euler or sgd"},
       {lazy_limit,
-       {&not_quadratic, &weight_decay, &fixed_steps},
-       "its closed form is that of the plain gradient flow of the squared loss"},
-      {density_limit,
-       {&not_relu, &other_teacher, &unbalanced, &drawn_start, &frozen_layer, &inner_rate, &outer_rate, &bias,
-        &spherical, &rest},
-       "it solves only the plain flow of balanced particles, to a set time; use \"auto\""},
-      {density, {&sample}, "it needs the smooth field of data.samples = inf; use \"auto\""},
+       {&not_quadratic, &weight_decay, &fixed_steps, &own_start, &unbiased, &observables},
+       "its closed form is that of the plain gradient flow of the squared loss, from a Gaussian start with "
+       "biases in every layer or in none"},
       {gibbs, {&population}, "it is solved for in the residuals of a finite sample"},
       {gibbs,
-       {&frozen_layer, &spherical, &path_penalty, &batches, &momentum},
+       {&frozen_layer, &spherical, &path_penalty, &batches, &momentum, &annealing},
        "it is solved for only if plain Langevin dynamics trains both layers; give the limit a time"},
+      {gibbs, {&kinked_loss}, "Newton's method needs the loss's curvature; give the limit a time"},
       {gibbs, {&linearised, &sharpness}, "that needs the weights of a run"},
       {rest,
        {&temperature},
-       "the particles never come to rest; give it a time, or use the limit command for their Gibbs state"},
-      {rest, {&path_penalty, &batches}, "the particles never come to rest; give it a time"},
+       "the particles never come to rest; give it a time, or for two layers use the limit command, which "
+       "gives their Gibbs state"},
+      {rest, {&path_penalty, &batches, &schedule}, "the particles never come to rest; give it a time"},
       {rest,
        {&no_minimum},
        "on separable rows the weights grow for ever; give it a time, or add flow.weight_decay"},
       {rest,
-       {&spherical_on_kinks, &unequal_decay_on_kinks, &formula_kinks},
+       {&spherical_on_kinks, &unequal_decay_on_kinks, &formula_kinks, &unlanded_kinks, &kinked_loss},
        "no solver lands on these kinks; give it a time"},
-      {adaptive, {&temperature}, "noise needs the fixed steps of euler or sgd"},
-      {adaptive, {&path_penalty}, "the penalty's kinks need the fixed steps of euler, sgd or adam"},
-      {exact_paths,
-       {&population},
-       "it needs a finite sample, since the population has no kinks; use \"auto\""},
-      {exact_paths, {&inhomogeneous}, "its paths need a σ that is linear on either side of 0; use \"auto\""},
-      {exact_paths,
-       {&spherical, &unequal_decay},
-       "on spheres, or with unequal layer rates, the paths have no closed form; use \"auto\""},
-      {closed_form, {&trained_inner}, "the flow is linear only with flow.train = \"outer\""},
-      {closed_form, {&not_quadratic}, "the flow is linear only with flow.loss = \"squared\""},
-      {smooth_only, {&kinks}, "it needs a smooth field, and a finite sample has kinks; use \"auto\""},
-      {moments, {&temperature}, "thermal noise is defined only for plain gradient steps; use euler or sgd"},
-      {rest,
-       {&zigzags},
-       "it chatters on the kinks of a finite sample and never comes to rest; use \"characteristics\""},
       {reused_rows, {&population}, "the population has no rows to reuse"},
-      {fresh_batches, {&one_hot}, "fresh labels are ±1; use \"logistic\""},
       {fresh_batches, {&data_file}, "only generated rows can be fresh"},
       {linearised,
        {&unequal_decay},
@@ -270,8 +303,8 @@ const std::vector<Conflict>& conflicts() {
        {&population, &inhomogeneous},
        "the bounds are for a finite sample, and for the Barron ball of a homogeneous σ"},
       {optimum,
-       {&population, &deep, &one_hot, &several_targets, &inhomogeneous},
-       "its duality is that of two layers with one output and a homogeneous σ, on a finite sample"},
+       {&population, &inhomogeneous},
+       "its duality is that of a homogeneous σ, on a finite sample"},
       {optimum,
        {&frozen_layer, &spherical, &temperature, &path_penalty},
        "training then minimises something other than the loss plus the Barron norm"},
@@ -281,15 +314,46 @@ const std::vector<Conflict>& conflicts() {
 
 std::string setting(const Config& config, const Feature& feature) {
   if (feature.key.empty()) return std::string(feature.words);
-  if (feature.shown != nullptr) return feature.shown(config);
   const auto value = find_option(feature.key).value(config);
   return value ? fmt::format("{} = {}", feature.key, format_value(*value)) : std::string(feature.key);
+}
+
+std::string models_with(bool Capabilities::*capability) {
+  std::vector<std::string_view> nouns;
+  for (const ModelKind& kind : model_kinds()) {
+    if (kind.has.*capability) nouns.push_back(kind.noun);
+  }
+  const std::string_view last = nouns.back();
+  nouns.pop_back();
+  return nouns.empty() ? std::string(last) : fmt::format("{} or {}", fmt::join(nouns, ", "), last);
+}
+
+std::string words_of(const std::vector<const Feature*>& features) {
+  std::string words;
+  for (const Feature* feature : features)
+    words += fmt::format("{}{}", words.empty() ? "" : "; ", feature->words);
+  return words;
+}
+
+std::string table_of(const std::vector<Conflict>& rows) {
+  std::string text = "| This | Does not go with | Because |\n|---|---|---|\n";
+  for (const auto& [subject, obstacles, reason] : rows)
+    text += fmt::format("| {} | {} | {} |\n", subject.words, words_of(obstacles), reason);
+  return text;
+}
+
+// The message begins with the place of a key that the user gave.
+[[noreturn]] void refuse_pair(const Config& config, std::string_view key, std::string_view subject,
+                              const Feature& obstacle, std::string_view reason) {
+  refuse(config, config.origins.contains(std::string(obstacle.key)) ? obstacle.key : key,
+         fmt::format("{} does not go with {}: {}", subject, setting(config, obstacle), reason));
 }
 
 }  // namespace
 
 bool starts_balanced(const Config& config) {
   const Config::Start& start = config.particles;
+  if (has_own_start(config)) return false;
   return start.outer.empty() ? start.scaling == "mean-field" : start.outer == "balanced";
 }
 
@@ -311,26 +375,35 @@ Config for_likeliest_command(const Config& config) {
 
 void refuse_conflicts(const Config& config, Command command) {
   const Run run{config, make_flow(config), method_named(config.solver.method), command};
-  for (const auto& [subject, obstacles, reason] : conflicts()) {
-    for (const Feature* obstacle : obstacles) {
-      if (!subject.holds(run) || !obstacle->holds(run)) continue;
-      // The message begins with the place of a key that the user gave.
-      const bool was_given = config.origins.contains(std::string(obstacle->key));
-      refuse(config, was_given ? obstacle->key : subject.key,
-             fmt::format("{} does not go with {}: {}", setting(config, subject), setting(config, *obstacle),
-                         reason));
+  for (const auto& [capability, features] : needs()) {
+    for (const Feature* feature : features) {
+      if (run.model().*capability || !feature->holds(run)) continue;
+      refuse_pair(config, "network.kind", kind_of(config).noun, *feature,
+                  fmt::format("only {} has that", models_with(capability)));
+    }
+  }
+  for (const auto* table : {&conflicts(), &bounds_of_methods()}) {
+    for (const auto& [subject, obstacles, reason] : *table) {
+      for (const Feature* obstacle : obstacles) {
+        if (subject.holds(run) && obstacle->holds(run))
+          refuse_pair(config, subject.key, setting(config, subject), *obstacle, reason);
+      }
     }
   }
 }
 
 std::string conflict_table() {
-  std::string text = "| This | Does not go with | Because |\n|---|---|---|\n";
-  for (const auto& [subject, obstacles, reason] : conflicts()) {
-    std::string others;
-    for (const Feature* obstacle : obstacles)
-      others += fmt::format("{}{}", others.empty() ? "" : "; ", obstacle->words);
-    text += fmt::format("| {} | {} | {} |\n", subject.words, others, reason);
-  }
+  return table_of(conflicts());
+}
+
+std::string table_of_method_bounds() {
+  return table_of(bounds_of_methods());
+}
+
+std::string capability_table() {
+  std::string text = "| This | Needs |\n|---|---|\n";
+  for (const auto& [capability, features] : needs())
+    text += fmt::format("| {} | {} |\n", words_of(features), models_with(capability));
   return text;
 }
 

@@ -106,6 +106,15 @@ struct Reader {
     return std::set(names.begin(), names.end()).size() == names.size();
   }
 
+  bool operator()(const Value& value, Config::Dynamics* flow) const {
+    const auto* scalar = std::get_if<Scalar>(&value);
+    flow->temperature_schedule.clear();
+    if (scalar == nullptr || !std::holds_alternative<std::string>(*scalar))
+      return (*this)(value, &flow->temperature);
+    flow->temperature = 1;
+    return read(*scalar, flow->temperature_schedule);
+  }
+
   template <class T>
   bool operator()(const Value& value, T* slot) const {
     const auto* scalar = std::get_if<Scalar>(&value);
@@ -201,6 +210,11 @@ std::optional<Value> Option::value(const Config& config) const {
                    names.insert(names.end(), data->further_targets.begin(), data->further_targets.end());
                    return names;
                  },
+                 [](Config::Dynamics* flow) -> Result {
+                   if (flow->temperature_schedule.empty()) return Scalar(flow->temperature);
+                   if (flow->temperature == 1) return Scalar(flow->temperature_schedule);
+                   return Scalar(fmt::format("{} * ({})", flow->temperature, flow->temperature_schedule));
+                 },
                  []<class T>(std::optional<T>* maybe) { return *maybe ? Scalar(**maybe) : Result(); },
                  []<class T>(std::vector<T>* list) -> Result {
                    if (list->empty()) return {};
@@ -216,8 +230,9 @@ std::optional<Value> Option::value(const Config& config) const {
 }
 
 const char* Option::idleness(const Config& config) const {
+  const ModelKind& own = kind_of(config);
   const auto lists = [&](const ModelKind& kind) { return std::ranges::count(kind.own_keys, key) > 0; };
-  if (std::ranges::any_of(model_kinds(), lists) && !lists(kind_of(config)))
+  if ((std::ranges::any_of(model_kinds(), lists) && !lists(own)) || (needs != nullptr && !(own.has.*needs)))
     return "it is for another network.kind";
   return idle != nullptr ? idle(config) : nullptr;
 }

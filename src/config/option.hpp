@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "config/model_kind.hpp"
 #include "rhoflow/config.hpp"
 
 namespace rhoflow {
@@ -17,11 +18,12 @@ using Scalar = std::variant<bool, Index, double, std::string>;
 using List = std::vector<Scalar>;
 using Value = std::variant<Scalar, List, std::vector<List>>;
 
-/// The member of Config that holds a key. `data.target` is two members of Config::Data.
+/// The member of Config that holds a key. `data.target` is two members of Config::Data, and
+/// `flow.temperature` two of Config::Dynamics.
 using Slot =
     std::variant<bool*, std::optional<bool>*, Index*, std::optional<Index>*, double*, std::optional<double>*,
                  std::string*, std::filesystem::path*, std::vector<std::string>*, std::vector<double>*,
-                 std::vector<Labels>*, std::vector<std::vector<double>>*, Config::Data*>;
+                 std::vector<Labels>*, std::vector<std::vector<double>>*, Config::Data*, Config::Dynamics*>;
 
 /// What a number, or each number of a list, must be.
 struct Range {
@@ -49,6 +51,8 @@ struct Option {
   /// Why the key has no effect in a run, or nullptr if it has one.
   const char* (*idle)(const Config&) = nullptr;
   std::string_view help;
+  /// It has no effect on a model without this.
+  bool Capabilities::*needs = nullptr;
 
   /// The parts of the key before and after its first dot. A key at the top level has no section.
   std::string_view section() const { return key.substr(0, key == name() ? 0 : key.find('.')); }
@@ -76,6 +80,13 @@ bool is_given(const Config& config, std::string_view key);
 
 /// Below this tolerance, rounding in single precision would decide the steps.
 inline constexpr double least_single_tolerance = 1e-6;
+
+/// Fills in the keys that follow from others, or from the caller's own code: `solver.until` from
+/// `solver.steps`, `network.kind` and `particles.init`.
+void settle_keys(Config& config);
+
+/// Whether the particles start from a law that is code: the caller's own, or that of the caller's model.
+bool has_own_start(const Config& config);
 
 /// As TOML.
 std::string format_value(const Value& value);

@@ -63,6 +63,19 @@ const char* needs_generated_start(const Config& config) {
   return config.particles.file.empty() ? nullptr : "the particles come from a file";
 }
 
+const char* needs_usual_law(const Config& config) {
+  return has_own_start(config) ? "the starting law is your own" : needs_generated_start(config);
+}
+
+const char* needs_choice_of_law(const Config& config) {
+  const bool has_choice = kind_of(config).has.particle_starts || has_own_start(config);
+  return has_choice ? needs_generated_start(config) : "it is for another network.kind";
+}
+
+const char* needs_fixed_step(const Config& config) {
+  return config.has_fixed_step() ? nullptr : "the method is adaptive";
+}
+
 const char* needs_one_width(const Config& config) {
   if (!config.network.hidden.empty() && find_option("network.hidden").applies(config))
     return "network.hidden gives the widths";
@@ -94,7 +107,7 @@ const char* needs_generated_teacher(const Config& config) {
 
 const char* needs_drawn_start(const Config& config) {
   return config.particles.init == "teacher" ? "the particles are drawn from the teacher"
-                                            : needs_generated_start(config);
+                                            : needs_usual_law(config);
 }
 
 const char* needs_batches(const Config& config) {
@@ -107,7 +120,7 @@ const char* needs_adam(const Config& config) {
 
 const char* needs_descent(const Config& config) {
   if (method_named(config.solver.method).has_moments) return "adam has solver.beta1 instead";
-  return config.has_fixed_step() ? nullptr : "the method is adaptive";
+  return needs_fixed_step(config);
 }
 
 const char* needs_chance(const Config& config) {
@@ -166,7 +179,9 @@ std::vector<Option> data_file_options() {
       {KEY(data.standardize), .preset = false,
        .help = "Give each input and each target mean 0 and variance 1 over the training rows. Class labels "
                "are left alone, and a constant column becomes 0."},
-      {KEY(data.bias), .otherwise = "true for a table, else false; with a particle file, what fits its width",
+      {KEY(data.bias),
+       .otherwise =
+           "true for a table, else false; with a particle file, what fits its width; false for a `Neuron`",
        .help = "Append a constant input of 1, so that the last component of Θ is a bias."},
       {KEY(data.test_file), .excludes = {"data.test_fraction", "data.test_samples"}, .idle = needs_sample,
        .help = "A table of test rows, with the columns of `data.file`."},
@@ -272,8 +287,9 @@ std::vector<Option> network_options() {
       {KEY(network.kind),
        .otherwise = "two-layer; perceptron with `network.hidden`, `network.file` or several outputs",
        .choices = kinds,
-       .help = "The model: the mean-field network of two layers, a perceptron of any depth, or a mean-field "
-               "ResNet."},
+       .help =
+           "The model: the mean-field network of two layers, a perceptron of any depth, a mean-field "
+           "ResNet, or a [`Neuron` or `MeanField` of your own](../guides/own-model.md), which sets this."},
       {KEY(network.hidden), .otherwise = "one layer of `particles.count`", .range = whole(1, max_dimension),
        .help = "The widths of a perceptron's hidden layers."},
       {KEY(network.parameterisation), .preset = "maximal-update"s,
@@ -317,10 +333,13 @@ std::vector<Option> start_options() {
       {KEY(particles.count), .preset = Index{500}, .range = whole(1, max_particles), .idle = needs_one_width,
        .help =
            "The width m: the number of particles, which are the neurons. `limit` chooses its own widths."},
-      {KEY(particles.init), .preset = "gaussian"s, .choices = {"gaussian", "sphere", "quadrature", "teacher"},
-       .idle = needs_generated_start,
+      {KEY(particles.init), .preset = "gaussian"s,
+       .choices = {"gaussian", "sphere", "quadrature", "teacher", "own", "own-quadrature"},
+       .idle = needs_choice_of_law,
        .help = "The inner weights Θ start Gaussian, uniform on a sphere, evenly spread on it (a quadrature), "
-               "or as a draw from the teacher's neurons."},
+               "or as a draw from the teacher's neurons. With a [starting law of your own]"
+               "(../guides/own-model.md) it becomes `own`, for independent draws, or from `quadrature` "
+               "`own-quadrature`, for scrambled Sobol points."},
       {KEY(particles.scale), .preset = 1.0, .range = {.least = 1e-100, .most = 1e50},
        .idle = needs_drawn_start,
        .help = "The root mean square of ‖Θ‖ at the start; in a ResNet, that of ‖w‖ and of ‖a‖."},
@@ -328,18 +347,16 @@ std::vector<Option> start_options() {
        .idle = needs_generated_start,
        .help = "Each particle's mass μ is 1/m in the mean-field scaling, and 1 in the conventional one."},
       {KEY(particles.outer), .otherwise = "balanced; gaussian in the conventional scaling",
-       .choices = {"balanced", "sign", "positive", "gaussian"}, .idle = needs_generated_start,
+       .choices = {"balanced", "sign", "positive", "gaussian"}, .idle = needs_usual_law,
        .help =
            "The outer weights θ start as ±‖Θ‖ in turn, as ±c in turn, as +c, or from N(0, c²), where c is "
            "`particles.outer_scale`."},
       {KEY(particles.outer_scale), .otherwise = "1; 1/√m in the conventional scaling",
        .range = {.most = 1e50},
        .idle =
-           [](const Config& c) {
-             return starts_balanced(c) ? "the start is balanced" : needs_generated_start(c);
-           },
+           [](const Config& c) { return starts_balanced(c) ? "the start is balanced" : needs_usual_law(c); },
        .help = "The size of the outer weights in a start that is not balanced."},
-      {KEY(particles.paired), .preset = false, .idle = needs_generated_start,
+      {KEY(particles.paired), .preset = false, .idle = needs_usual_law,
        .help = "Each second particle is the one before with θ negated, so that f starts at 0."},
       {KEY(particles.output_scale), .preset = 1.0, .range = moderate,
        .help = "Multiplies every mass, and so f and the kernels. A large value makes the flow lazy."},
@@ -352,26 +369,37 @@ std::vector<Option> start_options() {
 }
 
 std::vector<Option> flow_options() {
+  static const std::string loss_rule =
+      fmt::format("one of \"{}\", or a formula in r or in margin", fmt::join(loss_names(), "\", \""));
   return {
       {KEY(flow.weight_decay), .preset = 0.0,
        .help = "The weight decay κ. With two layers it adds (κ/2) Σ μ (θ² + ‖Θ‖²) to the objective J."},
       {KEY(flow.train), .preset = "both"s, .choices = {"both", "inner", "outer"},
-       .help = "The layers that move. A frozen layer does not count in the penalty."},
+       .help =
+           "The layers that move. A frozen layer does not count in the penalty. In a perceptron the outer "
+           "layer is the last, and all the others are inner.",
+       .needs = &Capabilities::layers},
       {KEY(flow.inner_rate), .preset = 1.0, .range = moderate,
        .idle = [](const Config& c) { return c.flow.train == "outer" ? "that layer is frozen" : nullptr; },
-       .help = "The learning rate of the inner layer. It multiplies dΘ/dt, weight decay included."},
+       .help = "The learning rate of the inner layer. It multiplies dΘ/dt, weight decay included.",
+       .needs = &Capabilities::layers},
       {KEY(flow.outer_rate), .preset = 1.0, .range = moderate,
        .idle = [](const Config& c) { return c.flow.train == "inner" ? "that layer is frozen" : nullptr; },
-       .help = "The learning rate of the outer layer. It multiplies dθ/dt, weight decay included."},
+       .help = "The learning rate of the outer layer. It multiplies dθ/dt, weight decay included.",
+       .needs = &Capabilities::layers},
       {KEY(flow.spherical), .preset = false,
        .idle =
            [](const Config& c) { return c.flow.train == "outer" ? "the inner layer is frozen" : nullptr; },
        .help = "Keep each ‖Θ‖ as it starts, by projecting dΘ/dt on the sphere. Weight decay then acts on θ "
                "alone."},
-      {KEY(flow.loss), .preset = "squared"s, .choices = loss_names(),
-       .help = "The loss of a row: ½ (y − f)², log(1 + exp(−y f)) for two classes, or the cross-entropy for "
-               "any number of classes."},
-      {KEY(flow.activation), .preset = "relu"s, .takes = activation_rule(false), .help = "The activation σ."},
+      {KEY(flow.loss), .preset = "squared"s, .takes = loss_rule,
+       .help =
+           "The loss of a row: ½ (y − f)², log(1 + exp(−y f)) for two classes, or the cross-entropy for "
+           "any number of classes. Or a [formula](formulas.md) in r = y − f, such as `\"log(cosh(r))\"`, or "
+           "for two classes in the margin y f, such as `\"exp(-margin)\"`.",
+       .needs = &Capabilities::data},
+      {KEY(flow.activation), .preset = "relu"s, .takes = activation_rule(false), .help = "The activation σ.",
+       .needs = &Capabilities::layers},
       {KEY(flow.leak), .preset = 0.01, .range = {.least = -1, .most = 1},
        .idle =
            [](const Config& c) {
@@ -387,13 +415,21 @@ std::vector<Option> flow_options() {
              return function_named(c.flow.activation).has_width ? nullptr : "the activation is not blob";
            },
        .help = "The standard deviation, in each component, of the Gaussian activation `blob`."},
-      {KEY(flow.temperature), .preset = 0.0, .range = moderate_or_zero,
+      {.key = "flow.temperature",
+       .slot = [](Config& config) -> Slot { return &config.flow; },
+       .preset = 0.0,
+       .range = moderate_or_zero,
+       .takes = "a number from 0 to 1e+12, or a formula in t",
        .help = "The temperature T of mean-field Langevin dynamics, which adds √(2T · rate) dB to each "
                "trained weight. Needs `solver.step`."},
       {KEY(flow.path_penalty), .preset = 0.0, .range = moderate_or_zero,
        .help = "Adds this multiple of the path norm √(Σ μ · Σ μ θ² ‖Θ‖₁²) to the objective J. Needs "
                "`solver.step`."},
   };
+}
+
+const char* takes_no_steps(const Config& config) {
+  return seeks_gibbs_state(config) ? "the Gibbs state is that of infinitely short steps" : needs_fixed_step(config);
 }
 
 std::vector<Option> solver_options() {
@@ -409,15 +445,18 @@ std::vector<Option> solver_options() {
        .help =
            "The precision of the products and activations in a solver's steps. The state, the sums over "
            "rows and the frames are always in double, as are the GPU and the methods that only two layers "
-           "have. `auto` takes single for a large adaptive run whose tolerance and data allow it."},
-      {KEY(solver.step), .range = positive,
-       .idle =
-           [](const Config& c) {
-             if (seeks_gibbs_state(c)) return "the Gibbs state is that of infinitely short steps";
-             return c.has_fixed_step() ? nullptr : "the method is adaptive";
-           },
+           "have. `auto` takes single for a large adaptive run whose tolerance and data allow it.",
+       .needs = &Capabilities::layers},
+      {KEY(solver.step), .range = positive, .idle = takes_no_steps,
        .help = "The step, or learning rate, of `euler`, `sgd` and `adam`, which need one. Each step adds it "
                "to the time."},
+      {KEY(solver.schedule), .takes = "a formula in t", .idle = takes_no_steps,
+       .help =
+           "Multiplies the step that starts at the time t, as a scheduler does PyTorch's learning rate. The "
+           "clock still advances by `solver.step`, so step k starts at t = k · `solver.step`."},
+      {KEY(solver.steps), .range = whole(0, 10'000'000'000'000), .excludes = {"solver.until"},
+       .help =
+           "The number of steps of discrete training, which then ends at that multiple of `solver.step`."},
       {KEY(solver.batch), .otherwise = "32; for `adam`, no batches", .range = whole(1, max_rows),
        .idle = needs_batches,
        .help = "The number of rows in each step's batch. `adam` takes batches only if this or "
@@ -448,6 +487,7 @@ std::vector<Option> solver_options() {
        .help = "Measure the error of f in every frame, by a second integration, and repeat the run at a "
                "tighter tolerance until that error is within 10 times `solver.tolerance`."},
       {KEY(solver.until), .preset = 100.0, .range = {.infinity = "stationary"},
+       .idle = [](const Config& c) { return c.solver.steps ? "solver.steps gives the end" : nullptr; },
        .help = "The time at which the run ends. `\"stationary\"` runs until the weights are at rest. At a "
                "temperature, `limit` then gives the Gibbs state."},
       {KEY(solver.stationary_tolerance), .preset = 1e-7, .range = {.least = 1e-14, .most = 0.1},
@@ -531,6 +571,12 @@ const std::vector<Option>& options() {
                              teacher_options(), network_options(), start_options(), flow_options(),
                              solver_options(), output_options(), limit_options()}) {
       joined.insert(joined.end(), part.begin(), part.end());
+    }
+    for (Option& option : joined) {
+      const bool is_of_points =
+          option.key.starts_with("output.kernel_") || option.key == "output.points_file";
+      if (option.section() == "data" || option.section() == "teacher" || is_of_points)
+        option.needs = &Capabilities::data;
     }
     return joined;
   }();

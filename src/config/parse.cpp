@@ -117,8 +117,9 @@ void apply_override(Config& config, const std::string& setting, const std::strin
 }
 
 Config parse_config(std::string_view text, const std::vector<std::string>& overrides,
-                    const std::string& source, const fs::path& folder) {
+                    const std::string& source, const fs::path& folder, const Own& own) {
   Config config;
+  config.own = own;
   try {
     read_table(config, toml::parse(text), "", source, folder);
   } catch (const toml::parse_error& error) {
@@ -126,12 +127,13 @@ Config parse_config(std::string_view text, const std::vector<std::string>& overr
         fmt::format("{}:{}: not valid TOML: {}", source, error.source().begin.line, error.description()));
   }
   for (const std::string& setting : overrides) apply_override(config, setting, parameter("overrides"));
+  settle_keys(config);
   snap_times_to_end(config);
   check(for_likeliest_command(config));
   return config;
 }
 
-Config load_config(const fs::path& file, const std::vector<std::string>& overrides) {
+Config load_config(const fs::path& file, const std::vector<std::string>& overrides, const Own& own) {
   std::ifstream stream(file, std::ios::binary);
   std::string text(largest_run_file + 1, '\0');
   stream.read(text.data(), std::ssize(text));
@@ -141,7 +143,7 @@ Config load_config(const fs::path& file, const std::vector<std::string>& overrid
   if (!stream.eof())
     throw InputError(fmt::format("{}: a run file is TOML text of at most 4 MB", file.string()));
   text.resize(stream.gcount());
-  return parse_config(text, overrides, file.string(), file.parent_path());
+  return parse_config(text, overrides, file.string(), file.parent_path(), own);
 }
 
 }  // namespace rhoflow

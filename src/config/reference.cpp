@@ -45,8 +45,10 @@ std::string method_table() {
 
 std::string model_table() {
   std::string text = "| `network.kind` | Its own keys |\n|---|---|\n";
-  for (const ModelKind& kind : model_kinds())
-    text += fmt::format("| `{}` | `{}` |\n", kind.name, fmt::join(kind.own_keys, "`, `"));
+  for (const ModelKind& kind : model_kinds()) {
+    if (!kind.own_keys.empty())
+      text += fmt::format("| `{}` | `{}` |\n", kind.name, fmt::join(kind.own_keys, "`, `"));
+  }
   return text;
 }
 
@@ -79,12 +81,15 @@ std::string conflict_reference() {
       "# What goes with what\n\n`rhoflow keys --conflicts` prints this page.\n\n"
       "## Methods\n\nThese are the values of `solver.method`, beside `auto`, which chooses among "
       "them.\n\n{}\n"
+      "A method is refused where it does not apply. `auto` solves each of these problems.\n\n{}\n"
+      "## What each model has\n\nEvery model has whatever is not listed here. A key is refused for a model "
+      "that lacks what it asks for.\n\n{}\n"
       "## Keys of one model\n\nThese keys have an effect only on the models that list them.\n\n{}\n"
       "## What is refused\n\nEach pair is refused before any work starts, with this reason. The "
       "[keys](keys.md) that exclude or need others say so themselves. "
       "A few refusals depend on the data, on the growth of the activation or on MPI, and are in the "
       "guides.\n\n{}",
-      method_table(), model_table(), conflict_table());
+      method_table(), table_of_method_bounds(), capability_table(), model_table(), conflict_table());
 }
 
 }  // namespace rhoflow

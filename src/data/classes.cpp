@@ -58,12 +58,12 @@ Names choose_classes(const Names& present, const Config& config) {
     if (present == Names{"1"} || present == Names{"-1"}) return {"-1", "1"};
     refuse(config, "flow.loss",
            present.size() == 1
-               ? fmt::format("flow.loss = \"logistic\" needs two labels, and every row has {}",
+               ? fmt::format("flow.loss = \"{}\" needs two labels, and every row has {}", config.flow.loss,
                              quote(present[0]))
-               : fmt::format("flow.loss = \"logistic\" needs two labels, and the target has {}; use "
+               : fmt::format("flow.loss = \"{}\" needs two labels, and the target has {}; use "
                              "\"softmax\", or choose two, "
                              "as in data.classes = [{}, {}]",
-                             present.size(), quote(present[0]), quote(present[1])));
+                             config.flow.loss, present.size(), quote(present[0]), quote(present[1])));
   }
   if (groups.size() < 2 || (groups.size() > 2 && !is_one_hot(config))) {
     refuse(config, "data.classes",
@@ -90,11 +90,6 @@ Names choose_classes(const Names& present, const Config& config) {
 
 bool has_classes(const Config& config) {
   return loss_function(loss_named(config.flow.loss)).classifies || !config.data.classes.empty();
-}
-
-bool is_one_hot(const Config& config) {
-  const LossFunction& loss = loss_function(loss_named(config.flow.loss));
-  return loss.is_one_hot || (!loss.classifies && config.data.classes.size() > 2 && !config.data.file.empty());
 }
 
 Names listed_labels(const Config& config) {

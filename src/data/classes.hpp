@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "config/model_kind.hpp"
 #include "data/source.hpp"
 #include "rhoflow/config.hpp"
 
@@ -10,9 +11,6 @@ namespace rhoflow {
 
 /// Whether a file's targets are labels, as the loss or `data.classes` may say.
 bool has_classes(const Config& config);
-
-/// Whether each class has an output, whose target is 1 on its rows and 0 elsewhere. Otherwise two are ±1.
-bool is_one_hot(const Config& config);
 
 /// Every label that `data.classes` lists.
 std::vector<std::string> listed_labels(const Config& config);

@@ -2,7 +2,7 @@
 
 #include "data/source.hpp"
 #include "rhoflow/config.hpp"
-#include "rhoflow/problem.hpp"
+#include "rhoflow/data.hpp"
 
 namespace rhoflow {
 

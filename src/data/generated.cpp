@@ -57,8 +57,17 @@ Matrix generate_inputs(const Config::Data& data, Index count, Purpose purpose) {
   return draw_inputs(data, count, data.seed, purpose).inputs;
 }
 
-void take_signs(Sample& sample) {
-  sample.targets = sample.targets.unaryExpr([](double target) { return target > 0 ? 1.0 : -1.0; });
+void take_classes(Sample& sample, const Config::Data& keys, const std::vector<std::string>& classes,
+                  Index outputs) {
+  Vector labels = sample.targets;
+  if (outputs == 1 || labeller_of(keys) != Labeller::components)
+    labels = labels.unaryExpr([](double target) { return target > 0 ? 1.0 : -1.0; });
+  sample.targets = outputs == 1 ? labels : Vector::Zero(labels.size() * outputs);
+  for (Index i = 0; outputs > 1 && i < labels.size(); ++i) {
+    // Adding 0 turns −0 into 0.
+    const Index place = std::ranges::find(classes, fmt::format("{}", labels[i] + 0.0)) - classes.begin();
+    sample.targets[i * outputs + place] = 1;
+  }
 }
 
 Index fresh_test_rows(const Config& config) {
@@ -80,9 +89,6 @@ Source generate_source(const Config& config, const Data& problem) {
   if (!loss_function(loss_named(config.flow.loss)).classifies) return source;
   // A mixture may have more classes than two.
   const bool has_own_classes = is_one_hot(config) && labeller_of(data) == Labeller::components;
-  for (std::optional<Sample>* sample : {&source.train, &source.test}) {
-    if (*sample && !has_own_classes) take_signs(**sample);
-  }
   source.classes = {"-1", "1"};
   if (has_own_classes) {
     source.classes.clear();
@@ -93,7 +99,8 @@ Source generate_source(const Config& config, const Data& problem) {
           "flow.loss = \"softmax\" needs two or more different data.mixture.labels, and no data.noise");
   }
   for (std::optional<Sample>* sample : {&source.train, &source.test}) {
-    if (*sample && is_one_hot(config)) classify(**sample, {}, source.classes, config);
+    if (*sample)
+      take_classes(**sample, data, source.classes, is_one_hot(config) ? std::ssize(source.classes) : 1);
   }
   return source;
 }

@@ -41,8 +41,10 @@ class RowGenerator {
   std::optional<Formula> formula_;  ///< Parsed when it is first needed.
 };
 
-/// Turns generated targets into labels: their signs, and −1 at 0.
-void take_signs(Sample& sample);
+/// Turns generated targets into those of `classes`, with one output or with one for each. A row's class is
+/// the sign of its target, and −1 at 0; but with several outputs, that of a labelled mixture is its label.
+void take_classes(Sample& sample, const Config::Data& keys, const std::vector<std::string>& classes,
+                  Index outputs);
 
 /// The number of fresh test rows that generated data gets.
 Index fresh_test_rows(const Config& config);

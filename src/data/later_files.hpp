@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "rhoflow/config.hpp"
-#include "rhoflow/problem.hpp"
+#include "rhoflow/data.hpp"
 #include "table/table.hpp"
 
 // Files that are read after the training file, and in its light: targets, test rows and new inputs.

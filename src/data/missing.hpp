@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "rhoflow/problem.hpp"
+#include "rhoflow/data.hpp"
 
 namespace rhoflow {
 

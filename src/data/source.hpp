@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "rhoflow/problem.hpp"
+#include "rhoflow/data.hpp"
 
 namespace rhoflow {
 

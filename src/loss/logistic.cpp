@@ -20,15 +20,17 @@ Misfit misfit(const Eigen::Ref<const Vector>& targets, const Vector& function, I
 
 }  // namespace
 
-extern constinit const LossFunction logistic_loss{
-    .name = "logistic",
-    .misfit = misfit,
-    .curvature = [](const Vector& residual) -> Vector {
-      return residual.array().abs() * (1 - residual.array().abs());
-    },
-    .sensitivity = [](double loss, double error) { return std::min(loss * std::expm1(error), error); },
-    .target_per_residual = 2,
-    .classifies = true,
-    .has_exponential_tail = true};
+LossFunction logistic_loss() {
+  return {
+      .name = "logistic",
+      .misfit = misfit,
+      .curvature = [](const Vector& /*targets*/, const Vector& residual, const auto& /*function*/) -> Vector {
+        return residual.array().abs() * (1 - residual.array().abs());
+      },
+      .sensitivity = [](double loss, double error) { return std::min(loss * std::expm1(error), error); },
+      .classifies = true,
+      .has_exponential_tail = true,
+      .falls_for_ever = true};
+}
 
 }  // namespace rhoflow

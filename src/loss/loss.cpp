@@ -1,28 +1,43 @@
 #include "loss/loss.hpp"
 
+#include <algorithm>
 #include <array>
-
-#include "support/named.hpp"
+#include <map>
+#include <mutex>
 
 namespace rhoflow {
+namespace {
 
 // The default comes first.
-constexpr std::array losses{
-    RHOFLOW_ROW(LossFunction, squared_loss),
-    RHOFLOW_ROW(LossFunction, logistic_loss),
-    RHOFLOW_ROW(LossFunction, softmax_loss),
-};
+const std::array<LossFunction, 3>& named_losses() {
+  static const std::array losses{squared_loss(), logistic_loss(), softmax_loss()};
+  return losses;
+}
+
+}  // namespace
 
 const LossFunction& loss_function(Loss loss) {
-  return *losses.at(loss.row);
+  return loss.function != nullptr ? *loss.function : named_losses().front();
 }
 
 Loss loss_named(std::string_view name) {
-  return {static_cast<int>(place_of(name, loss_names(), "loss"))};
+  const auto* named = std::ranges::find(named_losses(), name, &LossFunction::name);
+  if (named == named_losses().begin()) return {};
+  if (named != named_losses().end()) return {named};
+
+  // The text determines the loss, so the process keeps each for all its runs.
+  static std::mutex mutex;
+  static std::map<std::string, LossFunction, std::less<>> tabulated;
+  const std::lock_guard lock(mutex);
+  auto found = tabulated.find(name);
+  if (found == tabulated.end()) found = tabulated.emplace(name, tabulated_loss(std::string(name))).first;
+  return {&found->second};
 }
 
 std::vector<std::string_view> loss_names() {
-  return names_in(losses);
+  std::vector<std::string_view> names;
+  for (const LossFunction& loss : named_losses()) names.emplace_back(loss.name);
+  return names;
 }
 
 }  // namespace rhoflow

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <functional>
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include "rhoflow/problem.hpp"
+#include "rhoflow/data.hpp"
+#include "rhoflow/flow.hpp"
 
 namespace rhoflow {
 
@@ -17,25 +20,36 @@ struct Misfit {
 
 /// A loss ℓ(y, f), for a panel of rows at a time. Other code asks for its properties, and never for its name.
 struct LossFunction {
-  std::string_view name;
+  std::string name;  ///< As `flow.loss` has it.
   /// Both hold the outputs of each row in turn.
-  Misfit (*misfit)(const Eigen::Ref<const Vector>& targets, const Vector& function, Index outputs);
-  /// ∂²ℓ/∂f² on each row, from its residual.
-  Vector (*curvature)(const Vector& residual);
+  std::function<Misfit(const Eigen::Ref<const Vector>& targets, const Vector& function, Index outputs)>
+      misfit;
+  /// ∂²ℓ/∂f² on each row, which is negative where ℓ is not convex. It asks for f only if the residual does
+  /// not tell.
+  std::function<Vector(const Vector& targets, const Vector& residual,
+                       const std::function<Vector()>& function)>
+      curvature;
   /// The most that an error of this root mean square in f changes a mean loss of this size.
-  double (*sensitivity)(double loss, double error);
-  double target_per_residual = 1;  ///< y over the residual of f = 0.
+  std::function<double(double loss, double error)> sensitivity;
 
   bool is_quadratic = false;  ///< r = y − f, so that kernel regression and closed forms apply.
   bool classifies = false;    ///< Its targets are labels.
   bool is_one_hot = false;    ///< It has an output for each class. Otherwise two classes are ±1.
-  /// ℓ and r fall as e^(−yf). So there may be no minimum, and errors count relative to r, however small it
+  /// ℓ and r fall as e^(−yf). So errors count relative to r, however small it
   /// is.
   bool has_exponential_tail = false;
+  bool falls_for_ever = false;  ///< As the margin grows, so that there may be no minimum.
+  bool has_kink = false;        ///< r jumps, as at a hinge.
 };
 
+LossFunction squared_loss();
+LossFunction logistic_loss();
+LossFunction softmax_loss();
+/// A formula in r or in margin, or what loss_key() gave. Throws InputError.
+LossFunction tabulated_loss(const std::string& text);
+
 const LossFunction& loss_function(Loss loss);
-/// By its name in a run file.
+/// By its text in a run file: one of loss_names(), a formula, or what loss_key() gave. Throws InputError.
 Loss loss_named(std::string_view name);
 std::vector<std::string_view> loss_names();
 
@@ -44,7 +58,14 @@ inline Misfit misfit_of(Loss loss, const Eigen::Ref<const Vector>& targets, cons
   return loss_function(loss).misfit(targets, function, outputs);
 }
 
-/// The same for a network on a sample.
+/// LossFunction::curvature for a network that has this residual on a sample.
+inline Vector curvature_of(const Flow& flow, const Sample& sample, const Vector& residual,
+                           const std::function<ParticleView()>& particles) {
+  return loss_function(flow.loss).curvature(
+      sample.targets, residual, [&] { return network(particles(), sample.inputs, flow.activation); });
+}
+
+/// misfit_of() for a network on a sample.
 inline Misfit misfit_of(const Flow& flow, const Sample& sample, ParticleView particles) {
   return misfit_of(flow.loss, sample.targets, network(particles, sample.inputs, flow.activation));
 }

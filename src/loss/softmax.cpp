@@ -29,14 +29,16 @@ Misfit misfit(const Eigen::Ref<const Vector>& targets, const Vector& function, I
 
 }  // namespace
 
-extern constinit const LossFunction softmax_loss{
-    .name = "softmax",
-    .misfit = misfit,
-    .curvature = nullptr,
-    .sensitivity = [](double loss,
-                      double error) { return std::min(loss * std::expm1(2 * error), 2 * error); },
-    .classifies = true,
-    .is_one_hot = true,
-    .has_exponential_tail = true};
+LossFunction softmax_loss() {
+  return {.name = "softmax",
+          .misfit = misfit,
+          .curvature = nullptr,
+          .sensitivity = [](double loss,
+                            double error) { return std::min(loss * std::expm1(2 * error), 2 * error); },
+          .classifies = true,
+          .is_one_hot = true,
+          .has_exponential_tail = true,
+          .falls_for_ever = true};
+}
 
 }  // namespace rhoflow

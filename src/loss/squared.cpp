@@ -14,11 +14,13 @@ Misfit misfit(const Eigen::Ref<const Vector>& targets, const Vector& function, I
 
 }  // namespace
 
-extern constinit const LossFunction squared_loss{
-    .name = "squared",
-    .misfit = misfit,
-    .curvature = [](const Vector& residual) -> Vector { return Vector::Ones(residual.size()); },
-    .sensitivity = [](double loss, double error) { return error * (std::sqrt(2 * loss) + error / 2); },
-    .is_quadratic = true};
+LossFunction squared_loss() {
+  return {.name = "squared",
+          .misfit = misfit,
+          .curvature = [](const Vector& /*targets*/, const Vector& residual,
+                          const auto& /*function*/) -> Vector { return Vector::Ones(residual.size()); },
+          .sensitivity = [](double loss, double error) { return error * (std::sqrt(2 * loss) + error / 2); },
+          .is_quadratic = true};
+}
 
 }  // namespace rhoflow

@@ -24,7 +24,9 @@ Training settle_training(const Config& config, const Data& data) {
                     .momentum = find_option("solver.momentum").applies(config) ? keys.momentum : 0,
                     .beta1 = keys.beta1,
                     .beta2 = keys.beta2,
-                    .epsilon = keys.epsilon};
+                    .epsilon = keys.epsilon,
+                    .schedule = keys.schedule,
+                    .temperature_schedule = config.flow.temperature_schedule};
   const bool asks_for_batches = keys.batch || !keys.sampling.empty();
   const Method& method = method_named(keys.method);
   if (!method.takes_batches || (method.has_moments && !asks_for_batches)) return training;
@@ -62,7 +64,8 @@ Sample Batches::of_step(Index step) {
     // They follow the run's seed, not the data's.
     Sample fresh = generator_.rows(training_.batch,
                                    {training_.seed, Purpose::fresh_inputs, Purpose::fresh_labels, step});
-    if (training_.classifies) take_signs(fresh);
+    if (training_.classifies)
+      take_classes(fresh, training_.data, data_.encoding.classes, data_.encoding.outputs());
     encode(fresh, data_.encoding);
     return fresh;
   }

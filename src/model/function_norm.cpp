@@ -17,6 +17,7 @@ double size_of(const Vector& values) {
 }  // namespace
 
 double least_size_of_function(const Model& model) {
+  if (const double size = size_of(model.start()); !model.data().has_inputs() && size > 0) return size;
   const std::optional<Sample>& train = model.data().train;
   const bool has_zero_target = train && train->targets.isZero(0);
   const double first = has_zero_target ? size_of(model.function(model.start(), train->inputs)) : 0;
@@ -41,6 +42,7 @@ FunctionNorm::FunctionNorm(const Model& model, Matrix fresh_points, Index most_r
 }
 
 FunctionNorm::Values FunctionNorm::values(const Vector& weights) const {
+  if (!model_.data().has_inputs()) return {{}, weights};
   const std::optional<Sample>& train = model_.data().train;
   if (rows_.rows() > 0) {
     Vector on_rows = model_.function(weights, rows_);

@@ -10,7 +10,8 @@ namespace rhoflow {
 double least_size_of_function(const Model& model);
 
 /// Compares networks by their f. A fit comes to interpolate the training rows whatever path it took, so f is
-/// also compared on fresh points. The model must outlive this.
+/// also compared on fresh points. A model that has no f is compared by its weights. The model must outlive
+/// this.
 class FunctionNorm {
  public:
   struct Values {

@@ -2,12 +2,20 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include "data/encoding.hpp"
 #include "rhoflow/errors.hpp"
 #include "rhoflow/predict.hpp"
 #include "support/parameter.hpp"
+#include "support/random.hpp"
 
 namespace rhoflow {
+
+Vector Model::noise_pattern() const {
+  return start().unaryExpr([](double weight) {
+    return 2 * Random(std::bit_cast<Index>(std::abs(weight)), Purpose::companion).uniform() - 1;
+  });
+}
 
 Prediction Model::regress(const RunFile& file, double /*time*/, const Vector& /*weights*/,
                           const Matrix& /*inputs*/, const PredictOptions& options) const {
@@ -17,10 +25,12 @@ Prediction Model::regress(const RunFile& file, double /*time*/, const Vector& /*
 
 std::string describe(const Model& model) {
   const Data& data = model.data();
-  return fmt::format("{} of {}; dimension {} {}; {}",
-                     data.train ? fmt::format("{} rows", data.train->size()) : "the Gaussian population",
-                     describe_columns(data.encoding), data.input_dim(),
-                     data.encoding.bias ? "with a bias" : "with no bias", model.outline());
+  if (!data.has_inputs()) return model.outline();
+  return fmt::format(
+      "{} of {}; dimension {} {}; {}",
+      data.is_population() ? "the Gaussian population" : fmt::format("{} rows", data.train->size()),
+      describe_columns(data.encoding), data.input_dim(), data.encoding.bias ? "with a bias" : "with no bias",
+      model.outline());
 }
 
 }  // namespace rhoflow

@@ -17,6 +17,7 @@
 
 namespace rhoflow {
 
+class OutputFile;
 class RunFile;
 struct Monitor;
 struct Prediction;
@@ -28,6 +29,12 @@ struct Traits {
   Scales scales;
   bool has_kinks = false;    ///< Whether the velocity jumps.
   double velocity_cost = 0;  ///< The rough number of multiplications in one evaluation of it.
+};
+
+/// A model's particles as observables see them.
+struct Cloud {
+  Matrix weights;  ///< A row for each.
+  Vector mass;
 };
 
 /// A kind of file that `export` can write.
@@ -57,7 +64,8 @@ class Model {
   virtual std::string outline() const = 0;
   virtual std::vector<std::pair<std::string, Index>> sizes() const = 0;
 
-  /// f at each row of `inputs`, in the flow's units: the outputs of each row in turn.
+  /// f at each row of `inputs`, in the flow's units: the outputs of each row in turn. It is asked
+  /// only of a model whose data has inputs.
   virtual Vector function(const Vector& weights, const Matrix& inputs) const = 0;
 
   // Integration.
@@ -66,18 +74,23 @@ class Model {
   /// Starts from `weights` at `from.time`, and counts on from `from`.
   virtual std::unique_ptr<Stepper> make_solver(const SolverSettings& settings, const Vector& weights,
                                                const Statistics& from = {}) const = 0;
-  /// A number in [−1, 1] for each weight, alike for weights that the exact flow would never part.
-  virtual Vector noise_pattern() const = 0;
+  /// A number in [−1, 1] for each weight, alike for weights that the exact flow would never part. By default
+  /// those are the weights that start alike, up to signs.
+  virtual Vector noise_pattern() const;
   /// The Hessian of J, or null if the model has none. At rest it leaves out the symmetries of J.
   virtual std::unique_ptr<HessianOperator> hessian(const Vector& /*weights*/, bool /*is_at_rest*/) const {
     return nullptr;
   }
-  /// Null for a model whose runs to rest are refused.
+  /// Null for a model that never runs to rest.
   virtual std::unique_ptr<RestCriteria> rest_criteria() const { return nullptr; }
 
   // Records, and what is made of them.
 
-  virtual std::unique_ptr<Observation> observe(const Config& config) const = 0;
+  /// records(), and the caller's observables.
+  std::unique_ptr<Observation> observe(const Config& config) const;
+  virtual std::unique_ptr<Observation> records(const Config& config) const = 0;
+  /// By default the whole state is one particle.
+  virtual Cloud cloud(const Vector& weights) const { return {weights.transpose(), Vector::Ones(1)}; }
   /// Makes those calls of a Monitor that carry the model's own types.
   virtual void show_start(const Monitor& /*monitor*/, const std::string& /*method*/) const {}
   virtual void show_frame(const Monitor& /*monitor*/, const Progress& /*progress*/,
@@ -106,6 +119,10 @@ std::unique_ptr<Model> make_model(Config& config, const Notes& notes = {},
 
 /// The model of a run, without its input files. `ranks` are those with which the file was opened.
 std::unique_ptr<Model> load_model(const RunFile& file, const Communicator& ranks = Communicator::alone());
+
+/// Throws InputError if the file's model is the caller's own, and `file.own()` has none or another; or if it
+/// is built in, and `file.own()` has one.
+void require_same_model(const OutputFile& file);
 
 /// `50 rows of 5 inputs and the target "y"; dimension 5 with no bias; 200 particles`
 std::string describe(const Model& model);

@@ -8,6 +8,9 @@ namespace rhoflow {
 /// The one record that is the same to the bit on every processor.
 inline constexpr const char* checksum_dataset = "/integrity/checksum";
 
+/// Where the caller's observables are recorded, each under its name.
+inline constexpr const char* observed_group = "/observed/";
+
 /// All that a model records of a run. It measures each frame from the weights alone, so it cannot disturb the
 /// run, and whatever it stored can be checked later.
 class Observation {

@@ -36,7 +36,7 @@ void Layout::reserve_text(std::string path, std::string description, std::size_t
 }
 
 void Layout::name_model(const std::string& kind) {
-  hold_text("/network/kind", {}, "The kind of network: perceptron or resnet", {kind});
+  hold_text("/network/kind", {}, "The kind of model: perceptron, resnet, neuron or mean-field", {kind});
   set_attribute("model", kind);
 }
 

@@ -63,7 +63,7 @@ class Layout {
 
   /// Text for the root of the file.
   void set_attribute(const std::string& name, const std::string& text) { attributes_[name] = text; }
-  /// The kind of a deep network, as a dataset and as an attribute of the root.
+  /// The kind of any model but the two-layer one, as a dataset and as an attribute of the root.
   void name_model(const std::string& kind);
 
   const std::map<std::string, std::string>& attributes() const { return attributes_; }

@@ -21,10 +21,18 @@ class LossDoubt {
         values_(file.values("/diagnostics/" + diagnostic)),
         losses_(diagnostic == "objective" ? file.values("/diagnostics/loss") : values_),
         rows_(file.has("/function/train") ? file.values("/data/targets") : Vector()),
-        outputs_(std::ssize(file.texts("/data/target"))),
-        target_(!rows_.isZero(0) ? rms(rows_) : least_size_of_function(*load_model(file))) {}
+        outputs_(file.has("/data") ? std::ssize(file.texts("/data/target")) : 0),
+        target_(!rows_.isZero(0) ? rms(rows_) : least_size_of_function(*load_model(file))),
+        decay_(file.config().flow.weight_decay) {}
 
   double at(Index frame, double error) const {
+    // Without data the error is that of the particles, and J changes by at most the speed times their move.
+    if (outputs_ == 0) {
+      const Vector weights = file_.slab("/measure/weights", frame);
+      const double length = std::max(target_, rms(weights)) * std::sqrt(file_.shape("/measure/weights")[2]);
+      const double slope = file_.slab("/diagnostics/speed", frame)[0] + decay_ * length;
+      return error * (length * slope + error * std::abs(values_[frame]));
+    }
     const double size =
         rows_.size() > 0 ? std::max(target_, rms(file_.slab("/function/train", frame))) : target_;
     return error * (values_[frame] - losses_[frame]) +
@@ -38,7 +46,7 @@ class LossDoubt {
   const LossFunction& loss_;
   Vector values_, losses_, rows_;
   Index outputs_;
-  double target_;
+  double target_, decay_;
 };
 
 }  // namespace
@@ -105,8 +113,9 @@ std::string reliable_digits(const RunFile& file, const std::string& diagnostic) 
   const double doubt = LossDoubt(file, diagnostic).at(last, error);
   if (doubt == 0) return fmt::format("{:.9g}", value);
   // The last digit may be off by one.
-  const double digits = std::floor(std::log10(value)) + 1 - std::ceil(std::log10(doubt));
+  const double digits = std::floor(std::log10(std::abs(value))) + 1 - std::ceil(std::log10(doubt));
   if (digits >= 1) return fmt::format("{:.{}g}", value, static_cast<int>(std::min(digits, most_digits)));
+  if (value < 0) return fmt::format("{:.1g} ± {:.1g}", value, doubt);
   const double unit = std::pow(10, std::floor(std::log10(value + doubt)));
   return fmt::format("< {:.1g}", std::ceil((value + doubt) / unit) * unit);
 }

@@ -36,6 +36,7 @@ class Essentials : public Observation {
  public:
   Essentials(const Model& model, const Config& config) : whole_(model.observe(config)) {
     for (const Block& block : model.layout().blocks) names_.push_back(block.dataset);
+    for (const auto& [name, observable] : config.own.observables) names_.push_back(observed_group + name);
   }
 
   void declare(Layout& layout) const override { whole_->declare(layout); }
@@ -81,6 +82,10 @@ std::unique_ptr<Observation> observe_essentials(const Model& model, const Config
   return std::make_unique<Essentials>(model, config);
 }
 
+RunFile DeferredRun::as_file() const {
+  return RunFile(OutputFile(recorded_, memory_name).with({.model = own_model_}));
+}
+
 void DeferredRun::read(const std::string& dataset, const Box& box, double* values) {
   if (!recorded_->is_blank(dataset)) return recorded_->read(dataset, box, values);
   const std::lock_guard lock(mutex_);
@@ -99,13 +104,13 @@ void DeferredRun::measure(const std::string& dataset) {
     Vector& whole = found.try_emplace(name, shape(name)[0] * std::ssize(slab)).first->second;
     std::ranges::copy(slab, whole.data() + index * std::ssize(slab));
   };
-  const RunFile file(OutputFile(recorded_, memory_name));
+  const RunFile file = as_file();
   Replay{!of_kernels, of_kernels, {dataset}}.play(file, *load_model(file), put);
   measured_.merge(found);
 }
 
 void DeferredRun::save(const std::filesystem::path& path) {
-  const RunFile file(OutputFile(recorded_, memory_name));
+  const RunFile file = as_file();
   const auto model = load_model(file);
   FileWriter writer(path, *layout());
   recorded_->copy_to(writer);

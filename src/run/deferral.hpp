@@ -12,14 +12,18 @@
 // when it is first read.
 namespace rhoflow {
 
-/// Declares all that the model records, and records only the weights, the diagnostics and the checksum.
+/// Declares all that the model records, and records only the weights, the diagnostics, the checksum and the
+/// caller's observables.
 std::unique_ptr<Observation> observe_essentials(const Model& model, const Config& config);
 
 /// A run that has stopped, as its file would have been. Any thread may read it.
 class DeferredRun : public Datasets {
  public:
-  DeferredRun(std::shared_ptr<MemoryOutput> recorded, std::optional<Archive::Entries> checkpoint)
-      : recorded_(std::move(recorded)), checkpoint_(std::move(checkpoint)) {}
+  DeferredRun(std::shared_ptr<MemoryOutput> recorded, std::optional<Archive::Entries> checkpoint,
+              std::shared_ptr<const OwnModel> own_model)
+      : recorded_(std::move(recorded)),
+        checkpoint_(std::move(checkpoint)),
+        own_model_(std::move(own_model)) {}
 
   const std::shared_ptr<MemoryOutput>& recorded() const { return recorded_; }
   /// Of a run that stopped short.
@@ -34,10 +38,12 @@ class DeferredRun : public Datasets {
   const Layout* layout() const override { return recorded_->layout(); }
 
  private:
+  RunFile as_file() const;
   void measure(const std::string& dataset);
 
   std::shared_ptr<MemoryOutput> recorded_;
   std::optional<Archive::Entries> checkpoint_;
+  std::shared_ptr<const OwnModel> own_model_;
   std::mutex mutex_;
   std::map<std::string, Vector> measured_;
 };

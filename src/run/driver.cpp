@@ -24,6 +24,8 @@ Driver::Stop Driver::drive(double max_seconds) {
     return {Status::interrupted, "stopped on request " + place()};
   } catch (const SolverFailure& failure) {
     return {Status::failed, failure.what()};
+  } catch (const ModelFailure& failure) {
+    return {Status::failed, fmt::format("after t = {:.6g}, {}", solver_->statistics().time, failure.what())};
   }
 }
 
@@ -169,10 +171,15 @@ Summary Driver::close(const Stop& stop) {
   const bool is_done = rhoflow::has_ended(stop.status);
   ranks_.together([&] {
     if (!is_done) save();
-    const double end = closing_time();
-    const Vector weights = solver_->state_at(end);
-    if (recorder_->times().back() < end) record_frame(end, weights, std::nan(""));
-    recorder_->finish_kernels(is_done, weights);
+    try {
+      const double end = closing_time();
+      const Vector weights = solver_->state_at(end);
+      if (recorder_->times().back() < end) record_frame(end, weights, std::nan(""));
+      recorder_->finish_kernels(is_done, weights);
+    } catch (const ModelFailure&) {
+      // The code that stopped the run may fail again. The earlier frames stand.
+      if (is_done) throw;
+    }
     commit();
     recorder_->trim();
     recorder_->set_status(stop.status, stop.reason, methods());

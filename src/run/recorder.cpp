@@ -21,6 +21,20 @@ class SlabSink : public Sink {
   Index index_;
 };
 
+// Leaves what an earlier file had as it was.
+class GapSink : public SlabSink {
+ public:
+  GapSink(RunWriter& writer, Index index, const RunFile& earlier)
+      : SlabSink(writer, index), earlier_(earlier) {}
+
+  void put(const std::string& dataset, Numbers values) override {
+    if (!earlier_.has(dataset)) SlabSink::put(dataset, values);
+  }
+
+ private:
+  const RunFile& earlier_;
+};
+
 bool lies_along(const Layout::Dataset& dataset, std::string_view axis) {
   return !dataset.axes.empty() && dataset.axes[0] == axis;
 }
@@ -67,7 +81,7 @@ void Recorder::adopt(const RunFile& earlier, Index frames) {
   }
   if (!can_remake_frames()) return adopt_kernels(earlier);
   for (Index frame = 0; frame < frames && !is_whole; ++frame) {
-    SlabSink sink(*writer_, frame);
+    GapSink sink(*writer_, frame, earlier);
     plan_.observation->record(times_[frame], weights(frame), &sink, nullptr);
   }
   hold_kernels({planned_kernels_.begin(), std::ranges::lower_bound(planned_kernels_, frames)});

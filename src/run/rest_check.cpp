@@ -69,6 +69,8 @@ double RestCheck::horizon(const Vector& weights) const {
 
 // A constant target has no spread, and its size stands in.
 double RestCheck::spread(const Statistics& run) const {
+  if (!model_.data().has_inputs())
+    return std::max(deviation(at_candidate_.on_fresh_points), least_size_of_function(model_));
   const double spread = model_.data().train
                             ? deviation(model_.data().train->targets)
                             : std::hypot(deviation(at_candidate_.on_fresh_points), std::sqrt(2 * run.loss));
@@ -108,8 +110,10 @@ void RestCheck::follow_scout(Stepper& run) {
   // The bound on ρ can be far too high, as when a smooth σ has saturated. Weight decay acts all the same.
   const double decay = criteria_->slowest_decay();
   const double least = std::max(least_lookahead * run.statistics().time, decay > 0 ? relaxations / decay : 0);
-  const double enough = std::max(nearly_there * horizon, least), earlier = scout_->statistics().time;
-  const double end = std::max(horizon, wanted_surplus * enough);
+  const std::optional<double> foresight = criteria_->foresight();
+  const double enough = std::max(foresight.value_or(nearly_there * horizon), least);
+  const double end = foresight ? enough : std::max(horizon, wanted_surplus * enough);
+  const double earlier = scout_->statistics().time;
   bool has_stepped = false, has_failed = false;
   try {
     has_stepped = scout_->attempt(end);

@@ -11,6 +11,7 @@
 #include "rhoflow/in_memory.hpp"
 #include "run/deferral.hpp"
 #include "run/entry.hpp"
+#include "run/kept_observables.hpp"
 #include "run/of_model.hpp"
 #include "run/on_ranks.hpp"
 #include "run/passes.hpp"
@@ -71,6 +72,11 @@ void extend(Config& config, const RunFile& file, double until) {
                                  file.path().string(), parameter("until"), reached, until));
   }
   config.solver.until = until;
+  // The steps alone may have made "auto" take fixed ones.
+  if (config.has_fixed_step() && config.solver.steps && config.solver.method == Config().solver.method)
+    config.solver.method = file.text("/solver/method");
+  config.solver.steps.reset();
+  config.origins.erase("solver.steps");
   config.origins.erase("solver.method");
   std::erase_if(config.output.times, [&](double time) { return time > until; });
   check(config);
@@ -82,7 +88,8 @@ bool is_failed_extension(const RunFile& earlier, const Summary& summary) {
 
 Summary resume_locked(const Communicator& ranks, const fs::path& output, const ResumeOptions& options,
                       const Monitor& monitor, Stopwatch clock, Storage& storage = disk()) {
-  const RunFile file(storage.open(output), &ranks);
+  const RunFile file(storage.open(output).with(options.own), &ranks);
+  require_same_model(file);
   Config config = config_with_arrays(file);
   if (options.device && *options.device != config.solver.device) {
     config.solver.device = *options.device;
@@ -96,6 +103,7 @@ Summary resume_locked(const Communicator& ranks, const fs::path& output, const R
   }
   if (!storage.is_memory()) refuse_read_only(output);
   const auto model = load_model(file, ranks);
+  keep_observables(config, file, *model, monitor.note);
   std::optional<FileBackup> backup;
   if (has_ended(file.status()) && ranks.is_lead() && !storage.is_memory()) backup.emplace(output);
   Summary summary =
@@ -126,13 +134,15 @@ Summary run_model(const Communicator& ranks, Config config, const Model* model, 
   const auto lock = lock_output(ranks, output);
   refuse_existing(output, existing);
   if (existing == Existing::resume && ranks.any(fs::exists(output))) {
-    const RunFile earlier(output, &ranks);
+    const RunFile earlier(OutputFile(output).with(config.own), &ranks);
     keep_default_tolerance(config, earlier, ranks);
     require_same_run(earlier, config, model);
-    return resume_locked(
-        ranks, output,
-        {.until = {}, .max_seconds = config.solver.max_seconds, .device = config.solver.device}, monitor,
-        clock);
+    return resume_locked(ranks, output,
+                         {.until = {},
+                          .max_seconds = config.solver.max_seconds,
+                          .device = config.solver.device,
+                          .own = config.own},
+                         monitor, clock);
   }
   settle_default(config, *model, monitor);
   return drive(*model, config, output, monitor, clock, config.solver.max_seconds, disk(),
@@ -154,12 +164,13 @@ void check_options(const ResumeOptions& options) {
   }
 }
 
-RunInMemory taken_from(Memory& memory, Summary summary) {
+RunInMemory taken_from(Memory& memory, const Own& own, Summary summary) {
   if (!memory.outputs.contains(memory_name)) return {std::move(summary), {}};
   std::optional<Archive::Entries> checkpoint;
   if (memory.checkpoints.contains(memory_name)) checkpoint = std::move(memory.checkpoints[memory_name]);
-  const auto run = std::make_shared<DeferredRun>(memory.outputs[memory_name], std::move(checkpoint));
-  return {std::move(summary), RunFile(OutputFile(run, memory_name))};
+  const auto run =
+      std::make_shared<DeferredRun>(memory.outputs[memory_name], std::move(checkpoint), own.model);
+  return {std::move(summary), RunFile(OutputFile(run, memory_name).with(own))};
 }
 
 }  // namespace
@@ -172,6 +183,7 @@ Summary run(const Communicator& ranks, Config config, const fs::path& output, Ex
             const Monitor& monitor) {
   const Stopwatch clock;
   const fs::path target = output_target(output);
+  settle_keys(config);
   hold_stored_arrays(config);
   refuse_to_overwrite_inputs(config, target);
   refuse_existing(target, existing);
@@ -211,7 +223,7 @@ RunInMemory run_in_memory(Config config, const Monitor& monitor) {
   hold_stored_arrays(config);
   if (monitor.note) std::ranges::for_each(idle_keys(config), monitor.note);
   Memory memory;
-  return taken_from(memory, unless_cancelled(ranks, [&] {
+  return taken_from(memory, config.own, unless_cancelled(ranks, [&] {
                       const auto model = stoppable_model(config, monitor, ranks);
                       settle_default(config, *model, monitor);
                       return drive(*model, config, memory_name, monitor, clock, config.solver.max_seconds,
@@ -228,10 +240,13 @@ RunInMemory resume_in_memory(const RunFile& earlier, const ResumeOptions& option
   Memory memory;
   memory.outputs[memory_name] = run->recorded();
   if (run->checkpoint()) memory.checkpoints[memory_name] = *run->checkpoint();
+  ResumeOptions with_code = options;
+  if (!options.own.model) with_code.own.model = earlier.own().model;
+  with_code.own.observables.insert(earlier.own().observables.begin(), earlier.own().observables.end());
   Summary summary = unless_cancelled(
-      ranks, [&] { return resume_locked(ranks, memory_name, options, monitor, clock, memory); });
+      ranks, [&] { return resume_locked(ranks, memory_name, with_code, monitor, clock, memory); });
   if (is_failed_extension(earlier, summary)) return {std::move(summary), earlier};
-  return taken_from(memory, std::move(summary));
+  return taken_from(memory, with_code.own, std::move(summary));
 }
 
 }  // namespace rhoflow

@@ -76,6 +76,7 @@ void declare_data(Layout& layout, const Config& config, const Data& data) {
   layout.hold_text("/config", {},
                    "The keys that applied, as a run file with its defaults and absolute paths filled in",
                    {to_toml(config)});
+  if (!data.has_inputs()) return;
   declare_activation_tables(layout, config);
   declare_arrays(layout, config);
   declare_encoding(layout, data.encoding);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "config/model_kind.hpp"
 #include "rhoflow/errors.hpp"
 #include "rhoflow/run_file.hpp"
 #include "store/activation_tables.hpp"
@@ -42,6 +43,12 @@ OutputFile::OutputFile(const fs::path& path) : OutputFile(open_datasets(path), p
 
 OutputFile::OutputFile(std::shared_ptr<Datasets> datasets, fs::path name)
     : path_(std::move(name)), datasets_(std::move(datasets)) {}
+
+OutputFile OutputFile::with(Own own) const {
+  OutputFile same = *this;
+  same.own_ = std::move(own);
+  return same;
+}
 
 void OutputFile::damaged(const std::string& dataset) const {
   throw InputError(fmt::format("{}: {} is missing or damaged", path_.string(), dataset));
@@ -115,6 +122,10 @@ Config OutputFile::config() const {
   Config keys = parse_config(text("/config"), {}, path_.string() + ":/config");
   // A limit that does not list this key used no symmetry.
   if (has("/limit") && !keys.origins.contains("limit.symmetry")) keys.limit.symmetry = false;
+  const ModelKind& stored = kind_of(keys);
+  keys.own = own_;
+  // The file keeps its own kind, so that a model of another can be refused.
+  if (&kind_of(keys) != &stored) keys.own.model = nullptr;
   return keys;
 }
 

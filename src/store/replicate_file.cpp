@@ -20,7 +20,7 @@ constexpr const char *method_dataset = "/limit/replicates/method",
 constexpr std::array hidden{"/limit"sv,     "/diagnostics"sv,    "/function"sv,       "/kernels"sv,
                             "/field"sv,     "/representation"sv, "/stationarity"sv,   "/density"sv,
                             "/latest"sv,    "/overlaps"sv,       "/classification"sv, "/linearised"sv,
-                            "/curvature"sv, "/terms"sv,          "/integrity"sv};
+                            "/curvature"sv, "/terms"sv,          "/integrity"sv,      "/observed"sv};
 
 class Replicate : public Datasets {
  public:
@@ -38,8 +38,9 @@ class Replicate : public Datasets {
                 {"/solver/steps", steps.col(index).head(frames_)},
                 {"/solver/evaluations", Vector::Zero(frames_)},
                 {"/kernels/time", Vector()},
-                {"/measure/mass", mass.segment(first_, count_) * times.cols()},
-                {"/measure/sign", limit.part("/measure/sign", std::nullopt, first_, count_)}};
+                {"/measure/mass", mass.segment(first_, count_) * times.cols()}};
+    if (limit.has("/measure/sign"))
+      numbers_["/measure/sign"] = limit.part("/measure/sign", std::nullopt, first_, count_);
     Config keys = limit.config();
     keys.solver.tolerance = limit.values(tolerance_dataset).sum();
     texts_ = {{"/config", to_toml(keys)},
@@ -111,7 +112,7 @@ Index count_replicates(const OutputFile& limit) {
 }
 
 RunFile replicate_of(const OutputFile& limit, Index index) {
-  return RunFile(OutputFile(std::make_shared<Replicate>(limit, index), limit.path()));
+  return RunFile(OutputFile(std::make_shared<Replicate>(limit, index), limit.path()).with(limit.own()));
 }
 
 Vector pooled_state(const std::vector<Vector>& states, const StateLayout& pool) {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "activation/of_run.hpp"
+#include "config/model_kind.hpp"
 #include "data/formula_target.hpp"
 #include "rhoflow/errors.hpp"
 #include "store/data_layout.hpp"
@@ -34,7 +35,8 @@ RunFile::RunFile(OutputFile output, const Communicator* ranks, bool takes_limits
         fmt::format("{}: it holds an infinite-width limit, and this needs a run", path().string()));
   if (is_limit && !has("/measure")) {
     throw InputError(fmt::format(
-        "{}: this limit stores no measure. Those of two layers do, once `limit` or `limit --continue` has "
+        "{}: this limit stores no measure. Those of two layers, of a Neuron and of a MeanField do, "
+        "once `limit` or `limit --continue` has "
         "ended with particles, if output.max_gigabytes allows it",
         path().string()));
   }
@@ -47,9 +49,17 @@ Data RunFile::data() const {
   return read_data(*this);
 }
 
+void require_function(const OutputFile& file, std::string_view what) {
+  if (const ModelKind& kind = kind_of(file.config()); !kind.has.data) {
+    throw InputError(
+        fmt::format("{}: {} needs a function f, and {} has none", file.path().string(), what, kind.noun));
+  }
+}
+
 Data read_data(const OutputFile& file) {
-  const std::string points = file.has("/limit") ? "/limit/points" : "/kernels/points";
   const Config keys = file.config();
+  if (!kind_of(keys).has.data) return {};
+  const std::string points = file.has("/limit") ? "/limit/points" : "/kernels/points";
   const Index dim = file.matrix(points).cols();
   Data data;
   data.noise = keys.data.noise;

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "rhoflow/errors.hpp"
+
 namespace rhoflow {
 
 /// Thrown out of parallel_for, and so out of any long computation, within a stopped CancelScope.
@@ -13,6 +15,13 @@ struct Cancelled {};
 class SolverFailure : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// The caller's own code threw, or gave what cannot be used. Unlike a SolverFailure it always ends the run,
+/// even if it comes in a companion integration. Outside a run it is bad input.
+class ModelFailure : public InputError {
+ public:
+  using InputError::InputError;
 };
 
 /// An exception as text, for another process. The graver its kind, the higher its first letter.

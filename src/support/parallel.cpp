@@ -7,7 +7,6 @@
 #include <exception>
 #include <utility>
 
-#include "rhoflow/run.hpp"
 #include "support/blas_threads.hpp"
 #include "support/cancel.hpp"
 #include "support/cgroup.hpp"

@@ -3,12 +3,14 @@
 PYTHONPATH=build/python .venv/bin/python tests/cli/doc_pictures.py [NAME...]
 """
 
+import contextlib
 import json
 import runpy
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -276,6 +278,11 @@ def tanh_limit() -> str:
     return f"{np.mean(misses <= bars[1:]):.1%} within the bars; rms {np.sqrt(np.mean(misses**2)):.1e}"
 
 
+def own_model(script: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        runpy.run_path(str(script))
+
+
 PICTURES: dict[str, Callable[[], str | None]] = {
     "front": front,
     "tutorial-limit": tutorial_limit,
@@ -300,6 +307,7 @@ PICTURES: dict[str, Callable[[], str | None]] = {
     "experiments/two-gaussians": two_gaussians,
     "experiments/edge-of-stability": edge_of_stability,
     "experiments/tanh-limit": tanh_limit,
+    **{f"own/{path.stem}": partial(own_model, path) for path in sorted(ROOT.glob("examples/own/*.py"))},
 }
 
 

@@ -1,4 +1,4 @@
-#include "models/two_layer/measure/quadrature.hpp"
+#include "support/quadrature.hpp"
 
 #include <doctest/doctest.h>
 

@@ -88,7 +88,7 @@ def run_session(text, names):
 
 def parse_run_file(text, names):
     Path("from-the-page.toml").write_text(text)
-    rhoflow._core.load_config(Path("from-the-page.toml"), [])
+    rhoflow._core.load_config(Path("from-the-page.toml"), [], rhoflow._core.Own())
 
 
 RUNNERS = {"python": exec, "sh": run_commands, "console": run_session, "toml": parse_run_file}

@@ -90,9 +90,10 @@ void try_refinement(const Config& config, const Scratch& scratch, Tally& tally) 
   REQUIRE(refined(config, memory_name, memory).has_value() == on_disk.has_value());
   if (!on_disk) return;
   ++tally[config.until_stationary() ? "refined to rest" : "refined"];
-  check_same(RunFile(OutputFile(std::make_shared<DeferredRun>(memory.outputs[memory_name], std::nullopt),
-                                memory_name)),
-             *on_disk);
+  check_same(
+      RunFile(OutputFile(std::make_shared<DeferredRun>(memory.outputs[memory_name], std::nullopt, nullptr),
+                         memory_name)),
+      *on_disk);
   use(*on_disk, scratch);
 }
 

@@ -37,7 +37,7 @@ class LinearFit : public Model, System {
     return make_stepper(const_cast<LinearFit&>(*this), settings, weights, from);
   }
   Vector noise_pattern() const override { return Vector::Ones(2); }
-  std::unique_ptr<Observation> observe(const Config& /*config*/) const override {
+  std::unique_ptr<Observation> records(const Config& /*config*/) const override {
     return std::make_unique<Records>();
   }
   Verification verify(const RunFile& /*file*/, const std::vector<std::string>& /*required*/) const override {

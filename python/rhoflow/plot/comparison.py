@@ -14,6 +14,7 @@ from .._limit import Limit
 from .._records import Array
 from .._run import Run
 from .._trajectory import Trajectory
+from .cloud import numbers_of
 from .doubt import doubted_from
 from .function import names, rows, span
 from .history import has_test_loss, loss_history
@@ -114,6 +115,8 @@ def _styles(sources: Sequence[Trajectory]) -> dict[Trajectory, dict[str, Any]]:
 
 def _as_inputs_of(run: Trajectory, limit: Limit) -> Array | None:
     """The limit's points as the run's inputs, if the two are functions of the same ones."""
+    if not (run._can_predict() and limit.outputs):
+        return None
     own, columns = list(run["data/columns"]), list(limit["data/columns"])
     points = user_inputs(limit, limit.points)
     if own == columns and run.outputs == limit.outputs:
@@ -159,10 +162,11 @@ class Comparison:
         def all_have(dataset: str) -> bool:
             return all(has(source, dataset) for source in self.sources)
 
-        views = [Slice(source) for source in self.sources]
         is_curve = all(
-            len(view.labels) == 1 == len(view.source.outputs) and view.can_draw() for view in views
+            len(each.outputs) == 1 == len(Slice(each).labels) and Slice(each).can_draw()
+            for each in self.sources
         )
+        observed = [name for name in self.sources[0].observed if all_have(f"observed/{name}")]
         has_terms = (
             all_have("terms/coefficient") and len({tuple(each["terms/text"]) for each in self.sources}) == 1
         )
@@ -173,6 +177,7 @@ class Comparison:
                 "test_loss",
                 partial(self.loss, "test_loss", "Test loss"),
             ),
+            *((True, f"observed_{name}", partial(self.observed, name)) for name in observed),
             (bool(self.pairs), "loss_distance", self.loss_distance),
             (bool(self.inputs), "distance", self.distance),
             (len({_width(run) for run in self.inputs}) > 1, "convergence", self.convergence),
@@ -222,6 +227,11 @@ class Comparison:
             ax, self.styles.items(), lambda each: loss_history(each, self.frames[each], name), is_loss=True
         )
         finish(ax, title, "t", "L")
+
+    def observed(self, name: str, ax: Axes) -> None:
+        """Of an array, its first number."""
+        draw_curves(ax, self.styles.items(), lambda each: numbers_of(each, name, self.frames[each]).column(0))
+        finish(ax, literal(name), "t")
 
     def loss_distance(self, ax: Axes) -> None:
         """A run's loss is known at its steps, and between them it is interpolated."""

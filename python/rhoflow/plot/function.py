@@ -12,7 +12,7 @@ from .._run import Run
 from .._trajectory import Trajectory
 from .over_time import draw_errors, time_axis
 from .particles import MOST_DOTS, chosen
-from .reading import Series, has_weights, signals
+from .reading import Series, can_predict, signals
 from .slices import Slice, predict, stored_function, user_inputs, user_targets
 from .style import (
     GREEN,
@@ -146,7 +146,7 @@ def fits(
     source: Trajectory, frame: int, most: int, only_first: bool = False
 ) -> dict[str, tuple[Array, Array]]:
     """y and f on some of the test rows, and then of the training rows."""
-    if not has_weights(source):
+    if not can_predict(source):
         shown = chosen(len(source["data/targets"]), most)
         targets, fitted = source["data/targets"][shown], source.row("function/train", frame)[shown]
         return {"training": (user_targets(source, targets), user_targets(source, fitted))}

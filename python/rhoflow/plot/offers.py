@@ -11,10 +11,22 @@ from .._job import Note
 from .._limit import Limit
 from .._run import Run
 from .._trajectory import KERNELS, Trajectory
-from . import alignment, classes, density, depth, function, history, kernels, layers, outputs, particles
+from . import (
+    alignment,
+    classes,
+    cloud,
+    density,
+    depth,
+    function,
+    history,
+    kernels,
+    layers,
+    outputs,
+    particles,
+)
 from .convergence import convergence
 from .doubt import note_doubt
-from .reading import has, has_weights
+from .reading import can_predict, has, has_weights
 from .slices import Slice
 from .style import Panel, when
 
@@ -28,22 +40,29 @@ LEAST_SHARE = 0.75
 def _of_any_model(source: Trajectory) -> Offers:
     classifies = "classification/accuracy" in source
     return [
-        (True, {"loss": history.loss}),
+        (True, {"loss": history.loss if source.outputs else cloud.energy}),
+        (True, {f"observed_{name}": partial(cloud.observed, name) for name in source.observed}),
         ("terms/coefficient" in source, {"terms": history.terms}),
         ("curvature/sharpness" in source, {"sharpness": history.sharpness}),
         (classifies, {"accuracy": history.accuracy}),
         ("classification/margin" in source, {"margin": history.margin}),
         ("diagnostics/speed" in source, {"speed": history.speed}),
-        # Any other picture of f takes its place.
-        (isinstance(source, Limit), {"function": function.at_points}),
-        *(_of_one_output if len(source.outputs) == 1 else _of_several_outputs)(source, classifies),
+        *(_of_function(source, classifies) if source.outputs else []),
         # A closed form has no widths.
         (isinstance(source, Limit) and source.levels["width"][-1] > 0, {"convergence": convergence}),
     ]
 
 
+def _of_function(source: Trajectory, classifies: bool) -> Offers:
+    return [
+        # Any other picture of f takes its place.
+        (isinstance(source, Limit), {"function": function.at_points}),
+        *(_of_one_output if len(source.outputs) == 1 else _of_several_outputs)(source, classifies),
+    ]
+
+
 def _has_fit(source: Trajectory) -> bool:
-    return "data/targets" in source and (has_weights(source) or "function/train" in source)
+    return "data/targets" in source and (can_predict(source) or "function/train" in source)
 
 
 def _of_one_output(source: Trajectory, classifies: bool) -> Offers:
@@ -83,6 +102,13 @@ def _of_deep_model(source: Trajectory) -> Offers:
     ]
 
 
+def _of_own_model(source: Trajectory) -> Offers:
+    return [
+        (has_weights(source), {"particles": cloud.particles, "coordinates": cloud.coordinates}),
+        *_of_kernels(source, ["K"]),
+    ]
+
+
 def _of_two_layers(source: Trajectory) -> Offers:
     if not has_weights(source):
         return [("density/plus" in source, {"density": density.directions}), *_of_kernels(source, KERNELS)]
@@ -109,7 +135,8 @@ def _of_kernels(source: Trajectory, names: Sequence[str]) -> Offers:
 
 
 def _drawable(source: Trajectory) -> dict[str, Draw]:
-    rows = _of_any_model(source) + (_of_two_layers if source.model == "two-layer" else _of_deep_model)(source)
+    of_kind = {"two-layer": _of_two_layers, "neuron": _of_own_model, "mean-field": _of_own_model}
+    rows = _of_any_model(source) + of_kind.get(source.model, _of_deep_model)(source)
     return {name: draw for applies, panels in rows if applies for name, draw in panels.items()}
 
 
@@ -140,8 +167,9 @@ def _at_frame(draw: Draw, source: Trajectory, frame: int, ax: Axes) -> None:
 def heading(source: Trajectory) -> str:
     rows = f"n = {len(source['data/targets']):,}" if "data/targets" in source else "the population"
     if isinstance(source, Run):
-        return (
-            f"{source.path.name}: {source._sizes_in_words()}, {rows}; {source.status} {when(source.time[-1])}"
-        )
+        sizes = source._sizes_in_words() + f", {rows}" * bool(source.outputs)
+        return f"{source.path.name}: {sizes}; {source.status} {when(source.time[-1])}"
+    if not source.outputs:
+        return f"{source.path.name}: the mean-field limit with 95% bands; {source.status}"
     dim = "∞" if source.config["data"].get("dim") == math.inf else len(source["data/columns"])
     return f"{source.path.name}: infinite width with 95% bands, d = {dim}, {rows}; {source.status}"

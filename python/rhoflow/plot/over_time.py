@@ -87,7 +87,8 @@ def fit_decades(ax: Axes, curves: Sequence[Series]) -> None:
     if not seen:
         return
     top, least = max(values.max() for _, values in seen), min(values.min() for _, values in seen)
-    if top < 10 * least:
+    # An energy, or a loss of the user's, may be negative by more than rounding.
+    if top < 10 * least or any((values < -1e-6 * top).any() for _, values, _ in curves):
         ax.set_yscale("linear")
         return
     ax.set_yscale("log", nonpositive="clip")

@@ -71,6 +71,8 @@ def panels(source: Drawable) -> list[str]:
 
     Panels:
         loss: The training loss, with any test loss and objective. A sweep or a list has each member's curve.
+            For a `MeanField` it is the energy.
+        observed_NAME: Your own observable, over time.
         speed: The speed, the departure from the balance law, and the measured error.
         function: With one input, f and its knots, sized by their change of slope. With two, a map of f and
             its 40 strongest knots, or the boundaries between the classes. For orbits the inputs are the
@@ -83,7 +85,9 @@ def panels(source: Drawable) -> list[str]:
         particles: Each Θ with its path, in ρ₊ or ρ₋, and stars for the teacher's directions. Above two
             dimensions it shows the plane in which Σ μ ΘΘᵀ is largest. For orbits it shows the angle to the
             target and the length, or with several directions the cosines with the first two.
-            For a ResNet, every block's w, coloured by depth.
+            For a ResNet, every block's w, coloured by depth. For your own model, w or its two principal
+            components, with their paths; or a histogram if w is one number.
+        coordinates: For your own model, the first of those over time.
         rho_plus, rho_minus: Each measure as a density, under its velocity field.
         overlaps, alignment: The cosine of each particle with each teacher neuron, as a matrix and over time.
             Of more than 32 particles they show the heaviest. With one teacher neuron the matrix is a

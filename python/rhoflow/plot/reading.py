@@ -27,17 +27,22 @@ def has(source: Trajectory, dataset: str) -> bool:
 
 
 def has_weights(source: Trajectory) -> bool:
-    return not isinstance(source, Limit) or "measure/inner" in source
+    return not isinstance(source, Limit) or "measure/mass" in source
+
+
+def can_predict(source: Trajectory) -> bool:
+    """A file does not hold a user's model."""
+    return has_weights(source) and source._can_predict()
 
 
 def series(source: Trajectory, dataset: str, frame: int = -1) -> Series:
     """A dataset over time, up to a frame."""
     if isinstance(source, Limit):
         values, errors = source.estimate(dataset)
-        time = source.time if len(values) == len(source.time) else source.kernel_time
     else:
-        time, values = source.time, source[dataset]
+        values = source[dataset]
         errors = np.broadcast_to(np.nan, values.shape)
+    time = source.time if len(values) == len(source.time) else source.kernel_time
     count = np.searchsorted(time, source.time[frame], side="right")
     return Series(time[:count], values[:count], errors[:count])
 

@@ -7,7 +7,7 @@ from .._limit import Estimate, Limit
 from .._records import Array
 from .._run import Run
 from .._trajectory import Trajectory
-from .reading import has_weights, signals
+from .reading import can_predict, signals
 from .style import literal
 
 
@@ -57,8 +57,10 @@ class Slice:
 
     def can_draw(self) -> bool:
         count = len(self.labels)
-        if count > 2 or has_weights(self.source):
+        if count > 2 or can_predict(self.source):
             return count <= 2
+        if not isinstance(self.source, Limit):
+            return False
         points = stored_function(self.source)[0]
         spans = np.linalg.matrix_rank(points - points[0]) == count
         return bool(spans) and (count == 1 or len(self.source.outputs) == 1)
@@ -69,7 +71,7 @@ class Slice:
     def function(self, places: Array, frame: int) -> Estimate:
         """For orbits the rest of each input has its typical length."""
         places = places.reshape(len(places), -1)
-        if not has_weights(self.source):
+        if not can_predict(self.source):
             return self._between_points(places, frame)
         if self._basis is not None:
             places = places @ self._basis

@@ -104,10 +104,10 @@ def outcomes(sweep: Sweep, ax: Axes) -> None:
     losses = sweep.table["loss"][is_known]
     if len(losses) == 0:
         say(ax, "no run is complete")
-    elif losses.max() > 10 * losses.min():
+    elif losses.max() > 10 * losses.min() >= -1e-6 * losses.max():
         ax.set_xscale("log")
     # A log axis has no place for a loss that is 0 to rounding.
-    floor = np.nanmin(positive(losses), initial=losses.max(initial=0))
+    floor = np.nanmin(positive(losses) if ax.get_xscale() == "log" else losses, initial=losses.max(initial=0))
     for index, (label, rows) in enumerate(groups.items()):
         ends = np.sort(sweep.table["loss"][[row for row in rows if is_known[row]]]).clip(floor)
         if len(ends):

@@ -235,8 +235,8 @@ double Characteristics::allowed_error(double size) const {
 bool Characteristics::descends() const {
   const double before = objective(present_);
   const double size_of_f = std::max(scales_.target, gross_function());
-  const double slack =
-      sum_rounding * (before + size_of_f * std::sqrt(2 * before)) + std::pow(on_plane * size_of_f, 2);
+  const double slack = sum_rounding * (std::abs(before) + size_of_f * std::sqrt(2 * std::abs(before))) +
+                       std::pow(on_plane * size_of_f, 2);
   return objective(end_) <= before + slack;
 }
 
@@ -295,11 +295,11 @@ bool Characteristics::attempt(double limit) {
     jacobian_.measure(view(linearised_at_.weights), linearised_at_.residual, linearised_at_.rank);
   is_measured_ = true;
   sweeper_->close_gaps(gross_function() > heavy_cancellation * scales_.target);
-  if (has_tail()) {
-    residual_step_.unreached() = {problem_, [&] { return fetched(present_); }, present_.residual,
-                                  gross_function()};
+  if (!loss_function(problem_.flow.loss).is_quadratic) {
+    const auto particles = [&] { return fetched(present_); };
+    residual_step_.unreached() = {problem_, particles, present_.residual, gross_function()};
     jacobian_.set_step(half, residual_step_.unreached().leave_out(
-                                 loss_function(problem_.flow.loss).curvature(present_.residual)));
+                                 curvature_of(problem_.flow, *problem_.train, present_.residual, particles)));
   } else {
     jacobian_.set_step(half);
   }

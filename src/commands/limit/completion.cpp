@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "commands/limit/batch.hpp"
-#include "rhoflow/problem.hpp"
+#include "rhoflow/flow.hpp"
 #include "support/limits.hpp"
 #include "support/parallel.hpp"
 
@@ -148,8 +148,9 @@ void Completion::measure_kernel_frames(const Sampler& sampler, const LimitLevel&
 
 void Completion::declare(Layout& layout) const {
   const Curves& curves = study_.curves;
-  layout.refer("/kernels/points", {"point", "component"}, "The same as /limit/points",
-               numbers_of(study_.data.points));
+  if (study_.data.has_inputs())
+    layout.refer("/kernels/points", {"point", "component"}, "The same as /limit/points",
+                 numbers_of(study_.data.points));
   layout.hold("/kernels/time", {"kernel_frame"}, "The same as /limit/kernel_time",
               VectorView(curves.times().data(), std::ssize(curves.times()))(curves.kernel_frames()));
   records_.of_kernel_frames().declare(layout, of_kernel_frames_);

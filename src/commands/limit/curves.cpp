@@ -45,19 +45,20 @@ Curves::Curves(const Config& config, const Data& data, const Scales& scales, con
       target_(scales.target) {
   const Index frames = std::ssize(times_), points = data.points.rows(), outputs = data.encoding.outputs();
   const auto add = [&](const std::string& name, const std::string& description, std::vector<std::string> axes,
-                       std::vector<Index> shape) {
-    parts_.add({name, {"/limit/" + name}, description, std::move(axes), std::move(shape)});
+                       std::vector<Index> shape, double unit = 0) {
+    parts_.add({name, {"/limit/" + name}, description, std::move(axes), std::move(shape), false, unit});
   };
   const auto add_function = [&](const std::string& kind, Index count) {
     std::vector<std::string> axes{"time", kind + "point", "output"};
     std::vector<Index> shape{frames, count, outputs};
     axes.resize(outputs > 1 ? 3 : 2);
     shape.resize(axes.size());
-    add(kind + "function", "The output f at /limit/" + kind + "points", axes, shape);
+    add(kind + "function", "The output f at /limit/" + kind + "points", axes, shape, target_);
   };
   add("loss", "The loss L at infinite width", {"time"}, {frames});
   if (contents.has_objective)
-    add("objective", "The objective J: the loss plus the penalty of weight decay", {"time"}, {frames});
+    add("objective", "The objective J: the loss plus the penalty of weight decay", {"time"}, {frames},
+        contents.objective_unit);
   if (data.test) add("test_loss", "The loss on the test set", {"time"}, {frames});
   add_function("", points);
   add_function("fresh_", fresh_points_.rows());
@@ -90,10 +91,9 @@ void Curves::put(Index frame, const Reading& reading, Vector& values) const {
 
 Vector Curves::relative_sizes(const Vector& errors) const {
   Vector sizes = Vector::Zero(std::ssize(times_));
-  for (const char* name : {"function", "fresh_function"}) {
-    const Part* part = parts_.named(name);
-    if (part == nullptr) continue;
-    const Vector own = (part->of(errors) / target_).rowwise().norm() / std::sqrt(part->columns);
+  for (const Part& part : parts_.all()) {
+    if (part.unit == 0) continue;
+    const Vector own = (part.of(errors) / part.unit).rowwise().norm() / std::sqrt(part.columns);
     sizes = larger_of(sizes, own);
   }
   return sizes;

@@ -15,12 +15,14 @@ struct Reading {
   Matrix rkhs, tangent;             ///< H and K. Only at the kernel frames of curves that have spectra.
 };
 
-/// The frames of a limit, and what is measured in them at every level. Its accuracy is that of f among them.
+/// The frames of a limit, and what is measured in them at every level. Its accuracy is that of f among them,
+/// or for a model without f that of J and of the observables.
 class Curves {
  public:
   /// What not every limit has.
   struct Contents {
     bool has_objective = true, has_spectra = false;
+    double objective_unit = 0;  ///< If it is not 0, the accuracy holds for J, in this unit.
   };
 
   Curves(const Config& config, const Data& data, const Scales& scales, const Contents& contents);
@@ -41,8 +43,8 @@ class Curves {
 
   void put(Index frame, const Reading& reading, Vector& values) const;
 
-  /// For each frame, the root mean square of the part of `errors` that is f's, over that of the target: the
-  /// worse of the kernel points and the fresh ones.
+  /// For each frame, the root mean square of `errors` over its unit, in the worst part that has a unit. That
+  /// of f, at the kernel points and at the fresh ones, is the rms of the target.
   Vector relative_sizes(const Vector& errors) const;
   /// The largest of those.
   double relative_size(const Vector& errors) const;

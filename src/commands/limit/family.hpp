@@ -73,6 +73,9 @@ class Family : public Approach {
   /// Whether a dataset that the members record converges as the width grows.
   virtual bool has_limit(const std::string& /*dataset*/) const { return true; }
 
+  /// Adds what the file needs to recognise the model.
+  virtual void declare(Layout& /*layout*/) const {}
+
   /// If the model is a measure: the first `count` replicates as one, each with its share of the mass. Every
   /// block of its state holds theirs in turn. Otherwise null.
   virtual std::unique_ptr<Model> pool(const Study& /*study*/, const Draw& /*whole*/, Index /*count*/) const {
@@ -93,6 +96,19 @@ class Family : public Approach {
 constexpr double rate_of_net(Index coordinates) {
   return coordinates <= 1 ? 1.5 : 0.5 + 0.5 / static_cast<double>(coordinates);
 }
+
+/// Thermal noise goes by a particle's place in its network, and batches by the seed alone. As parts of one
+/// wide network, the replicates share their batches and not their noise, and the halves have the whole's.
+Index first_place(const Draw& draw);
+
+/// The rows that a role has, of the `count` of the whole.
+struct Rows {
+  Index first, count;
+};
+Rows rows_of(Role role, Index count);
+
+/// A draw's particles from a law of the caller's: its rows of the law's image of a randomised quadrature.
+Matrix quadrature_of_law(const StartingLaw& law, Index width, Index size, Index seed, Role role);
 
 /// For a time check: moves each weight by a few roundings.
 void shake(VectorSpan weights);

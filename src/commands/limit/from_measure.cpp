@@ -72,6 +72,7 @@ Estimate function_of_measure(const OutputFile& limit, double time, const Matrix&
 }
 
 LimitKernel limit_kernel(const OutputFile& file, const std::string& name, const KernelOptions& options) {
+  require_function(file, "a kernel");
   const double time = time_in_limit(file, options.time);
   if (!options.points && !options.other) {
     if (auto stored = stored_kernel(file, name, time)) return std::move(*stored);

@@ -86,6 +86,8 @@ class Search {
       return end;
     } catch (const Cancelled&) {
       return {Status::interrupted, "stopped on request"};
+    } catch (const ModelFailure& failure) {
+      return {Status::failed, failure.what()};
     }
   }
 
@@ -160,7 +162,7 @@ LimitSummary search(const Communicator& ranks, const Config& config, const Appro
                     double accuracy, const fs::path& output, Existing existing, const LimitMonitor& monitor,
                     Stopwatch clock, Storage& storage = disk()) {
   const Data& data = approach.data();
-  if (data.points.rows() == 0 || data.points.cols() != data.input_dim()) {
+  if (data.has_inputs() && (data.points.rows() == 0 || data.points.cols() != data.input_dim())) {
     refuse(config, "output.kernel_points",
            "limit needs points at which to measure f; raise output.kernel_points");
   }
@@ -185,6 +187,7 @@ LimitSummary limit_into(Storage& storage, const Communicator& ranks, Config conf
                         const fs::path& output, Existing existing, const LimitMonitor& monitor) {
   const Stopwatch clock;
   config.limit.is_sought = true;
+  settle_keys(config);
   check(config);
   check_accuracy(accuracy);
   hold_stored_arrays(config);
@@ -225,10 +228,11 @@ LimitSummary limit(const Communicator& ranks, Config config, double accuracy, co
 
 LimitInMemory limit_in_memory(Config config, double accuracy, const LimitMonitor& monitor) {
   Memory memory;
+  const Own own = config.own;
   LimitInMemory made{limit_into(memory, Communicator::alone(), std::move(config), accuracy, memory_name,
                                 Existing::replace, monitor),
                      {}};
-  if (!made.summary.levels.empty()) made.file = memory.open(memory_name);
+  if (!made.summary.levels.empty()) made.file = memory.open(memory_name).with(own);
   return made;
 }
 

@@ -9,8 +9,10 @@
 
 #include "config/model_kind.hpp"
 #include "config/option.hpp"
+#include "model/model.hpp"
 #include "run/same_keys.hpp"
 #include "store/data_layout.hpp"
+#include "store/observed_names.hpp"
 #include "store/run_writer.hpp"
 #include "store/stored_arrays.hpp"
 #include "support/checksum.hpp"
@@ -33,7 +35,7 @@ void for_each_column(const Visit& visit) {
   visit("tolerance", "Each level's tolerance of time stepping", &LimitLevel::tolerance);
   visit("error",
         "Each level's error: the rms of function_error, or of fresh_function_error if that is larger, in the "
-        "worst frame, over rms y",
+        "worst frame, over rms y. For a MeanField it is the worst of J and the observables",
         &LimitLevel::error);
   visit("scatter", "The part of the error that comes from the scatter of the replicates",
         &LimitLevel::scatter);
@@ -66,9 +68,10 @@ void declare_curves(Layout& layout, const Study& study, const Estimate& estimate
   layout.set_axis("kernel_frame", kernel_times.size());
   layout.refer("/time", {"time"}, "The time of each frame. The last is inf in a limit at rest",
                curves.times());
-  layout.refer("/limit/points", {"point", "component"},
-               "The inputs at which f and the kernels are evaluated, as the flow sees them",
-               numbers_of(study.data.points));
+  if (study.data.has_inputs())
+    layout.refer("/limit/points", {"point", "component"},
+                 "The inputs at which f and the kernels are evaluated, as the flow sees them",
+                 numbers_of(study.data.points));
   if (curves.fresh_points().rows() > 0) {
     layout.set_axis("fresh_point", curves.fresh_points().rows());
     layout.refer("/limit/fresh_points", {"fresh_point", "component"},
@@ -108,7 +111,7 @@ struct Contents {
     layout.hold_text("/limit/remarks", {}, "What a reader of the numbers should know, a remark to a line",
                      {fmt::to_string(fmt::join(remarks, "\n"))});
     declare_data(layout, study.config, study.data);
-    if (const ModelKind& kind = kind_of(study.config); kind.is_deep)
+    if (const ModelKind& kind = kind_of(study.config); !is_default(kind))
       layout.name_model(std::string(kind.name));
     declare_curves(layout, study, estimate);
     declare_levels(layout, summary.levels);
@@ -164,6 +167,16 @@ std::vector<LimitLevel> restore_limit(const fs::path& file, const Study& study, 
   Config keys = study.config;
   keys.limit.first_width = earlier.config().limit.first_width;
   require_same_keys(earlier, keys, false);
+  require_same_model(earlier.with(keys.own));
+  const std::vector<std::string> observed = observed_names(earlier);
+  for (const std::string& name : observed) {
+    if (!keys.own.observables.contains(name))
+      throw different_run(earlier, fmt::format("it has the observable {}, which is not given", name));
+  }
+  for (const auto& [name, observable] : keys.own.observables) {
+    if (std::ranges::count(observed, name) == 0)
+      throw different_run(earlier, fmt::format("it lacks the observable {}", name));
+  }
   Archive::Entries entries;
   for (const std::string& name : earlier.members("/limit/state"))
     entries[name] = earlier.values("/limit/state/" + name);
@@ -178,6 +191,8 @@ std::vector<LimitLevel> restore_limit(const fs::path& file, const Study& study, 
     refiner.serialise(state);
   } catch (const std::out_of_range&) {
     earlier.damaged("/limit/state");
+  } catch (const std::domain_error& difference) {
+    throw different_run(earlier, difference.what());
   }
   return read_limit(file).levels;
 }

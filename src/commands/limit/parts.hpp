@@ -22,6 +22,8 @@ struct Part {
   std::vector<Index> shape;
   /// It is the largest over the runs, as for the worst particle's imbalance, and so has no bar.
   bool is_largest = false;
+  /// If it is not 0, the accuracy holds for this part: the rms of a frame's bars is at most accuracy × unit.
+  double unit = 0;
   Index rows = 0, columns = 0, offset = 0;
 
   MatrixSpan of(Vector& values) const { return {values.data() + offset, rows, columns}; }

@@ -20,6 +20,7 @@ Config keys_with_frame(const OutputFile& file, const Vector& times, double time)
   config.limit.is_sought = true;
   config.limit.max_seconds = config.output.max_gigabytes = HUGE_VAL;
   config.output.kernel_frames = 0;
+  config.own.observables.clear();
   config.output.times.assign(times.begin(), times.end());
   config.output.times.push_back(time);
   std::erase_if(config.output.times, [](double each) { return std::isinf(each); });
@@ -63,6 +64,8 @@ Estimate function_by_repeating(const OutputFile& file, double time, const Matrix
 }  // namespace
 
 LimitPrediction predict_limit(const OutputFile& file, const Matrix& inputs, std::optional<double> time) {
+  require_function(file, "predict");
+  require_same_model(file);
   const double when = time_in_limit(file, time);
   Data data = read_data(file);
   const Encoding encoding = data.encoding;

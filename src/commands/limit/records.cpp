@@ -4,6 +4,8 @@
 #include <array>
 
 #include "commands/limit/ensemble.hpp"
+#include "config/option.hpp"
+#include "model/observables.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
@@ -43,6 +45,7 @@ std::string name_of(const std::string& path) {
     if (path.starts_with(group)) return path.substr(group.size());
   }
   std::string name = path.substr(1);
+  if (path.starts_with(observed_group)) return name;
   std::ranges::replace(name, '/', '_');
   return name;
 }
@@ -67,6 +70,7 @@ Records::Records(Study& study, const Family& family) : study_(study) {
       other(study, family, {2 * width, any_tolerance, 0, Role::time_check});
   const Layout layout = layout_of(one.model(), *one.observation),
                wider = layout_of(other.model(), *other.observation);
+  sample_own_code(one.model());
   const std::vector<Block>& weights = one.model().layout().blocks;
 
   std::vector<const Dataset*> taken;
@@ -91,6 +95,20 @@ Records::Records(Study& study, const Family& family) : study_(study) {
   for (const Dataset* dataset : taken) {
     if (!lacks_matrices_ || !is_matrix(*dataset)) add(layout, *dataset, study.curves.parts());
   }
+}
+
+void Records::sample_own_code(const Model& model) {
+  constexpr Index most_numbers = 64;
+  if (!has_own_start(study_.config) && study_.config.own.observables.empty()) return;
+  const Cloud cloud = model.cloud(model.start());
+  std::vector<double> numbers(cloud.weights.data(),
+                              cloud.weights.data() + std::min(most_numbers, cloud.weights.size()));
+  for (const auto& [name, observable] : study_.config.own.observables) {
+    const Vector values = measure(name, observable, cloud).values;
+    numbers.insert(numbers.end(), values.begin(), values.begin() + std::min(most_numbers, values.size()));
+    first_sizes_[observed_group + name] = values.norm() / std::sqrt(values.size());
+  }
+  sample_of_own_code_ = VectorView(numbers.data(), std::ssize(numbers));
 }
 
 Layout Records::layout_of(const Model& model, const Observation& observation) const {
@@ -123,6 +141,10 @@ void Records::add(const Layout& layout, const Dataset& dataset, Parts& curves) {
   Part part{name_of(dataset.path), {dataset.path},
             dataset.description,   axes,
             layout.shape(dataset), is_among(dataset.path, are_largest)};
+  if (dataset.path.starts_with(observed_group)) {
+    part.paths.insert(part.paths.begin(), "/limit" + dataset.path);
+    if (!study_.data.has_inputs()) part.unit = std::max(1.0, first_sizes_.at(dataset.path));
+  }
   if (curves.named(part.name) != nullptr) return curves.add_path(part.name, dataset.path);
   if (first_axis == "time" && !is_among(dataset.path, need_kernels)) return curves.add(std::move(part));
   part.axes.front() = "kernel_frame";

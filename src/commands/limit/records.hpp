@@ -17,6 +17,10 @@ class Records {
   /// The kernel matrices would have taken most of the file, so only their spectra are among them.
   bool lacks_matrices() const { return lacks_matrices_; }
 
+  /// Some values of the caller's starting law and observables, by which to know them again. Empty without
+  /// any.
+  const Vector& sample_of_own_code() const { return sample_of_own_code_; }
+
   /// Adds the datasets that are the same in every run, such as the directions at which Φ is measured.
   void declare_constants(Layout& layout) const;
   /// Adds the datasets of a pool that have a number for each particle, and returns those that are to be
@@ -33,12 +37,15 @@ class Records {
 
   Layout layout_of(const Model& model, const Observation& observation) const;
   std::vector<std::string> axes_of(const Layout& layout, const Layout::Dataset& dataset) const;
+  void sample_own_code(const Model& model);
   void add(const Layout& layout, const Layout::Dataset& dataset, Parts& curves);
 
   const Study& study_;
   Parts of_kernel_frames_;
   bool lacks_matrices_ = false;
   std::vector<Constant> constants_;
+  Vector sample_of_own_code_;
+  std::map<std::string, double> first_sizes_;  ///< The rms of each observable at t = 0.
 };
 
 /// Adds what it is given, times `share`, to one row of the parts that have that path.

@@ -71,7 +71,8 @@ class Refiner {
   /// What the other ranks do: their share of the lead's work, until it calls dismiss_ranks().
   virtual void serve() const {}
 
-  /// Saves or restores all that later levels depend on. A state of the wrong size is std::out_of_range.
+  /// Saves or restores all that later levels depend on. A state of the wrong size is std::out_of_range,
+  /// and one of other code of the caller's is std::domain_error.
   virtual void serialise(Archive& archive) = 0;
 };
 

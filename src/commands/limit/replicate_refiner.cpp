@@ -11,6 +11,7 @@
 #include "commands/limit/pilot.hpp"
 #include "commands/limit/planner.hpp"
 #include "commands/limit/sampler.hpp"
+#include "model/own_code.hpp"
 #include "support/limits.hpp"
 
 namespace rhoflow {
@@ -78,6 +79,7 @@ class ReplicateRefiner : public Refiner {
 
   void declare(Layout& layout) const override {
     records_.declare_constants(layout);
+    family_.declare(layout);
     if (completion_) completion_->declare(layout);
   }
   void fill(RunWriter& writer) const override {
@@ -90,6 +92,11 @@ class ReplicateRefiner : public Refiner {
   void serve() const override { serve_batches(study_, runner_); }
 
   void serialise(Archive& archive) override {
+    if (Vector sample = records_.sample_of_own_code(); sample.size() > 0) {
+      archive("own_code", sample);
+      if (!agree(sample, records_.sample_of_own_code()))
+        throw std::domain_error("its starting law or an observable differs");
+    }
     archive("width", level_.width);
     archive("tolerance", level_.tolerance);
     archive("earlier_doubling", earlier_doubling_);

@@ -212,12 +212,14 @@ Vector Runner::curves_of(const Run& run) const {
       sink.move_to(frame);
       observation->record(path.times[frame], weights, &sink, nullptr);
       for (const auto& [dataset, value] : run.members[k].records) sink.put(dataset, value);
-      sink.put("/limit/function", numbers_of(model.function(weights, model.data().points)));
+      if (study_.data.has_inputs())
+        sink.put("/limit/function", numbers_of(model.function(weights, model.data().points)));
       if (curves.fresh_points().rows() > 0)
         sink.put("/limit/fresh_function", numbers_of(model.function(weights, curves.fresh_points())));
     }
   }
-  if (!std::isfinite(curves.relative_size(values))) throw SolverFailure("f is not finite");
+  if (!std::isfinite(curves.relative_size(values)))
+    throw SolverFailure(study_.data.has_inputs() ? "f is not finite" : "J or an observable is not finite");
   return values;
 }
 

@@ -32,6 +32,22 @@ void compare(const Estimate& fresh, const Vector& stored, const Vector& bars, co
   finding.offer(gap == 0 || !fits ? gap : gap / (bars + fresh.error).stableNorm(), 1, subject);
 }
 
+Finding check_stored_objective(const RunFile& file) {
+  const Config keys = file.config();
+  const Index last = file.frames() - 1;
+  const Estimate fresh =
+      over_replicates(file, file.times()[last], [&](const Model& model, const Vector& weights) {
+        MemorySink sink;
+        model.records(keys)->record(file.times()[last], weights, &sink, nullptr);
+        return sink.datasets.at("/diagnostics/objective");
+      });
+  Finding finding;
+  compare(fresh, file.slab("/limit/objective", last), file.slab("/limit/objective_error", last),
+          "the difference in J at the end", finding);
+  finding.note = "J from the measure, as a share of its bar";
+  return finding;
+}
+
 // The measure against its checksums, and what is computed from it against the stored estimates.
 Finding check_stored(const RunFile& file) {
   Finding finding;
@@ -48,6 +64,8 @@ Finding check_stored(const RunFile& file) {
                   fmt::format("the difference in the particles' checksum at t = {:g}", file.times()[frame]));
     return finding;
   }
+
+  if (!pool->data().has_inputs()) return check_stored_objective(file);
 
   const Matrix& points = pool->data().points;
   const Vector kernel_times = file.values("/kernels/time");

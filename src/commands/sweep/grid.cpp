@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "config/array_keys.hpp"
+#include "config/option.hpp"
 #include "config/override.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/parameter.hpp"
@@ -153,6 +154,7 @@ std::vector<GridPoint> make_grid(const Config& config, const std::vector<SweepAx
     grid = std::move(finer);
   }
   for (GridPoint& point : grid) {
+    settle_keys(point.config);
     check(point.config);
     point.file_name = file_name(axes, point.values);
   }

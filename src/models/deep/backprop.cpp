@@ -137,7 +137,8 @@ double Backprop::add_panel(const Pass& pass, const Sample& sample, Index panel, 
 
   const auto add = [&](const WeightArray& array, const Jet& left, const Jet& right) {
     const double factor = array.rate * array.multiplier / static_cast<double>(sample.size());
-    Sum part{sum.out + array.offset, sum.start == nullptr ? nullptr : sum.start + array.offset, sum.kept};
+    Sum part{sum.out + array.offset, sum.start == nullptr ? nullptr : sum.start + array.offset,
+             sum.start == sum.out ? sum.kept : sum.kept * array.pace};
     part.add_outer_products(left.moves() ? left.tangent : left.value, right.value, factor);
     if (right.moves()) part.add_outer_products(left.value, right.tangent, factor);
   };

@@ -50,7 +50,7 @@ class FrameChecks {
 
  private:
   void check_balance(double time, double steps, const Vector& weights) {
-    if (!setup_.flow.activation.is_homogeneous()) return;
+    if (setup_.obstacle_to_balance() != nullptr) return;
     const auto [gap, size] = setup_.departure_from_balance(weights, time);
     largest_sizes_ = largest_sizes_.size() == 0 ? size : Vector(largest_sizes_.cwiseMax(size));
     Index neuron = 0;
@@ -67,10 +67,10 @@ class FrameChecks {
     // −dJ/dt by a forward pass along the velocity, which came from a backward one.
     const Vector residual = backprop_.misfit(weights, rows).residual / rows.size();
     const Vector change = backprop_.function({weights, &velocity}, rows.inputs);
-    const double of_penalty = decay * setup_.dot(weights, velocity);
+    const double of_penalty = decay * setup_.dot(setup_.paced(weights), velocity);
     const double squared_speed = setup_.dot(velocity, velocity);
-    const double terms =
-        residual.norm() * change.norm() + decay * setup_.length(weights) * setup_.length(velocity);
+    const double terms = residual.norm() * change.norm() +
+                         decay * setup_.length(setup_.paced(weights)) * setup_.length(velocity);
     descent.offer(std::abs(residual.dot(change) - of_penalty - squared_speed) / (terms + floor(residual)),
                   allowed_gap, "the gap between -dJ/dt and speed²" + when_);
     fall_.add(time, weights, objective, setup_.traits.scales.target, descent);
@@ -150,18 +150,15 @@ Verification verify(const RunFile& file, const Setup& setup, const std::vector<s
     stored.add(weights, frame);
   }
 
-  const std::string inexact = config.has_fixed_step() ? file.text("/solver/method") +
-                                                            " takes fixed steps, so nothing bounds its error"
-                                                      : "";
+  const std::string inexact = obstacle_to_exact_flow(file);
+  const char* unbalanced = setup.obstacle_to_balance();
   Verification result;
-  result.checks = {
-      judge("accuracy", check_accuracy(file), "", required),
-      judge("balance", checks.balance,
-            setup.flow.activation.is_homogeneous() ? inexact : "the activation is not homogeneous", required),
-      judge("descent", checks.descent, inexact, required),
-      judge("dissipation", checks.dissipation, "", required),
-      judge("layers", checks.layers, "", required),
-      judge("stored", stored.finding(), "", required)};
+  result.checks = {judge("accuracy", check_accuracy(file), "", required),
+                   judge("balance", checks.balance, unbalanced == nullptr ? inexact : unbalanced, required),
+                   judge("descent", checks.descent, inexact, required),
+                   judge("dissipation", checks.dissipation, "", required),
+                   judge("layers", checks.layers, "", required),
+                   judge("stored", stored.finding(), "", required)};
   result.time = file.times()[frames.back()];
   result.peak.value = std::nan("");
   result.conclusion = fmt::format("The checks are on the {} frames whose weights are stored.", frames.size());

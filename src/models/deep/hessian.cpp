@@ -21,9 +21,13 @@ class DeepHessian : public HessianOperator {
         backprop_(*setup.network, setup.flow.loss, setup.ranks) {}
 
   Index size() const override { return weights_.size(); }
-  Index directions() const override { return size() - std::ssize(vanished_.places) + (has_ray() ? 1 : 0); }
+  Index directions() const override {
+    const Index trained = (setup_.paced(Vector::Ones(size())).array() > 0).count();
+    return trained - std::ssize(vanished_.places) + (has_ray() ? 1 : 0);
+  }
   void leave_out(Vector& vector) const override {
     if (has_ray()) put_on_ray(vector, vanished_.ray.dot(vector));
+    if (!setup_.flow.trains_both()) setup_.scale_by_rates(vector, 0);
   }
 
   Vector times(const Vector& vector) override {
@@ -54,6 +58,7 @@ class DeepHessian : public HessianOperator {
     constexpr double most_numbers = 1 << 27;
     const Shape& shape = setup_.shape();
     if (std::ranges::count(vanished_.is_vanished, false) == 0) return;
+    if (!setup_.flow.trains_both()) return survey.give_up("the kinks beside a frozen layer are not surveyed");
     if (product(setup_.rows().size(), shape.numbers_per_row) > most_numbers)
       return survey.give_up("the network has too many kinks to look at them all");
     std::vector<Index> first_neurons{0};
@@ -123,7 +128,8 @@ class DeepHessian : public HessianOperator {
 
 std::unique_ptr<HessianOperator> hessian_at(const Setup& setup, Vector weights, bool is_at_rest) {
   Vanished vanished{.is_vanished = std::vector<bool>(setup.shape().neurons()), .places = {}, .ray = {}};
-  if (is_at_rest && setup.flow.activation.is_homogeneous() && setup.traits.has_kinks)
+  if (is_at_rest && setup.flow.activation.is_homogeneous() && setup.flow.activation.has_kink() &&
+      setup.flow.trains_both())
     vanished = remove_vanished(setup, weights);
   return std::make_unique<DeepHessian>(setup, std::move(weights), std::move(vanished));
 }

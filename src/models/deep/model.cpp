@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "config/option.hpp"
+#include "model/own_code.hpp"
 #include "models/deep/backprop.hpp"
 #include "models/deep/checks.hpp"
 #include "models/deep/hessian.hpp"
@@ -13,7 +15,6 @@
 #include "rhoflow/run.hpp"
 #include "store/stored_weights.hpp"
 #include "support/limits.hpp"
-#include "support/random.hpp"
 
 namespace rhoflow::deep {
 namespace {
@@ -37,10 +38,12 @@ std::vector<StoredArray> stored_arrays(const Setup& setup, const Vector& weights
 class DeepModel : public Model {
  public:
   DeepModel(Data data, std::unique_ptr<const Network> network, Vector start, const Flow& flow,
-            const Communicator& ranks)
+            const Communicator& ranks, std::optional<Index> noise_seed = {})
       : data_(std::move(data)),
         setup_(data_, std::move(network), std::move(start), flow, ranks),
-        backprop_(*setup_.network, flow.loss, ranks) {}
+        backprop_(*setup_.network, flow.loss, ranks) {
+    setup_.noise_seed = noise_seed;
+  }
 
   // Version 0.2.0 stored no scales, and scaled no step.
   void keep_adam_scales_of(const RunFile& file) {
@@ -74,18 +77,19 @@ class DeepModel : public Model {
     return deep::make_solver(setup_, settings, weights, from);
   }
 
-  // Weights that start alike, up to signs, get like noise.
-  Vector noise_pattern() const override {
-    return start().unaryExpr([](double weight) {
-      return 2 * Random(std::bit_cast<Index>(std::abs(weight)), Purpose::companion).uniform() - 1;
-    });
-  }
-
   std::unique_ptr<HessianOperator> hessian(const Vector& weights, bool is_at_rest) const override {
     return hessian_at(setup_, weights, is_at_rest);
   }
-  std::unique_ptr<Observation> observe(const Config& config) const override {
+  std::unique_ptr<RestCriteria> rest_criteria() const override { return deep::rest_criteria(setup_); }
+
+  std::unique_ptr<Observation> records(const Config& config) const override {
     return deep::observe(setup_, config);
+  }
+
+  Cloud cloud(const Vector& weights) const override {
+    const Shape::Places places = setup_.shape().particle_places();
+    return {places.unaryExpr([&](Index place) { return weights[place]; }),
+            Vector::Constant(places.rows(), 1 / product(places.rows()))};
   }
   void show_frame(const Monitor& monitor, const Progress& progress, const Vector& weights) const override {
     if (monitor.framed_arrays) monitor.framed_arrays(progress, stored_arrays(setup_, weights));
@@ -128,6 +132,10 @@ std::unique_ptr<Model> make_model(Architecture architecture, Config& config, Dat
   require_room(config, network->shape(), ranks);
   Vector start =
       config.network.file.empty() ? network->draw_start(config.seed) : read_weight_file(config, *network);
+  if (has_own_start(config)) {
+    const Shape::Places places = network->shape().particle_places();
+    network->shape().place_particles(own_start(config, places.rows(), places.cols()), start);
+  }
   auto model = std::make_unique<DeepModel>(std::move(data), std::move(network), std::move(start),
                                            make_flow(config), ranks);
   // The first and the last frame must have their weights.
@@ -137,9 +145,9 @@ std::unique_ptr<Model> make_model(Architecture architecture, Config& config, Dat
 }
 
 std::unique_ptr<Model> as_model(const Config& config, Data data, std::unique_ptr<const Network> network,
-                                Vector start) {
+                                Vector start, Index noise_seed) {
   return std::make_unique<DeepModel>(std::move(data), std::move(network), std::move(start), make_flow(config),
-                                     Communicator::alone());
+                                     Communicator::alone(), noise_seed);
 }
 
 std::unique_ptr<Model> load_model(Architecture architecture, const RunFile& file, const Communicator& ranks) {

@@ -12,7 +12,7 @@ std::unique_ptr<Model> make_model(Architecture architecture, Config& config, Dat
                                   const Communicator& ranks);
 /// A network that starts from these weights, on one rank.
 std::unique_ptr<Model> as_model(const Config& config, Data data, std::unique_ptr<const Network> network,
-                                Vector start);
+                                Vector start, Index noise_seed);
 std::unique_ptr<Model> load_model(Architecture architecture, const RunFile& file, const Communicator& ranks);
 
 }  // namespace rhoflow::deep

@@ -52,8 +52,18 @@ struct Shape {
     for (const HiddenLayer& layer : hidden_layers) count += layer.width();
     return count;
   }
-  /// Puts an array after the others. Throws InputError long before their size could overflow.
-  WeightArray add(WeightArray array);
+  /// The places of each particle's weights, for observables and starting laws. The particles are the neurons
+  /// of a ResNet, or of a perceptron's first hidden layer. Each has its incoming weights and any bias, and
+  /// then its outgoing weights, unless those lead to another hidden layer and so grow in number with the
+  /// width.
+  using Places = Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  Places particle_places() const;
+  /// Gives the particles these rows, which are repeated if there are fewer of them.
+  void place_particles(const Matrix& particles, Vector& weights) const;
+
+  /// Puts an array after the others, and multiplies its rate by `pace`. Throws InputError long before their
+  /// size could overflow.
+  WeightArray add(WeightArray array, double pace);
 };
 
 /// An architecture: all that sets one deep model apart from another.

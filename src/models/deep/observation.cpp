@@ -5,6 +5,7 @@
 
 #include "config/method.hpp"
 #include "curvature/eigenpairs.hpp"
+#include "model/common_records.hpp"
 #include "models/deep/backprop.hpp"
 #include "models/deep/hessian.hpp"
 #include "models/deep/kernels.hpp"
@@ -15,20 +16,6 @@ namespace rhoflow::deep {
 namespace {
 
 const double absent = std::nan("");
-
-// By how much each row's own class leads the best of the others.
-Vector margins_of(const Sample& sample, const Vector& function) {
-  const Index outputs = sample.outputs();
-  if (outputs == 1) return sample.targets.cwiseProduct(function);
-  const MatrixView is_own(sample.targets.data(), sample.size(), outputs),
-      f(function.data(), sample.size(), outputs);
-  return is_own.cwiseProduct(f).rowwise().sum() -
-         Matrix((is_own.array() > 0).select(-HUGE_VAL, f)).rowwise().maxCoeff();
-}
-
-double accuracy_of(const Vector& margins) {
-  return (margins.array() > 0).cast<double>().mean();
-}
 
 // Matrices of one shape, end to end.
 Vector stacked(const std::vector<Matrix>& matrices) {
@@ -61,8 +48,7 @@ class DeepObservation : public Observation {
         has_moments_(method_named(config.solver.method).has_moments),
         backprop_(*setup.network, setup.flow.loss, setup.ranks),
         tape_(setup.network->tape()),
-        checksum_of_rows_(
-            checksum(numbers_of(setup.rows().targets), checksum(numbers_of(setup.rows().inputs)))) {
+        checksum_of_rows_(checksum_of_rows(data_)) {
     tape_->forward_from({Engine::in_use(), setup.start}, data_.points);
     for (Index layer = 0; layer < setup.shape().feature_layers; ++layer) {
       first_features_.push_back(tape_->features(layer).fetch());
@@ -72,8 +58,6 @@ class DeepObservation : public Observation {
 
   void declare(Layout& layout) const override {
     const Shape& shape = setup_.shape();
-    for (const char* axis : {"point", "other_point", "eigenvalue"})
-      layout.set_axis(axis, data_.points.rows());
     layout.set_axis("output", shape.outputs);
     layout.set_axis("part", shape.kernel_parts);
     layout.set_axis("feature_layer", shape.feature_layers);
@@ -117,27 +101,13 @@ class DeepObservation : public Observation {
   }
 
  private:
-  bool classifies() const { return !data_.encoding.classes.empty(); }
-
   void declare_fit(Layout& layout) const {
-    std::vector<std::string> axes{"time", "row"};
-    if (setup_.shape().outputs > 1) axes.emplace_back("output");
-    layout.reserve("/function/train", axes, "The network's output f on the training rows");
-    layout.reserve("/diagnostics/loss", {"time"}, "The loss L: the mean of the training rows' losses");
+    rhoflow::declare_fit(layout, data_);
     layout.reserve("/diagnostics/objective", {"time"}, "The objective J = L + (κ/2) Σ |W|²/η");
-    layout.reserve("/diagnostics/test_loss", {"time"}, "The loss on the test set; NaN without one");
     layout.reserve("/diagnostics/speed", {"time"}, "The speed √(Σ |dW/dt|²/η), which is √(-dJ/dt)");
     layout.reserve("/diagnostics/imbalance", {"time"},
                    "The largest relative departure of a neuron's |incoming|²/η - |outgoing|²/η from the "
-                   "balance law; NaN if σ is not homogeneous");
-    if (!classifies()) return;
-    layout.reserve("/classification/accuracy", {"time"},
-                   "The share of training rows whose margin is positive");
-    layout.reserve("/classification/test_accuracy", {"time"},
-                   "The share of test rows whose margin is positive; NaN without any");
-    layout.reserve(
-        "/classification/margin", {"time"},
-        "The least margin of a training row: y f, or the lead of its own class's output over the others");
+                   "balance law; NaN for a flow that has no such law");
   }
 
   void record_fit(double time, const Vector& weights, const Weights& placed, Sink& sink) {
@@ -146,28 +116,16 @@ class DeepObservation : public Observation {
     Vector velocity, on_rows;
     const double loss = backprop_.velocity(placed, rows, setup_.flow.weight_decay, velocity, &on_rows);
     const Vector on_test = test ? backprop_.function(placed, test->inputs) : Vector();
-    sink.put("/function/train", numbers_of(on_rows));
-    sink.put("/diagnostics/loss", loss);
+    rhoflow::record_fit(data_, setup_.flow.loss, loss, on_rows, on_test, sink);
     sink.put("/diagnostics/objective", loss + setup_.penalty(weights));
-    sink.put("/diagnostics/test_loss",
-             test ? misfit_of(setup_.flow.loss, test->targets, on_test, rows.outputs()).total /
-                        static_cast<double>(test->size())
-                  : absent);
     sink.put("/diagnostics/speed", setup_.length(velocity));
+    if (setup_.obstacle_to_balance() != nullptr) return sink.put("/diagnostics/imbalance", absent);
     const auto [gap, size] = setup_.departure_from_balance(weights, time);
-    sink.put("/diagnostics/imbalance",
-             setup_.flow.activation.is_homogeneous() ? gap.cwiseQuotient(size).maxCoeff() : absent);
-    if (!classifies()) return;
-    const Vector margins = margins_of(rows, on_rows);
-    sink.put("/classification/accuracy", accuracy_of(margins));
-    sink.put("/classification/test_accuracy", test ? accuracy_of(margins_of(*test, on_test)) : absent);
-    sink.put("/classification/margin", margins.minCoeff());
+    sink.put("/diagnostics/imbalance", gap.cwiseQuotient(size).maxCoeff());
   }
 
   void declare_kernels(Layout& layout) const {
-    layout.refer("/kernels/points", {"point", "component"},
-                 "The inputs at which the kernels are evaluated, as the flow sees them",
-                 numbers_of(data_.points));
+    declare_kernel_points(layout, data_.points);
     layout.reserve(
         "/kernels/K", {"kernel_frame", "point", "other_point"},
         "The tangent kernel K; with several outputs, the mean of the blocks that pair an output with itself");

@@ -9,6 +9,8 @@
 #include "cuda/array.hpp"
 #include "cuda/scope.hpp"
 #include "model/batches.hpp"
+#include "model/plain_rest.hpp"
+#include "model/thermal_noise.hpp"
 #include "models/deep/backprop.hpp"
 #include "models/deep/panel_device.hpp"
 #include "solvers/forwarding.hpp"
@@ -72,6 +74,7 @@ class NetworkSystem : public SystemOn<State> {
         engine_(std::is_same_v<State, Vector> ? Engine::host(settings.precision) : Engine::gpu()),
         backprop_(*setup.network, setup.flow.loss, setup.ranks),
         batches_(setup.data, settings.training),
+        noise_seed_(setup.noise_seed.value_or(settings.training.seed)),
         squares_(setup.shape(), engine_),
         first_squares_(squares_(setup.start)) {
     backprop_.keep(engine_, setup.rows().inputs);
@@ -112,9 +115,21 @@ class NetworkSystem : public SystemOn<State> {
   void apply_rates(State& velocity, bool divides) const override {
     for (Index k = 0; k < setup_.adam_scales.size(); ++k) {
       const WeightArray& array = setup_.shape().arrays[k];
-      const double rate = setup_.adam_scales[k];
+      const double rate = setup_.adam_scales[k] * (array.pace > 0 ? array.pace : 1);
       scale_part(velocity, array.offset, array.size(), divides ? 1 / rate : rate);
     }
+  }
+
+  bool has_plain_steps() const override { return setup_.flow.temperature == 0; }
+
+  void amend_step(Index step, double size, const State& state, State& change) const override {
+    if (has_plain_steps()) return;
+    Vector noise = Vector::Zero(state.size());
+    for (const WeightArray& array : setup_.shape().arrays) {
+      add_thermal_noise(noise_seed_, array.offset, step, setup_.flow.temperature * array.pace * size,
+                        array.in(noise.data()));
+    }
+    change += 1.0 * State(noise);
   }
 
  private:
@@ -125,7 +140,9 @@ class NetworkSystem : public SystemOn<State> {
 
   double length_from(const Vector& squares) const {
     double sum = 0;
-    for (Index k = 0; k < squares.size(); ++k) sum += squares[k] / setup_.shape().arrays[k].rate;
+    for (Index k = 0; k < squares.size(); ++k) {
+      if (const double rate = setup_.shape().arrays[k].rate; rate > 0) sum += squares[k] / rate;
+    }
     return std::sqrt(sum);
   }
 
@@ -133,6 +150,7 @@ class NetworkSystem : public SystemOn<State> {
   const Engine& engine_;
   Backprop backprop_;
   Batches batches_;
+  Index noise_seed_;
   Squares squares_;
   Vector first_squares_;
   std::optional<cuda::DeviceActivation> tables_;  ///< Keeps them on the device between passes.
@@ -181,6 +199,11 @@ std::unique_ptr<Stepper> make_solver(const Setup& setup, const SolverSettings& s
   }
   auto stepper = make_stepper(*system, settings, weights, from);
   return std::make_unique<WithSystem<Stepper>>(std::move(system), std::move(stepper));
+}
+
+std::unique_ptr<RestCriteria> rest_criteria(const Setup& setup) {
+  return plain_rest(std::make_unique<NetworkSystem<Vector>>(setup, SolverSettings()), setup.layout,
+                    setup.flow.pace() * setup.flow.weight_decay);
 }
 
 }  // namespace rhoflow::deep

@@ -11,4 +11,7 @@ std::unique_ptr<Stepper> make_solver(const Setup& setup, const SolverSettings& s
 /// The most memory that a run of this network takes on a GPU: its states, its tapes and the rows.
 double device_bytes(const Shape& shape, const Data& data);
 
+/// The setup must outlive them.
+std::unique_ptr<RestCriteria> rest_criteria(const Setup& setup);
+
 }  // namespace rhoflow::deep

@@ -11,6 +11,8 @@ struct WeightArray {
   double rate = 1;        ///< η
   Index part = 0;         ///< Which part of the kernel K it adds to.
   double adam_scale = 1;  ///< s: Adam acts on W/s.
+  double pace =
+      1;  ///< Its layer's rate among the `[flow]` keys, or 0 if it is frozen. It is in η, and multiplies κ.
 
   Index size() const { return rows * columns; }
   MatrixView in(const Vector& weights) const { return {weights.data() + offset, rows, columns}; }

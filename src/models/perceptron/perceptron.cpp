@@ -10,7 +10,7 @@
 
 #include "config/option.hpp"
 #include "models/perceptron/parameterisation.hpp"
-#include "rhoflow/problem.hpp"
+#include "rhoflow/flow.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"
@@ -68,18 +68,19 @@ class PerceptronTape : public Tape {
 
 class Perceptron : public Network {
  public:
-  Perceptron(const Config::Network& keys, Activation activation, std::vector<Index> widths)
-      : activation_(std::move(activation)),
-        parameterisation_(keys.parameterisation),
-        widths_(std::move(widths)) {
+  Perceptron(const Config::Network& keys, const Flow& flow, std::vector<Index> widths)
+      : activation_(flow.activation), parameterisation_(keys.parameterisation), widths_(std::move(widths)) {
     for (const LayerScale& scale : layer_scales(keys, widths_)) {
       const Index l = std::ssize(layers_), rows = widths_[l + 1];
-      Layer& layer = layers_.emplace_back(Layer{
-          shape_.add({0, rows, widths_[l], scale.multiplier, scale.rate, l, scale.adam_scale}), {}, scale});
+      const double pace = l + 2 == std::ssize(widths_) ? flow.outer_pace() : flow.inner_pace();
+      Layer& layer = layers_.emplace_back(
+          Layer{shape_.add({0, rows, widths_[l], scale.multiplier, scale.rate, l, scale.adam_scale}, pace),
+                {},
+                scale});
       shape_.blocks.push_back({dataset_of(l, "weights"), rows, widths_[l]});
       shape_.numbers_per_row += 3 * rows;
       if (scale.bias == 0) continue;
-      layer.biases = shape_.add({0, rows, 1, scale.bias, scale.rate, l, scale.bias_adam_scale});
+      layer.biases = shape_.add({0, rows, 1, scale.bias, scale.rate, l, scale.bias_adam_scale}, pace);
       shape_.blocks.push_back({dataset_of(l, "biases"), rows});
     }
     for (std::size_t l = 0; l + 1 < layers_.size(); ++l)
@@ -137,7 +138,7 @@ class Perceptron : public Network {
     std::string before = "component";
     for (Index l = 0; l < count; ++l) {
       const LayerScale& scale = layers_[l].scale;
-      constants.col(l) << scale.multiplier, scale.bias, scale.rate;
+      constants.col(l) << scale.multiplier, scale.bias, layers_[l].weights.rate;
       const std::string neurons = l + 1 == count ? "output" : fmt::format("neuron_{}", l + 1);
       layout.set_axis(neurons, widths_[l + 1]);
       layout.reserve(dataset_of(l, "weights"), {frames, neurons, before},
@@ -151,7 +152,10 @@ class Perceptron : public Network {
                 "Each layer's multiplier c, in h = c W σ(h of the layer before) + β b", constants.row(0));
     layout.hold("/network/bias_multipliers", {"part"}, "Each layer's multiplier β of its biases",
                 constants.row(1));
-    layout.hold("/network/rates", {"part"}, "Each layer's rate η, in dW/dt = -η ∂L/∂W - κW",
+    layout.hold("/network/rates", {"part"},
+                "Each layer's rate η, in dW/dt = -η ∂L/∂W - aκW. It includes the factor a, which is "
+                "`flow.inner_rate` or "
+                "`flow.outer_rate`, or 0 for a frozen layer",
                 constants.row(2));
   }
 
@@ -182,7 +186,7 @@ std::unique_ptr<Network> make_perceptron(Config& config, const Data& data) {
            fmt::format("network.unbiased lists layer {}, and the perceptron has {} layers",
                        std::ranges::max(keys.unbiased), widths.size() - 1));
   }
-  return std::make_unique<Perceptron>(keys, make_flow(config).activation, std::move(widths));
+  return std::make_unique<Perceptron>(keys, make_flow(config), std::move(widths));
 }
 
 }  // namespace rhoflow::deep

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "config/option.hpp"
-#include "rhoflow/problem.hpp"
+#include "rhoflow/flow.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"
@@ -82,12 +82,13 @@ class ResNetTape : public Tape {
 
 class ResNet : public Network {
  public:
-  ResNet(const Dimensions& sizes, const Data& data, double scale, Activation activation)
-      : sizes_(sizes), inputs_(data.input_dim()), scale_(scale), activation_(std::move(activation)) {
+  ResNet(const Dimensions& sizes, const Data& data, double scale, const Flow& flow)
+      : sizes_(sizes), inputs_(data.input_dim()), scale_(scale), activation_(flow.activation) {
     const double count = product(sizes.blocks, sizes.particles);
     for (const Index part : {0, 1}) {
       for (Index l = 0; l < sizes.blocks; ++l)
-        shape_.add({0, sizes.particles, sizes.state, part == 0 ? 1 : 1 / count, count, part});
+        shape_.add({0, sizes.particles, sizes.state, part == 0 ? 1 : 1 / count, count, part},
+                   part == 0 ? flow.inner_pace() : flow.outer_pace());
       shape_.blocks.push_back(
           {part == 0 ? "/blocks/inner" : "/blocks/outer", sizes.blocks, sizes.particles * sizes.state});
     }
@@ -180,7 +181,7 @@ std::unique_ptr<Network> make_resnet(Config& config, const Data& data) {
   }
   config.network.state_dim = state;
   return std::make_unique<ResNet>(Dimensions{config.network.blocks, config.particles.count, state}, data,
-                                  config.particles.scale, make_flow(config).activation);
+                                  config.particles.scale, make_flow(config));
 }
 
 }  // namespace rhoflow::deep

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "activation/of_run.hpp"
+#include "config/option.hpp"
 #include "models/two_layer/analysis/features.hpp"
 #include "models/two_layer/checks/verify.hpp"
 #include "models/two_layer/commands/export.hpp"
@@ -92,8 +93,15 @@ class TwoLayer : public Model {
   }
   std::unique_ptr<RestCriteria> rest_criteria() const override { return rest_of_particles(workspace()); }
 
-  std::unique_ptr<Observation> observe(const Config& config) const override {
+  std::unique_ptr<Observation> records(const Config& config) const override {
     return observe_particles(workspace(), config);
+  }
+
+  Cloud cloud(const Vector& weights) const override {
+    const ParticleView particles = problem_.start.with(weights);
+    Cloud cloud{Matrix(particles.count, particles.dim + 1), particles.mass()};
+    cloud.weights << particles.inner(), particles.outer();
+    return cloud;
   }
   void show_start(const Monitor& monitor, const std::string& method) const override {
     if (monitor.started) monitor.started(problem_, method);
@@ -201,6 +209,7 @@ void describe_in_keys(const Problem& problem, Config& config) {
   }
   if (config.is_population()) config.data.noise = problem.noise;
   if (config.is_population()) config.data.bias = problem.encoding.bias;
+  settle_keys(config);
   describe_flow(problem.flow, config);
   describe_teacher_activation(problem.teacher_activation, config);
 }

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "model/model.hpp"
-#include "models/two_layer/measure/inputs.hpp"
+#include "models/two_layer/measure/problem.hpp"
 
 namespace rhoflow {
 

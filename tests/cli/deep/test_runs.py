@@ -145,7 +145,7 @@ def test_blank_lines_among_the_weights_hide_no_missing_one(rhoflow):
         (["network.kind=two-layer", "flow.loss=softmax"], "one output"),
         (["network.kind=resnet", "network.state_dim=2"], "must hold 5 inputs"),
         (["network.hidden=[4]", "solver.method=characteristics"], "does not go with"),
-        (["network.hidden=[4]", "flow.train=outer"], "does not go with"),
+        (["network.hidden=[4]", "flow.spherical=true"], "only the two-layer model has that"),
         (["network.hidden=[1000000, 1000000]"], "of memory"),
         (["network.hidden=[4, 0]"], "whole number from 1"),
     ],

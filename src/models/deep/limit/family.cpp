@@ -9,6 +9,7 @@
 #include "config/option.hpp"
 #include "cuda/runtime.hpp"
 #include "cuda/scope.hpp"
+#include "model/own_code.hpp"
 #include "models/deep/model.hpp"
 #include "models/deep/setup.hpp"
 #include "models/deep/system.hpp"
@@ -34,8 +35,9 @@ Curves NetworkFamily::curves() const {
 // A run's usual tolerance is far finer than the width's error, and across kinks it is dear.
 Family::Scaling NetworkFamily::scaling(double accuracy) const {
   return {.least_width = 8,
-          .first_tolerance = std::min(accuracy / 10, 1e-3),
-          .rate_of_scatter = rate_of_scatter(),
+          .first_tolerance =
+              config_.until_stationary() ? config_.solver.tolerance : std::min(accuracy / 10, 1e-3),
+          .rate_of_scatter = config_.flow.temperature > 0 ? 0.5 : rate_of_scatter(),
           .cost_of_doubling = cost_of_doubling(),
           .has_kinks = make_flow(config_).activation.has_kink(),
           .has_noisy_halves = true};
@@ -56,10 +58,20 @@ bool NetworkFamily::fit(const LimitLevel& level, Index runs, const Communicator&
 std::vector<Family::Member> NetworkFamily::members(const Study& study, const Draw& draw) const {
   std::vector<Member> members;
   if (draw.role == Role::probe_check) return members;
-  for (Start& start : starts(draw, study.seed_of(draw.width, draw.index))) {
+  const Index seed = study.seed_of(draw.width, draw.index);
+  for (Start& start : starts(draw, seed)) {
+    if (has_own_start(config_)) {
+      // Every block of a ResNet gets the same particles.
+      const Shape& shape = start.network->shape();
+      const bool is_half = draw.role == Role::first_half || draw.role == Role::second_half;
+      const Index whole = shape.hidden_layers.front().width() * (is_half ? 2 : 1);
+      shape.place_particles(
+          quadrature_of_law(starting_law(config_), whole, shape.particle_places().cols(), seed, draw.role),
+          start.weights);
+    }
     if (draw.role == Role::time_check) shake({start.weights.data(), start.weights.size()});
     members.push_back(
-        {as_model(config_, data_, std::move(start.network), std::move(start.weights)), start.share});
+        {as_model(config_, data_, std::move(start.network), std::move(start.weights), seed), start.share});
   }
   return members;
 }

@@ -45,12 +45,6 @@ class NetworkFamily : public Family {
 /// What the limit of any deep model measures.
 Curves curves_of_limit(const Config& config, const Data& data);
 
-/// The rows that a role has, of the `count` of the whole.
-struct Rows {
-  Index first, count;
-};
-Rows rows_of(Role role, Index count);
-
 /// The nearest nodes whose mean is 0 and whose covariance is I.
 Matrix whitened(Matrix nodes);
 

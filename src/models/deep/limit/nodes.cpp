@@ -1,6 +1,6 @@
 #include "models/deep/limit/family.hpp"
-#include "models/two_layer/measure/quadrature.hpp"
 #include "support/dense.hpp"
+#include "support/quadrature.hpp"
 
 namespace rhoflow::deep {
 namespace {
@@ -20,11 +20,6 @@ Matrix whitened(Matrix nodes) {
   nodes.setZero();
   dense::add_product(along_axes, axes, nodes);
   return nodes;
-}
-
-Rows rows_of(Role role, Index count) {
-  if (role == Role::first_half) return {0, count / 2};
-  return role == Role::second_half ? Rows{count / 2, count / 2} : Rows{0, count};
 }
 
 // A net leaves the second moments to its few most distant nodes.

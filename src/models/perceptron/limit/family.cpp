@@ -113,13 +113,14 @@ class PerceptronFamily : public NetworkFamily {
 
   Vector start_of(const Shape& shape, const std::vector<Index>& widths, const Draw& draw, Index seed) const {
     Vector start = Vector::Zero(shape.size());
+    // A layer's biases follow its weights, if it has any.
     const auto array_of = [&](Index layer, bool is_bias) {
-      return shape.arrays[config_.network.bias > 0 ? 2 * layer + (is_bias ? 1 : 0) : layer].in(start.data());
+      return std::ranges::find(shape.arrays, layer, &WeightArray::part)[is_bias ? 1 : 0].in(start.data());
     };
     Neurons below;
     for (Index l = 0; l < depth(); ++l) {
       Neurons own = draw_neurons(l, widths[l], draw, seed);
-      if (own.biases.size() > 0) array_of(l, true) = own.biases;
+      if (own.biases.size() > 0 && shape.hidden_layers[l].biases) array_of(l, true) = own.biases;
       if (l == 0) {
         array_of(l, false) = own.forward;
       } else if (has_labels_) {

@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "activation/gaussian/expectations.hpp"
-#include "rhoflow/problem.hpp"
+#include "rhoflow/flow.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
 
@@ -55,7 +55,9 @@ Recursion::Recursion(const Config& config)
     : integrand_(make_flow(config).activation),
       depth_(std::max<Index>(std::ssize(config.network.hidden), 1)),
       weight_variance_(std::pow(config.network.gain.value(), 2)),
-      bias_variance_(std::pow(config.network.bias, 2)) {
+      bias_variance_(std::pow(config.network.bias, 2)),
+      inner_pace_(make_flow(config).inner_pace()),
+      outer_pace_(make_flow(config).outer_pace()) {
   if (make_flow(config).activation.is_homogeneous()) table_.emplace(integrand_);
 }
 
@@ -96,13 +98,14 @@ LazyKernels Recursion::kernels(const Matrix& a, const Matrix& b, bool is_symmetr
     auto panel = made.covariance.block(first, 0, count, width);
     dense::row_products(a.middleRows(first, count), b.topRows(width), panel);
     panel = weight_variance_ / product(a.cols()) * panel.array() + bias_variance_;
-    made.tangent.block(first, 0, count, width) = panel;
+    made.tangent.block(first, 0, count, width) = inner_pace_ * panel;
   });
 
   Vector a_variances = first_variances(a), b_variances = first_variances(b), gaps = Vector::Ones(a.rows());
   for (Index layer = 0; layer < depth_; ++layer) {
     const Heights down = advance(a_variances, b.rows()),
                   other = is_symmetric ? Heights{} : advance(b_variances, a.rows());
+    const double pace = layer + 1 == depth_ ? outer_pace_ : inner_pace_;
     const Heights& across = is_symmetric ? down : other;
     parallel_for(a.rows(), product(made.tangent.size(), table_ ? 20 : 400), [&](Index i) {
       double *covariance = made.covariance.row(i).data(), *tangent = made.tangent.row(i).data();
@@ -117,7 +120,7 @@ LazyKernels Recursion::kernels(const Matrix& a, const Matrix& b, bool is_symmetr
         }
         const Eigen::Array2d both = weight_variance_ * means(down, i, across, j, correlation);
         covariance[j] = both[0] + bias_variance_;
-        tangent[j] = covariance[j] + both[1] * tangent[j];
+        tangent[j] = pace * covariance[j] + both[1] * tangent[j];
       }
       gaps[i] = least_gap;
     });

@@ -55,6 +55,7 @@ class Recursion {
   std::optional<CorrelationTable> table_;
   Index depth_;
   double weight_variance_, bias_variance_;
+  double inner_pace_, outer_pace_;  ///< They multiply the Σ that each layer adds to Θ.
 };
 
 }  // namespace rhoflow::deep

@@ -88,11 +88,13 @@ Vector LinearisedFlow::logistic_weights(double time) {
   }
 }
 
-Vector LinearisedFlow::logistic_residual(const Vector& state) const {
+Vector LinearisedFlow::function_at(const Vector& state) const {
   const Index size = rows_.count();
-  const Vector function =
-      first_function_ - state[size] * trained_values_ + dense::times(kernel_, state.head(size));
-  return misfit_of(problem_.flow.loss, problem_.train->targets, function).residual;
+  return first_function_ - state[size] * trained_values_ + dense::times(kernel_, state.head(size));
+}
+
+Vector LinearisedFlow::logistic_residual(const Vector& state) const {
+  return misfit_of(problem_.flow.loss, problem_.train->targets, function_at(state)).residual;
 }
 
 Vector LinearisedFlow::logistic_step(const Vector& state, double size) {
@@ -102,7 +104,14 @@ Vector LinearisedFlow::logistic_step(const Vector& state, double size) {
     velocity -= decay_ * point;
   };
   // The curvature of a row is under both |r| and ¼, and may grow a little within the step.
-  const Vector curvature = 2 * logistic_residual(state).cwiseAbs().cwiseMin(0.25);
+  Vector curvature = 2 * logistic_residual(state).cwiseAbs().cwiseMin(0.25);
+  if (const LossFunction& loss = loss_function(problem_.flow.loss); !loss.has_exponential_tail) {
+    // That of a formula is taken to be at most twice its present value, or that where f = 0 or y.
+    const Vector& targets = problem_.train->targets;
+    curvature.setZero();
+    for (const Vector& function : {function_at(state), targets, Vector(0 * targets)})
+      curvature = curvature.cwiseMax(2 * loss.curvature(targets, {}, [&] { return function; }).cwiseAbs());
+  }
   const double radius =
       decay_ + std::min(curvature.maxCoeff() * spectrum_.values[0], curvature.dot(kernel_.diagonal()));
   Vector velocity, end;

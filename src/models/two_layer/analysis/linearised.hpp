@@ -29,6 +29,7 @@ class LinearisedFlow {
  private:
   Vector squared_weights(double time) const;
   Vector logistic_weights(double time);
+  Vector function_at(const Vector& state) const;
   Vector logistic_residual(const Vector& state) const;
   Vector logistic_step(const Vector& state, double size);
 

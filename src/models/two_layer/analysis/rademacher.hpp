@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rhoflow/bounds.hpp"
+#include "rhoflow/problem.hpp"
 
 namespace rhoflow {
 

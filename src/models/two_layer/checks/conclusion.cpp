@@ -103,7 +103,7 @@ void conclude(Verification& result, Snapshot& last, const Circumstances& run) {
     result.conclusion = "With weight decay on θ alone, this says nothing about the minimum.";
   } else if (run.flow.temperature > 0 || run.flow.path_penalty > 0) {
     result.conclusion = "With a temperature or a path penalty, this says nothing about the minimum.";
-  } else if (loss_function(run.flow.loss).has_exponential_tail && decay == 0) {
+  } else if (loss_function(run.flow.loss).falls_for_ever && decay == 0) {
     result.conclusion = "Without weight decay the logistic loss may have no minimum.";
   } else if (result.peak.value > decay + margin) {
     result.is_global_minimum = false;

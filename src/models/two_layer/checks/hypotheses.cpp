@@ -39,11 +39,13 @@ std::string equal_rates(const Circumstances& run) {
 }
 
 std::string quadratic_loss(const Circumstances& run) {
-  return loss_function(run.flow.loss).is_quadratic ? "" : "the loss is logistic";
+  return loss_function(run.flow.loss).is_quadratic ? "" : "the loss is not the square";
 }
 
 std::string strongly_convex(const Circumstances& run) {
-  return loss_function(run.flow.loss).is_quadratic ? "" : "the logistic loss is not strongly convex";
+  const LossFunction& loss = loss_function(run.flow.loss);
+  if (loss.has_exponential_tail) return "the logistic loss is not strongly convex";
+  return quadratic_loss(run);
 }
 
 std::string no_path_penalty(const Circumstances& run) {
@@ -60,7 +62,7 @@ std::string f_in_learned_range(const Circumstances& run) {
 
 std::string can_rest(const Circumstances& run) {
   if (run.flow.temperature > 0) return "the run has a temperature";
-  if (loss_function(run.flow.loss).has_exponential_tail && run.flow.weight_decay == 0)
+  if (loss_function(run.flow.loss).falls_for_ever && run.flow.weight_decay == 0)
     return "without weight decay the logistic loss may have no minimum";
   return no_path_penalty(run);
 }
@@ -69,7 +71,7 @@ std::string has_gibbs_state(const Circumstances& run) {
   if (run.flow.temperature == 0) return "the run has no temperature";
   if (run.flow.weight_decay == 0) return "without weight decay there is no Gibbs state";
   if (run.flow.spherical) return "Θ moves on spheres";
-  return run.takes_plain_steps ? no_path_penalty(run) : "batches or momentum change the law of the noise";
+  return run.takes_plain_steps ? no_path_penalty(run) : "batches, momentum or a schedule change the law of the noise";
 }
 
 std::string exact_flow(const Circumstances& run) {
@@ -133,7 +135,7 @@ Circumstances circumstances_of(const RunFile& file, const Problem& problem) {
   run.has_fixed_step = config.has_fixed_step();
   const Method& method = method_named(run.method);
   run.keeps_balance = methods_of(file).keep_balance();
-  run.takes_plain_steps = !method.takes_batches && config.solver.momentum == 0;
+  run.takes_plain_steps = !method.takes_batches && config.solver.momentum == 0 && config.solver.schedule.empty() && config.flow.temperature_schedule.empty();
   run.lands_on_kinks = method.lands_on_kinks;
   // A frozen Θ meets no kink.
   run.has_kinks = run.has_kinks && !method.is_closed_form;

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "rhoflow/problem.hpp"
 #include "rhoflow/run_file.hpp"
 
 namespace rhoflow {

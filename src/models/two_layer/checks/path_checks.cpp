@@ -61,7 +61,7 @@ double unit_of_rates(Snapshot& snapshot, const Motion& motion, const Scales& sca
   const double residual =
       loss_function(flow.loss).has_exponential_tail
           ? rms(motion.residual)
-          : std::max(std::sqrt(2 * motion.loss), 1e-4 * gross_size(snapshot.particles(), scales));
+          : std::max(std::sqrt(2 * std::abs(motion.loss)), 1e-4 * gross_size(snapshot.particles(), scales));
   double terms =
       second_moment(snapshot.particles()) * std::pow(scales.input * residual + flow.weight_decay, 2);
   // Where σ(0) is not 0, the features of small particles are not small.

@@ -3,9 +3,9 @@
 #include <cerrno>
 #include <fstream>
 
+#include "data/particle_file.hpp"
 #include "models/two_layer/analysis/view.hpp"
 #include "models/two_layer/measure/orbits.hpp"
-#include "models/two_layer/measure/particle_file.hpp"
 #include "models/two_layer/measure/shard.hpp"
 #include "rhoflow/run_file.hpp"
 #include "store/posix_file.hpp"

@@ -22,7 +22,9 @@ class SampleDerivative : public FieldDerivative {
         inputs_(snapshot.problem().train->inputs),
         activation_(snapshot.problem().flow.activation),
         residual_(snapshot.motion().residual / inputs_.rows()),
-        curvature_(loss_function(snapshot.problem().flow.loss).curvature(snapshot.motion().residual) /
+        curvature_(loss_function(snapshot.problem().flow.loss)
+                       .curvature(snapshot.problem().train->targets, snapshot.motion().residual,
+                                  [&] { return snapshot.motion().function; }) /
                    inputs_.rows()),
         rows_{inputs_.rows(), std::clamp<Index>(panel_size / particles_.total(), 32, 1024)},
         blocks_(Blocks::at_most(256, particles_.count(), 128)),

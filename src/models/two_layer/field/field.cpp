@@ -50,7 +50,8 @@ std::unique_ptr<Field> make_field(const Problem& problem) {
   const Flow& flow = problem.flow;
   if (loss_function(flow.loss).classifies &&
       !(problem.train && (problem.train->targets.array().abs() == 1).all())) {
-    throw InputError("the logistic loss needs training rows whose targets are -1 or +1");
+    throw InputError(
+        "a loss of the margin, such as the logistic, needs training rows whose targets are -1 or +1");
   }
   if (has_device_field(problem)) return make_device_field(problem);
   return uses_gpu(problem) ? std::make_unique<GaussianField>(problem) : make_cpu_field(problem);

@@ -35,7 +35,7 @@ Matrix SampledField::interaction(const Matrix& a, const Matrix& b) {
 }
 
 Vector SampledField::target_potential(const Matrix& directions) {
-  return loss_function(loss_).target_per_residual * Field::target_potential(directions);
+  return SampledField(sample_).Field::target_potential(directions);
 }
 
 std::unique_ptr<Field> make_sampled_field(const Sample& sample, const Flow& flow, Precision precision) {

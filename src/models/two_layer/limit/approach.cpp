@@ -91,7 +91,7 @@ LimitSummary limit(Config config, const Problem& problem, double accuracy,
   describe_in_keys(problem, config);
   check(config);
   settle_outer_weights(config);
-  if (kind_of(config).is_deep)
+  if (!is_default(kind_of(config)))
     refuse(config, "network.kind", "a Problem is two layers, and the keys ask for more");
   return limit(config, *approach_of(config, problem), accuracy, output, existing, monitor);
 }

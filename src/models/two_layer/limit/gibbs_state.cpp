@@ -6,7 +6,7 @@
 #include "activation/activation.hpp"
 #include "loss/loss.hpp"
 #include "models/two_layer/limit/start_law.hpp"
-#include "models/two_layer/measure/quadrature.hpp"
+#include "support/quadrature.hpp"
 #include "support/cancel.hpp"
 #include "support/in_doubles.hpp"
 #include "support/parallel.hpp"
@@ -114,7 +114,13 @@ Matrix GibbsState::response() const {
 void GibbsState::solve(Guess& guess, const std::function<void()>& check) {
   constexpr int most_steps = 300;
   constexpr double exact = 1e-12, nearly_exact = 1e-7;
-  const auto curvature = [&] { return loss_function(problem_.flow.loss).curvature(now_.residual); };
+  const auto curvature = [&]() -> Vector {
+    constexpr double rounding = 1e-8;
+    const Vector all = loss_function(problem_.flow.loss).curvature(sample_.targets, now_.residual, [&] { return guess.function; });
+    if (all.minCoeff() < -rounding)
+      throw InputError("flow.loss is not convex, so there may be several Gibbs states; give the limit a time");
+    return all.cwiseMax(0);
+  };
   const double size = problem_.scales().target * std::sqrt(sample_.size());
   Vector& function = guess.function;
   // Z is finite once the residual is small enough.

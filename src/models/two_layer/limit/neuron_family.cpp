@@ -19,14 +19,6 @@
 namespace rhoflow {
 namespace {
 
-// Thermal noise goes by a particle's place in its network, and batches by the seed alone. As parts of one
-// wide network, the replicates share their batches and not their noise, and the halves have the whole's.
-Index first_place(const Draw& draw) {
-  constexpr Index room_for_passengers = 16;
-  return room_for_passengers * draw.width * (most_replicates + draw.index) +
-         (draw.role == Role::second_half ? draw.width / 2 : 0);
-}
-
 class NeuronFamily : public ParticleFamily {
  public:
   NeuronFamily(const Config& config, Problem problem) : ParticleFamily(config, std::move(problem)) {}

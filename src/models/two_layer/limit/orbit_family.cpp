@@ -210,9 +210,12 @@ class OrbitFamily : public ParticleFamily {
 }  // namespace
 
 // Batches, noise, Adam's moments and the path norm each single out some directions. The
-// linearised flow and the sharpness need the Hessian in all of them.
+// linearised flow and the sharpness need the Hessian in all of them. The caller's own law or
+// observables need not be symmetric; but in infinitely many dimensions there are only orbits to observe.
 bool may_use_orbits(const Config& config) {
   const Method& method = method_named(config.solver.method);
+  if (has_own_start(config) || (!config.own.observables.empty() && config.data.dim != infinite_dimension))
+    return false;
   return config.is_population() && config.particles.init != "teacher" && config.flow.temperature == 0 &&
          config.flow.path_penalty == 0 && !method.takes_batches && !method.solves_density &&
          !config.output.linearised && !config.output.sharpness;

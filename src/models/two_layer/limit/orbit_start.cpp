@@ -8,9 +8,9 @@
 
 #include "config/conflicts.hpp"
 #include "config/option.hpp"
-#include "models/two_layer/measure/quadrature.hpp"
 #include "support/cancel.hpp"
 #include "support/in_doubles.hpp"
+#include "support/quadrature.hpp"
 #include "support/random.hpp"
 
 namespace rhoflow {

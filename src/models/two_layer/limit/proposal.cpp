@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "models/two_layer/limit/start_law.hpp"
-#include "models/two_layer/measure/quadrature.hpp"
+#include "support/quadrature.hpp"
 #include "support/cancel.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"

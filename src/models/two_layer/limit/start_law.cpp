@@ -8,23 +8,29 @@
 
 #include "activation/activation.hpp"
 #include "activation/table.hpp"
+#include "commands/limit/family.hpp"
 #include "commands/limit/refiner.hpp"
 #include "config/conflicts.hpp"
 #include "config/method.hpp"
-#include "models/two_layer/measure/quadrature.hpp"
+#include "config/option.hpp"
+#include "model/own_code.hpp"
 #include "models/two_layer/measure/side_by_side.hpp"
 #include "models/two_layer/measure/size.hpp"
 #include "models/two_layer/measure/start.hpp"
 #include "support/cancel.hpp"
 #include "support/in_doubles.hpp"
+#include "support/quadrature.hpp"
 
 namespace rhoflow {
 namespace {
 
-// Whether a particle that starts c times as large stays so, and so counts as c² times the mass.
+// Whether a particle that starts c times as large stays so, and so counts as c² times the mass. An
+// observable could tell the two apart.
 bool is_scale_free(const Config& config, const Flow& flow) {
-  return flow.activation.is_homogeneous() && starts_balanced(config) && flow.temperature == 0 &&
-         flow.path_penalty == 0 && !flow.spherical && !method_named(config.solver.method).has_moments;
+  const bool is_observed = !config.own.observables.empty() && config.data.dim != infinite_dimension;
+  return !is_observed && flow.activation.is_homogeneous() && starts_balanced(config) &&
+         flow.temperature == 0 && flow.path_penalty == 0 && !flow.spherical &&
+         !method_named(config.solver.method).has_moments;
 }
 
 // Every atom has its exact mass in each half, shared among its copies.
@@ -70,18 +76,22 @@ StartLaw::StartLaw(const Config& config, const Problem& problem)
       is_symmetric_(config.particles.outer != "positive"),
       is_scale_free_(is_scale_free(config, problem.flow)),
       has_radius_(config.particles.init == "gaussian" && !is_scale_free_),
-      has_outer_(config.particles.outer == "gaussian" && config.particles.outer_scale.value_or(1) > 0) {
+      has_outer_(!has_own_start(config) && config.particles.outer == "gaussian" &&
+                 config.particles.outer_scale.value_or(1) > 0) {
   if (config.particles.init != "teacher") return;
   atoms_ = law_from_teacher(config, problem);
   atoms_.mass() *= config.particles.output_scale;
 }
 
 bool StartLaw::is_on_sphere() const {
-  return atoms_.count() == 0 && is_symmetric_ && !has_radius_ && !has_outer_;
+  return !has_own_start(config_) && atoms_.count() == 0 && is_symmetric_ && !has_radius_ && !has_outer_;
 }
 
 Particles StartLaw::quadrature(Index width, Index seed) const {
   if (atoms_.count() > 0) return copies_of(atoms_, width);
+  if (has_own_start(config_))
+    return start_from(config_,
+                      quadrature_of_law(starting_law(config_), width, problem_.dim() + 1, seed, Role::whole));
   Config keys = config_;
   keys.seed = seed;
   keys.particles.count = width;
@@ -128,6 +138,7 @@ Particles StartLaw::half_of(const Particles& whole, Index half) const {
 }
 
 Index StartLaw::coordinates() const {
+  if (has_own_start(config_)) return problem_.dim() + 1;
   return atoms_.count() > 0 ? 0 : problem_.dim() - 1 + (has_radius_ ? 1 : 0) + (has_outer_ ? 1 : 0);
 }
 

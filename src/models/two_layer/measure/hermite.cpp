@@ -6,7 +6,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "config/option.hpp"
 #include "models/two_layer/measure/size.hpp"
 #include "support/parallel.hpp"
 
@@ -68,27 +67,6 @@ double HermiteTarget::add_gradients(ParticleView particles, MatrixSpan out) cons
   };
   return sum_over_blocks(Blocks::at_most(64, particles.count, 256), 1,
                          product(particles.count, teacher_.count(), 10 * particles.dim + 50), add_block)[0];
-}
-
-std::vector<Index> settle_hermite(const Config& config, Particles& teacher) {
-  const std::vector<double>& given = config.teacher.hermite;
-  if (std::ssize(given) > teacher.count()) {
-    refuse(config, "teacher.hermite",
-           fmt::format("teacher.hermite lists {} degrees, and the teacher has only {} neurons", given.size(),
-                       teacher.count()));
-  }
-  std::vector<Index> degrees;
-  for (Index n = 0; n < teacher.count() && !given.empty(); ++n) {
-    const double length = inner_norm(teacher, n);
-    if (!(std::abs(length - 1) <= 1e-6)) {
-      refuse(config, "teacher.hermite",
-             fmt::format("teacher.hermite needs inner weights of length 1, and neuron {} of {} has {:.9g}",
-                         n + 1, config.teacher.file.string(), length));
-    }
-    teacher.inner().row(n) /= length;
-    degrees.push_back(std::llround(given[n % std::ssize(given)]));
-  }
-  return degrees;
 }
 
 }  // namespace rhoflow

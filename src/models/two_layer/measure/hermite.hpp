@@ -29,8 +29,4 @@ class HermiteTarget {
   Vector weights_;  ///< μ θ
 };
 
-/// Each neuron's degree from `teacher.hermite`, or none without that key. Makes the directions exactly unit,
-/// and refuses those that are not nearly so.
-std::vector<Index> settle_hermite(const Config& config, Particles& teacher);
-
 }  // namespace rhoflow

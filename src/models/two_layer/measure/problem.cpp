@@ -6,7 +6,7 @@
 #include "config/model_kind.hpp"
 #include "config/option.hpp"
 #include "data/formula_target.hpp"
-#include "models/two_layer/measure/inputs.hpp"
+#include "models/two_layer/measure/problem.hpp"
 #include "models/two_layer/measure/start.hpp"
 #include "support/communicator.hpp"
 
@@ -39,9 +39,9 @@ Problem make_problem(Config& config, Inputs inputs, const Communicator& ranks) {
            fmt::format("the two-layer model has one output, and these targets need {}; run a perceptron",
                        outputs));
   }
-  if (kind_of(config).is_deep) {
+  if (!is_default(kind_of(config))) {
     refuse(config, "network.kind",
-           fmt::format("this needs two layers, and the keys ask for a {}", kind_of(config).name));
+           fmt::format("this needs two layers, and the keys ask for {}", kind_of(config).noun));
   }
   refuse_rough_formula(config, inputs.data);
   if (inputs.start) inputs.start->mass() *= config.particles.output_scale;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/blank_shard.hpp"
 #include "rhoflow/particles.hpp"
 #include "support/slice.hpp"
 
@@ -9,15 +10,6 @@ namespace rhoflow {
 
 inline const Communicator& ranks_of(ParticleView particles) {
   return particles.shard.ranks != nullptr ? *particles.shard.ranks : Communicator::alone();
-}
-
-/// This rank's part of Particles(total, dim).
-inline Particles blank_shard(const Communicator& ranks, Index total, Index dim) {
-  const Slice own = own_slice(ranks, total);
-  Particles particles(own.count, dim);
-  particles.mass().setConstant(1 / static_cast<double>(total));
-  if (ranks.size() > 1) particles.shard() = {&ranks, own.first, total};
-  return particles;
 }
 
 inline Particles particles_of(ParticleView view) {

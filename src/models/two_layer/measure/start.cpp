@@ -7,11 +7,12 @@
 
 #include "config/conflicts.hpp"
 #include "config/option.hpp"
-#include "models/two_layer/measure/quadrature.hpp"
+#include "model/own_code.hpp"
 #include "models/two_layer/measure/size.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/cancel.hpp"
 #include "support/parallel.hpp"
+#include "support/quadrature.hpp"
 #include "support/random.hpp"
 
 namespace rhoflow {
@@ -63,31 +64,23 @@ double outer_weight(const Config& config, const Particles& start, Index own) {
   return (keys.paired ? sign_in_turn(j) : 1) * outer_scale(keys) * normal + 0.0;
 }
 
-Matrix teacher_directions(const Config::Teacher& keys, Index dim, Index seed) {
-  if (keys.kind == "radial") return quadrature_directions(keys.count, dim, seed);
-  if (keys.kind == "axes") {
-    if (keys.count <= dim) return Matrix::Identity(keys.count, dim);
-    throw InputError(
-        fmt::format("teacher.kind = \"axes\" has only {} axes for teacher.count = {}", dim, keys.count));
-  }
-  Matrix directions(keys.count, dim);
-  for (Index j = 0; j < keys.count; ++j) {
-    check_cancelled();
-    directions.row(j) = Random(seed, Purpose::teacher, j).unit_vector(dim);
-  }
-  return directions;
-}
-
 }  // namespace
 
 void settle_outer_weights(Config& config) {
   Config::Start& keys = config.particles;
-  if (starts_balanced(config)) return;
+  if (starts_balanced(config) || has_own_start(config)) return;
   if (keys.outer.empty()) keys.outer = "gaussian";
   keys.outer_scale = outer_scale(keys);
 }
 
+Particles start_from(const Config& config, const Matrix& weights) {
+  const double mass = config.particles.scaling == "conventional" ? 1 : 1 / product(weights.rows());
+  return {weights.leftCols(weights.cols() - 1), weights.rightCols(1),
+          Vector::Constant(weights.rows(), mass * config.particles.output_scale)};
+}
+
 Particles generate_start(const Config& config, Index dim, const Communicator& ranks) {
+  if (has_own_start(config)) return start_from(config, own_start(config, config.particles.count, dim + 1));
   Particles start = blank_shard(ranks, config.particles.count, dim);
   if (config.particles.init == "quadrature") {
     spread_evenly(start, config);
@@ -141,18 +134,6 @@ Particles draw_from_teacher(const Config& config, const Data& data, const Commun
   }
   start.mass() *= config.particles.output_scale;
   return start;
-}
-
-Particles generate_teacher(const Config::Teacher& keys, Index dim, Index seed) {
-  const bool is_mean = keys.kind == "radial";
-  Particles teacher(keys.count, dim + (keys.bias > 0 ? 1 : 0));
-  teacher.inner().leftCols(dim) = teacher_directions(keys, dim, seed);
-  if (!is_mean) teacher.mass().setOnes();
-  for (Index j = 0; j < keys.count; ++j) {
-    teacher.outer()[j] = is_mean || keys.outer == "positive" ? 1 : sign_in_turn(j);
-    if (keys.bias > 0) teacher.inner()(j, dim) = keys.bias * Random(seed, Purpose::teacher_bias, j).normal();
-  }
-  return teacher;
 }
 
 }  // namespace rhoflow

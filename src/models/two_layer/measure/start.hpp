@@ -10,6 +10,9 @@ namespace rhoflow {
 /// a wider random start contains a narrower one.
 Particles generate_start(const Config& config, Index dim, const Communicator& ranks = Communicator::alone());
 
+/// Particles from a row (Θ, θ) for each, with the masses of those keys.
+Particles start_from(const Config& config, const Matrix& weights);
+
 /// Fills in `particles.outer` and `particles.outer_scale`, for a start that is not balanced.
 void settle_outer_weights(Config& config);
 
@@ -20,8 +23,5 @@ Particles law_from_teacher(const Config& config, const Data& data);
 
 /// Independent draws from that law.
 Particles draw_from_teacher(const Config& config, const Data& data, const Communicator& ranks);
-
-/// The teacher of the `[teacher]` keys, with a last component for the biases if it has any.
-Particles generate_teacher(const Config::Teacher& keys, Index dim, Index seed);
 
 }  // namespace rhoflow

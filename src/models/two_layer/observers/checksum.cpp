@@ -1,5 +1,6 @@
 // /integrity
 #include "support/checksum.hpp"
+#include "model/common_records.hpp"
 #include "models/two_layer/measure/shard.hpp"
 #include "models/two_layer/observers/observer.hpp"
 
@@ -10,11 +11,8 @@ namespace {
 class ChecksumObserver : public Observer {
  public:
   explicit ChecksumObserver(const Problem& problem)
-      : fixed_(checksum(numbers_of(problem.start.mass()), 0, ranks_of(problem.start))) {
-    if (!problem.train) return;
-    fixed_ =
-        checksum(numbers_of(problem.train->targets), checksum(numbers_of(problem.train->inputs), fixed_));
-  }
+      : fixed_(checksum_of_rows(problem,
+                                checksum(numbers_of(problem.start.mass()), 0, ranks_of(problem.start)))) {}
 
   void declare(Layout& layout) const override {
     layout.reserve(checksum_dataset, {"time"},

@@ -10,7 +10,7 @@ class DiagnosticsObserver : public Observer {
  public:
   void declare(Layout& layout) const override {
     layout.reserve("/diagnostics/loss", {"time"},
-                   "The loss L: ½ E (y - f)², or E log(1 + exp(-y f)) for the logistic loss");
+                   "The loss L: the mean of `flow.loss` over the rows, by default ½ E (y - f)²");
     layout.reserve("/diagnostics/objective", {"time"},
                    "The objective J: the loss, plus the penalties of weight decay and of the path norm");
     layout.reserve("/diagnostics/test_loss", {"time"},

@@ -1,6 +1,7 @@
 // /kernels
 #include <array>
 
+#include "model/common_records.hpp"
 #include "models/two_layer/observers/observer.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
@@ -13,9 +14,7 @@ class SpectraObserver : public Observer {
   explicit SpectraObserver(const Matrix& points) : points_(points) {}
 
   void declare(Layout& layout) const override {
-    for (const char* axis : {"point", "other_point", "eigenvalue"}) layout.set_axis(axis, points_.rows());
-    layout.refer("/kernels/points", {"point", "component"},
-                 "The inputs at which the kernels are evaluated, as the flow sees them", numbers_of(points_));
+    declare_kernel_points(layout, points_);
     layout.reserve("/kernels/H_eigenvalues", {"time", "eigenvalue"},
                    "The eigenvalues of H at /kernels/points, descending, with no factor 1/n");
     layout.reserve("/kernels/K_eigenvalues", {"time", "eigenvalue"},

@@ -1,4 +1,4 @@
-#include "models/two_layer/measure/particle_file.hpp"
+#include "data/particle_file.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <cmath>
 #include <map>
 
-#include "models/two_layer/measure/shard.hpp"
+#include "data/blank_shard.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/text.hpp"
 #include "table/csv_writer.hpp"

@@ -1,4 +1,4 @@
-#include "models/two_layer/measure/quadrature.hpp"
+#include "support/quadrature.hpp"
 
 #include <algorithm>
 #include <boost/math/special_functions/erf.hpp>
@@ -183,6 +183,11 @@ Matrix quadrature_directions(Index count, Index dim, Index seed, Slice rows) {
     if (k + 1 < rows.count) directions.row(k + 1) = -directions.row(k);
   }
   return directions;
+}
+
+Matrix quadrature_points(Index count, Index dim, Index seed) {
+  // The last cell's point can round up to 1.
+  return scrambled_net(count, dim, seed, {0, count}).cwiseMin(1 - 0x1p-53);
 }
 
 QuadratureNodes quadrature_nodes(Index count, Index dim, Index uniforms, bool has_opposites, Index seed) {

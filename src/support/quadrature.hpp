@@ -1,6 +1,7 @@
 #pragma once
 
-#include "models/two_layer/measure/shard.hpp"
+#include "rhoflow/arrays.hpp"
+#include "support/slice.hpp"
 
 namespace rhoflow {
 
@@ -12,6 +13,10 @@ namespace rhoflow {
 Matrix quadrature_directions(Index count, Index dim, Index seed);
 /// Some of those rows, from an even one on.
 Matrix quadrature_directions(Index count, Index dim, Index seed, Slice rows);
+
+/// `count` scrambled Sobol points in the open unit cube, unbiased as those directions are. If `count` is a
+/// power of two, so is each half of them a quadrature.
+Matrix quadrature_points(Index count, Index dim, Index seed);
 
 /// A quadrature over the sphere times a cube.
 struct QuadratureNodes {

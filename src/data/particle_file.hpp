@@ -4,8 +4,8 @@
 #include <iosfwd>
 #include <optional>
 
+#include "rhoflow/data.hpp"
 #include "rhoflow/particles.hpp"
-#include "rhoflow/problem.hpp"
 #include "support/communicator.hpp"
 #include "table/held_array.hpp"
 

@@ -1,4 +1,4 @@
-#include "models/two_layer/measure/inputs.hpp"
+#include "data/inputs.hpp"
 
 #include <fmt/format.h>
 
@@ -15,10 +15,9 @@
 #include "data/from_files.hpp"
 #include "data/generated.hpp"
 #include "data/later_files.hpp"
-#include "models/two_layer/measure/hermite.hpp"
-#include "models/two_layer/measure/particle_file.hpp"
-#include "models/two_layer/measure/shard.hpp"
-#include "models/two_layer/measure/start.hpp"
+#include "data/particle_file.hpp"
+#include "data/teacher.hpp"
+#include "loss/loss.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/limits.hpp"
 #include "support/parallel.hpp"
@@ -60,7 +59,9 @@ Particles with_bias_column(const Particles& particles, Index dim) {
 void settle_bias(Config& config, const Source& source, const std::optional<Particles>& start) {
   const Index inputs = std::ssize(source.columns);
   const bool suits_start = start && start->dim() == inputs + 1;
-  const bool bias = config.data.bias.value_or(start ? suits_start : source.is_table);
+  // A neuron of the user's own is given its inputs as they are.
+  const bool is_usual = source.is_table && kind_of(config).has.layers;
+  const bool bias = config.data.bias.value_or(start ? suits_start : is_usual);
   if (start && start->dim() != inputs + (bias ? 1 : 0)) {
     refuse(config, "particles.file",
            fmt::format("{} has {} inner weights for each particle, and the data has {} inputs{}",
@@ -107,13 +108,25 @@ void check_magnitudes(const Config& config, const Sample& sample) {
   }
 }
 
+// A formula such as log(cosh(r)) overflows long before the squared loss does.
+void check_first_loss(const Config& config, const Sample& sample) {
+  const Vector zero = Vector::Zero(sample.targets.size());
+  if (std::isfinite(misfit_of(loss_named(config.flow.loss), sample.targets, zero, sample.outputs()).total))
+    return;
+  refuse(
+      config, "flow.loss",
+      fmt::format("flow.loss = \"{}\" cannot be evaluated for targets as large as {:g}; set data.standardize "
+                  "= true",
+                  config.flow.loss, sample.targets.cwiseAbs().maxCoeff()));
+}
+
 Inputs inputs_of(Config& config, const Notes& notes, const Communicator& ranks) {
   Config::Data& data = config.data;
   Data made;
   std::optional<Particles> start;
   if (!config.particles.file.empty())
     start = read_particles(config.particles.file, DefaultMass::one_over_count, data.arrays, ranks);
-  const Index width = start ? start->total() : (kind_of(config).is_deep ? 0 : config.particles.count);
+  const Index width = start ? start->total() : (is_default(kind_of(config)) ? config.particles.count : 0);
 
   Source source;
   if (data.file.empty()) {
@@ -147,6 +160,7 @@ Inputs inputs_of(Config& config, const Notes& notes, const Communicator& ranks) 
     if (!*sample) continue;
     encode(**sample, made.encoding);
     check_magnitudes(config, **sample);
+    check_first_loss(config, **sample);
   }
 
   const Index dim = std::ssize(source.columns) + (*data.bias ? 1 : 0);
@@ -172,7 +186,9 @@ Config with_named_inputs(Config config) {
 }  // namespace
 
 Inputs make_inputs(Config& config, const Notes& notes, const Communicator& ranks) {
+  settle_keys(config);
   check(config);
+  if (!kind_of(config).has.data) return {};
   if (config.data.dim != infinite_dimension) return inputs_of(config, notes, ranks);
   Config finite = with_named_inputs(config);
   Inputs inputs = inputs_of(finite, notes, ranks);

@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "rhoflow/problem.hpp"
+#include "rhoflow/config.hpp"
+#include "rhoflow/data.hpp"
 
 namespace rhoflow {
 
@@ -14,8 +15,5 @@ struct Inputs {
 
 /// Reads or generates them, and fills in the keys whose defaults depend on them.
 Inputs make_inputs(Config& config, const Notes& notes, const Communicator& ranks);
-
-/// The two-layer model's problem on them.
-Problem make_problem(Config& config, Inputs inputs, const Communicator& ranks);
 
 }  // namespace rhoflow

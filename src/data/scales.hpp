@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cmath>
+
+#include "rhoflow/data.hpp"
+
+namespace rhoflow {
+
+/// Those that the rows alone give.
+inline Scales scales_of(const Sample& rows) {
+  const auto size_of = [](const auto& values) {
+    const double size = values.norm() / std::sqrt(values.rows());
+    return size > 0 ? size : 1;
+  };
+  return {.target = size_of(rows.targets), .input = size_of(rows.inputs)};
+}
+
+}  // namespace rhoflow
