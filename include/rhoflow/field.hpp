@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "rhoflow/arrays.hpp"
 #include "rhoflow/particles.hpp"
@@ -24,13 +25,22 @@ class Field {
   virtual Matrix interaction(const Matrix& a, const Matrix& b) = 0;
 
   /// Φ(Θ) = E[r σ(x·Θ)] at each row of `directions`, with the residual of `particles`.
-  virtual Vector potential(ParticleView particles, const Matrix& directions);
+  virtual Vector potential(ParticleView particles, const Matrix& directions) = 0;
 
   /// V(Θ) = E[y σ(x·Θ)] at each row of `directions`.
   virtual Vector target_potential(const Matrix& directions);
 
-  /// Writes the flow's velocity to `out`, laid out as Particles::weights(), and returns L.
+  /// Writes the flow's velocity to `out`, laid out as Particles::weights(), and returns L. The flow may
+  /// differ from the problem's in its rates, penalties and constraints. Another loss or σ is an InputError.
   virtual double velocity(ParticleView particles, const Flow& flow, Vector& out);
+
+ protected:
+  void require_own_terms(const Flow& flow) const;
+
+ private:
+  friend std::unique_ptr<Field> make_field(const Problem& problem);
+
+  std::optional<Flow> made_for_;
 };
 
 /// The field of a problem, which must outlive it.

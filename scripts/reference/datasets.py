@@ -120,7 +120,8 @@ SECTIONS = {
     "Runs of two layers": "",
     "Runs of a perceptron or a ResNet": "A network of over 250,000 weights "
     "stores them along `kernel_frame` in place of `time`.",
-    "Runs of your own model": "A `MeanField` has no data, and so nothing of `/data`, f or the kernels.",
+    "Runs of your own model": "A `MeanField` has no data, so neither its runs nor its limits have anything of\n"
+    "`/data`, f or the kernels. A `Neuron` stores the spectrum of K along `kernel_frame`.",
     "Limits": "A limit also has the datasets above that are marked for it. Those marked † lie along "
     "`kernel_frame`\nin place of `time`. Its particles are those of all its replicates in turn, with unequal "
     "masses. A limit\nthat was interrupted, or that 0.2.0 wrote, has only the losses, f and the spectra.\n\n"
@@ -276,7 +277,11 @@ def dataset_rows(entries, made):
             kinds = {RUN, DEEP, LIMIT}
         elif path == "/kernels/extended_from":
             kinds = {RUN, DEEP}
-        is_always = all(file in entry.files for file, (kind, *_) in enumerate(made) if kind in kinds)
+        is_always = all(
+            file in entry.files or isinstance((arrays or {}).get("model"), rhoflow.MeanField)
+            for file, (kind, _, _, arrays) in enumerate(made)
+            if kind in kinds
+        )
         when = CONDITIONS.get(path, "" if is_always else made[entry.files[0]][1])
         if kinds == {LIMIT} and re.match("/(diagnostics|kernels)/", path):
             when = "with replicates"

@@ -8,12 +8,12 @@
 
 #include "activation/activation.hpp"
 #include "loss/loss.hpp"
-#include "models/two_layer/kinks/arc.hpp"
 #include "rhoflow/errors.hpp"
 #include "solvers/explicit_stepper.hpp"
 #include "solvers/two_layer/particle_system.hpp"
 #include "support/lapack_limits.hpp"
 #include "support/limits.hpp"
+#include "support/linear_flow.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
@@ -96,8 +96,7 @@ class Exponential : public ExplicitStepper<Vector> {
     Vector changes = dense::times(modes_.rows, root_mass_.cwiseProduct(origin_));
     for (Index k = 0; k < changes.size(); ++k) {
       const double rate = modes_.rates[k];
-      changes[k] =
-          fade * std::expm1(-rate * time) * changes[k] + damped_time(rate + decay_, time) * modes_.forces[k];
+      changes[k] = LinearMode{rate, modes_.forces[k], rate * changes[k]}.gain(decay_, time);
     }
     return fade * origin_ + dense::transposed_times(modes_.rows, changes).cwiseQuotient(root_mass_);
   }

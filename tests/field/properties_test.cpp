@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "rhoflow/errors.hpp"
 #include "support/problems.hpp"
 
 namespace rhoflow::testing {
@@ -136,6 +137,16 @@ TEST_CASE("a large sample approaches the population") {
   CHECK_LT(relative_error(velocity_of(sample).weights(), velocity_of(population).weights()), 0.01);
   CHECK_EQ(sample.scales().target, doctest::Approx(population.scales().target).epsilon(0.005));
   CHECK_EQ(sample.scales().input, doctest::Approx(population.scales().input).epsilon(0.005));
+}
+
+TEST_CASE("a field refuses the flow of another loss or activation, which it would not follow") {
+  on_random_problems([](const Problem& problem, Draws& /*draws*/) {
+    for (const char* keys : {"flow.loss = 'logistic'", "flow.activation = 'tanh'"}) {
+      Vector velocity;
+      CHECK_THROWS_AS(make_field(problem)->velocity(problem.start, make_flow(parse_config(keys)), velocity),
+                      InputError);
+    }
+  });
 }
 
 }  // namespace rhoflow::testing

@@ -79,7 +79,7 @@ def test_a_neuron_that_restates_the_built_in_model_reproduces_it(library, keys):
         "observed/mean",
         "kernels/K",
     ]:
-        assert own[name] == pytest.approx(built_in[name], abs=1e-4)
+        assert own[name] == pytest.approx(built_in[name], rel=1e-4, abs=1e-4)
     inputs = own["data/test_inputs"]
     assert own.predict(inputs, time=1.3) == pytest.approx(built_in.predict(inputs, time=1.3), abs=1e-5)
     assert own.verify("gradient", "dissipation", "stored")

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/linear_flow.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow::deep {
@@ -115,7 +116,7 @@ void LazyFlow::settle_filters(const Vector& eigenvalues, const std::vector<doubl
     for (Index k = 0; k < size; ++k) {
       const double value = eigenvalues[k];
       const double time = std::isinf(times[frame]) && value <= noise_ ? 0 : times[frame] / product(size);
-      filters_(frame, k) = value > 0 ? -std::expm1(-value * time) / value : time;
+      filters_(frame, k) = LinearMode{std::max(value, 0.0), 1}.gain(0, time);
       fades_(frame, k) = value > 0 ? std::exp(-value * time) : 1;
     }
   }

@@ -7,8 +7,8 @@
 
 #include "loss/loss.hpp"
 #include "models/two_layer/analysis/regression.hpp"
-#include "models/two_layer/kinks/arc.hpp"
 #include "rhoflow/errors.hpp"
+#include "support/linear_flow.hpp"
 
 namespace rhoflow {
 namespace {
@@ -66,9 +66,7 @@ Vector LinearisedFlow::squared_weights(double time) const {
                trained = dense::times(basis, trained_values_);
   Vector weights(basis.rows());
   for (Index k = 0; k < weights.size(); ++k) {
-    const double rate = spectrum_.values[k];
-    weights[k] = damped_time(rate + decay_, time) * (residual[k] + trained[k]) -
-                 std::exp(-decay_ * time) * damped_time(rate, time) * trained[k];
+    weights[k] = LinearMode{spectrum_.values[k], residual[k] + trained[k], trained[k]}.gain(decay_, time);
   }
   return dense::transposed_times(basis, weights);
 }

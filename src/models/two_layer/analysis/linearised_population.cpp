@@ -9,8 +9,8 @@
 #include "models/two_layer/analysis/regression.hpp"
 #include "models/two_layer/field/hessian.hpp"
 #include "models/two_layer/field/sphere.hpp"
-#include "models/two_layer/kinks/arc.hpp"
 #include "rhoflow/errors.hpp"
+#include "support/linear_flow.hpp"
 
 namespace rhoflow {
 
@@ -58,7 +58,7 @@ LinearisedPopulation::Reading LinearisedPopulation::read(Snapshot& snapshot) {
   // Modes that are mere rounding do not move f.
   Vector along = Vector::Zero(forces_.size());
   for (Index k = 0, rank = rank_of(spectrum_.values, least_linearised_mode); k < rank; ++k) {
-    along[k] = damped_time(spectrum_.values[k] + decay, snapshot.time()) * forces_[k];
+    along[k] = LinearMode{spectrum_.values[k], forces_[k]}.gain(decay, snapshot.time());
   }
   const Motion& motion = snapshot.motion();
   const double loss =

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "models/two_layer/field/homogeneous_field.hpp"
 #include "models/two_layer/field/population.hpp"
 #include "models/two_layer/measure/merged.hpp"
 
@@ -14,7 +15,7 @@ namespace rhoflow {
 /// w σ(x·u) on the direction e = s·ê at the angle b is then, times 2π,
 ///     π Σ w u over the ridges with e's sign s  +  s Σ w (ê sin|b − a| − û |b − a|).
 /// On either side of b the last sum separates into functions of a and of b, so running sums give it.
-class CircleField : public Field {
+class CircleField : public HomogeneousField {
  public:
   CircleField(const Particles& teacher, double noise) : teacher_(merge_parallel(teacher)), noise_(noise) {}
 

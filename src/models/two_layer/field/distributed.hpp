@@ -1,12 +1,13 @@
 #pragma once
 
+#include "models/two_layer/field/homogeneous_field.hpp"
 #include "rhoflow/field.hpp"
 
 namespace rhoflow {
 
 /// The population's field on particles that are spread over ranks. It is linear in f, so each rank's
 /// particles are passed round the ring, and pull on those that they visit as if there were no teacher.
-class DistributedField : public Field {
+class DistributedField : public HomogeneousField {
  public:
   /// `local` is the problem's field on one rank.
   DistributedField(const Problem& problem, std::unique_ptr<Field> local);

@@ -24,20 +24,21 @@ std::unique_ptr<Field> make_relu_field(const Problem& problem) {
 
 }  // namespace
 
-Vector Field::potential(ParticleView particles, const Matrix& directions) {
-  // Φ is homogeneous of degree 1.
-  return potential_gradient(particles, directions).cwiseProduct(directions).rowwise().sum();
-}
-
 Vector Field::target_potential(const Matrix& directions) {
   return potential({.dim = directions.cols()}, directions);
 }
 
 double Field::velocity(ParticleView particles, const Flow& flow, Vector& out) {
+  require_own_terms(flow);
   out.resize(particles.count * (particles.dim + 1));
   const double loss = gradients(particles, {out.data(), particles.count, particles.dim});
   apply_flow(particles, flow, out);
   return loss;
+}
+
+void Field::require_own_terms(const Flow& flow) const {
+  if (made_for_ && (flow.loss != made_for_->loss || flow.activation != made_for_->activation))
+    throw InputError("this field was made for another loss or activation; make one for this flow");
 }
 
 std::unique_ptr<Field> make_field(const Problem& problem) {
@@ -53,8 +54,12 @@ std::unique_ptr<Field> make_field(const Problem& problem) {
     throw InputError(
         "a loss of the margin, such as the logistic, needs training rows whose targets are -1 or +1");
   }
-  if (has_device_field(problem)) return make_device_field(problem);
-  return uses_gpu(problem) ? std::make_unique<GaussianField>(problem) : make_cpu_field(problem);
+  std::unique_ptr<Field> field = has_device_field(problem)
+                                     ? std::unique_ptr<Field>(make_device_field(problem))
+                                 : uses_gpu(problem) ? std::make_unique<GaussianField>(problem)
+                                                     : make_cpu_field(problem);
+  field->made_for_ = flow;
+  return field;
 }
 
 std::unique_ptr<Field> make_cpu_field(const Problem& problem) {

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "models/two_layer/field/homogeneous_field.hpp"
 #include "models/two_layer/field/population.hpp"
 #include "models/two_layer/measure/hermite.hpp"
 
 namespace rhoflow {
 
 /// The Gaussian population with a Hermite target: the particles' pull on each other, plus ∇V.
-class HermiteField : public Field {
+class HermiteField : public HomogeneousField {
  public:
   explicit HermiteField(const Problem& problem)
       : target_(problem),

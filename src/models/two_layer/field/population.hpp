@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/two_layer/field/homogeneous_field.hpp"
 #include "models/two_layer/field/simd/population_kernels.hpp"
 #include "models/two_layer/measure/merged.hpp"
 #include "rhoflow/field.hpp"
@@ -41,7 +42,7 @@ class Ridges {
 };
 
 /// Expectations over x ~ N(0, I) in closed form, for a ReLU teacher with label noise of deviation `noise`.
-class PopulationField : public Field {
+class PopulationField : public HomogeneousField {
  public:
   PopulationField(const Particles& teacher, double noise)
       : teacher_(merge_parallel(teacher)), noise_(noise) {}

@@ -12,6 +12,7 @@ double PullField::gradients(ParticleView particles, MatrixSpan out) {
 }
 
 double PullField::velocity(ParticleView particles, const Flow& flow, Vector& out) {
+  require_own_terms(flow);
   Matrix pulls;
   const double loss = derivatives(particles, pulls);
   out.resize(pulls.size());

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "models/two_layer/field/homogeneous_field.hpp"
 #include "models/two_layer/field/row_panels.hpp"
 #include "rhoflow/field.hpp"
 
 namespace rhoflow {
 
 /// Expectations as means over the rows of a sample, which must outlive the field. O(nmd) time.
-class SampledField : public Field {
+class SampledField : public HomogeneousField {
  public:
   explicit SampledField(const Sample& sample, Loss loss = {}, Precision precision = Precision::full)
       : sample_(sample), loss_(loss), panels_(RowPanel(true, precision)) {}

@@ -206,6 +206,7 @@ double SmoothField::gradients(ParticleView particles, MatrixSpan out) {
 }
 
 double SmoothField::velocity(ParticleView particles, const Flow& flow, Vector& out) {
+  require_own_terms(flow);
   const double loss = derivatives(particles, out);
   apply_flow(particles, flow, out);
   return loss;

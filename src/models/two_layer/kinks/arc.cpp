@@ -21,10 +21,6 @@ double turn_to(double radial, double sideways) {
 
 }  // namespace
 
-double damped_time(double weight_decay, double time) {
-  return weight_decay == 0 ? time : -std::expm1(-weight_decay * time) / weight_decay;
-}
-
 CoupledArc::CoupledArc(const Lengths& start, const Slope& slope, double weight_decay)
     : unit_(std::max(start.inner, start.outer)),
       inner_(start.inner / unit_),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/two_layer/kinks/walker.hpp"
+#include "support/linear_flow.hpp"
 
 namespace rhoflow {
 
@@ -62,8 +63,5 @@ class InnerArc {
   double weight_decay_;
   double radial_ = 0, sideways_ = 0;
 };
-
-/// (1 − e^(−κt))/κ, which is t at κ = 0.
-double damped_time(double weight_decay, double time);
 
 }  // namespace rhoflow

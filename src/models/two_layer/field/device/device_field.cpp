@@ -166,6 +166,7 @@ double DeviceField::gradients(ParticleView particles, MatrixSpan out) {
 }
 
 double DeviceField::velocity(ParticleView particles, const Flow& flow, Vector& out) {
+  require_own_terms(flow);
   const Derivatives sums = derivatives(DeviceMasses(particles).with(weights_on_device(particles)));
   out.resize(sums.gradients.size() + sums.potentials.size());
   sums.gradients.download(out.data());
