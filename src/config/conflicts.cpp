@@ -112,7 +112,8 @@ FEATURE(spherical, "flow.spherical", "`flow.spherical`", run.flow.spherical);
 FEATURE(spherical_on_kinks, "flow.spherical", "`flow.spherical`, on kinks",
         run.flow.spherical&& run.has_kinks());
 FEATURE(temperature, "flow.temperature", "a temperature", run.flow.temperature > 0);
-FEATURE(annealing, "flow.temperature", "a temperature that depends on t", !run.keys.flow.temperature_schedule.empty());
+FEATURE(annealing, "flow.temperature", "a temperature that depends on t",
+        !run.keys.flow.temperature_schedule.empty());
 FEATURE(schedule, "solver.schedule", "a schedule",
         !run.keys.solver.schedule.empty() && run.keys.has_fixed_step());
 FEATURE(path_penalty, "flow.path_penalty", "a path penalty", run.flow.path_penalty > 0);
@@ -302,9 +303,7 @@ const std::vector<Conflict>& conflicts() {
       {bounds,
        {&population, &inhomogeneous},
        "the bounds are for a finite sample, and for the Barron ball of a homogeneous σ"},
-      {optimum,
-       {&population, &inhomogeneous},
-       "its duality is that of a homogeneous σ, on a finite sample"},
+      {optimum, {&population, &inhomogeneous}, "its duality is that of a homogeneous σ, on a finite sample"},
       {optimum,
        {&frozen_layer, &spherical, &temperature, &path_penalty},
        "training then minimises something other than the loss plus the Barron norm"},

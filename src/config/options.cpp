@@ -429,7 +429,8 @@ std::vector<Option> flow_options() {
 }
 
 const char* takes_no_steps(const Config& config) {
-  return seeks_gibbs_state(config) ? "the Gibbs state is that of infinitely short steps" : needs_fixed_step(config);
+  return seeks_gibbs_state(config) ? "the Gibbs state is that of infinitely short steps"
+                                   : needs_fixed_step(config);
 }
 
 std::vector<Option> solver_options() {

@@ -91,5 +91,5 @@ def test_it_says_why_there_is_none(keys, message):
 
 
 def test_a_run_is_pointed_to_the_limit():
-    with pytest.raises(rhoflow.InputError, match="limit command for their Gibbs state"):
+    with pytest.raises(rhoflow.InputError, match="limit command, which gives their Gibbs state"):
         rhoflow.run(LANGEVIN | {"solver.until": "stationary"}, output=False)

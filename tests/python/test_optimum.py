@@ -154,7 +154,7 @@ def test_ctrl_c_leaves_the_best_so_far(program, tmp_path):
         (keys_of(loss="logistic"), [[1, 1], [3, 3]], [1, -1], "no network separates"),
         (keys_of("tanh"), [[1], [2]], [1, 2], "homogeneous"),
         ({"flow.train": "outer"}, [[1], [2]], [1, 2], "flow.train"),
-        ({"network.hidden": [2, 2]}, [[1], [2]], [1, 2], "two layers"),
+        ({"network.hidden": [2, 2]}, [[1], [2]], [1, 2], "only the two-layer model"),
     ],
 )
 def test_refusals_name_their_cause(keys, inputs, targets, message):

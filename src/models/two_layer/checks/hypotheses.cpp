@@ -71,7 +71,8 @@ std::string has_gibbs_state(const Circumstances& run) {
   if (run.flow.temperature == 0) return "the run has no temperature";
   if (run.flow.weight_decay == 0) return "without weight decay there is no Gibbs state";
   if (run.flow.spherical) return "Θ moves on spheres";
-  return run.takes_plain_steps ? no_path_penalty(run) : "batches, momentum or a schedule change the law of the noise";
+  return run.takes_plain_steps ? no_path_penalty(run)
+                               : "batches, momentum or a schedule change the law of the noise";
 }
 
 std::string exact_flow(const Circumstances& run) {
@@ -135,7 +136,8 @@ Circumstances circumstances_of(const RunFile& file, const Problem& problem) {
   run.has_fixed_step = config.has_fixed_step();
   const Method& method = method_named(run.method);
   run.keeps_balance = methods_of(file).keep_balance();
-  run.takes_plain_steps = !method.takes_batches && config.solver.momentum == 0 && config.solver.schedule.empty() && config.flow.temperature_schedule.empty();
+  run.takes_plain_steps = !method.takes_batches && config.solver.momentum == 0 &&
+                          config.solver.schedule.empty() && config.flow.temperature_schedule.empty();
   run.lands_on_kinks = method.lands_on_kinks;
   // A frozen Θ meets no kink.
   run.has_kinks = run.has_kinks && !method.is_closed_form;

@@ -6,10 +6,10 @@
 #include "activation/activation.hpp"
 #include "loss/loss.hpp"
 #include "models/two_layer/limit/start_law.hpp"
-#include "support/quadrature.hpp"
 #include "support/cancel.hpp"
 #include "support/in_doubles.hpp"
 #include "support/parallel.hpp"
+#include "support/quadrature.hpp"
 
 namespace rhoflow {
 namespace {
@@ -116,9 +116,12 @@ void GibbsState::solve(Guess& guess, const std::function<void()>& check) {
   constexpr double exact = 1e-12, nearly_exact = 1e-7;
   const auto curvature = [&]() -> Vector {
     constexpr double rounding = 1e-8;
-    const Vector all = loss_function(problem_.flow.loss).curvature(sample_.targets, now_.residual, [&] { return guess.function; });
+    const Vector all = loss_function(problem_.flow.loss).curvature(sample_.targets, now_.residual, [&] {
+      return guess.function;
+    });
     if (all.minCoeff() < -rounding)
-      throw InputError("flow.loss is not convex, so there may be several Gibbs states; give the limit a time");
+      throw InputError(
+          "flow.loss is not convex, so there may be several Gibbs states; give the limit a time");
     return all.cwiseMax(0);
   };
   const double size = problem_.scales().target * std::sqrt(sample_.size());

@@ -5,9 +5,9 @@
 #include <numbers>
 
 #include "models/two_layer/limit/start_law.hpp"
-#include "support/quadrature.hpp"
 #include "support/cancel.hpp"
 #include "support/parallel.hpp"
+#include "support/quadrature.hpp"
 #include "support/random.hpp"
 
 namespace rhoflow {

@@ -88,7 +88,9 @@ void Master::take_newton_steps(const std::function<bool()>& is_over) {
   };
   double objective = measure();
   for (int step = 0; step < most_steps && !is_over(); ++step) {
-    const Vector curvatures = loss_function(problem_.flow.loss).curvature(weights_), before = weights_;
+    const Vector curvatures = loss_function(problem_.flow.loss)
+                                  .curvature(targets_, weights_, [&] { return function(); }),
+                 before = weights_;
     factors_ = curvatures.cwiseMax(1e-6 * weights_.cwiseAbs()).cwiseMax(1e-200).cwiseSqrt();
     pose(factors_.cwiseProduct(function()) + weights_.cwiseQuotient(factors_));
     std::vector<double> old;
