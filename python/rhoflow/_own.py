@@ -1,6 +1,7 @@
 """The user's own models, and the code that goes with a run's keys."""
 
 import contextlib
+import re
 import numbers
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -169,6 +170,8 @@ class Code:
     def keep_failure(self, error: BaseException) -> str:
         """Returns the words that the library passes on."""
         self._failure = error
+        if self.model and self.model.library == "jax" and re.search("Tensor, not .*Tracer", str(error)):
+            error.add_note('A function in PyTorch needs library="torch".')
         return self._words()
 
     @contextlib.contextmanager

@@ -120,8 +120,8 @@ SECTIONS = {
     "Runs of two layers": "",
     "Runs of a perceptron or a ResNet": "A network of over 250,000 weights "
     "stores them along `kernel_frame` in place of `time`.",
-    "Runs of your own model": "A `MeanField` has no data, so neither its runs nor its limits have anything of\n"
-    "`/data`, f or the kernels. A `Neuron` stores the spectrum of K along `kernel_frame`.",
+    "Runs of your own model": "A `MeanField` has no data, so neither its runs nor its limits have "
+    "anything of\n`/data`, f or the kernels. A `Neuron` stores the spectrum of K along `kernel_frame`.",
     "Limits": "A limit also has the datasets above that are marked for it. Those marked † lie along "
     "`kernel_frame`\nin place of `time`. Its particles are those of all its replicates in turn, with unequal "
     "masses. A limit\nthat was interrupted, or that 0.2.0 wrote, has only the losses, f and the spectra.\n\n"

@@ -82,6 +82,9 @@ def test_a_run_that_has_not_settled_is_not_held_to_them(keys):
         ({"flow.activation": "z^2"}, "cannot be normalised"),
         ({"data.dim": 8, "flow.weight_decay": 0.02, "flow.temperature": 1e-5}, "condenses"),
         ({"solver.momentum": 0.5}, "plain Langevin dynamics"),
+        ({"flow.temperature": "1 / (1 + t)"}, "plain Langevin dynamics"),
+        ({"flow.loss": "log(1 + 100 * r^2)"}, "not convex"),
+        ({"network.hidden": [2, 2], "flow.activation": "tanh"}, "only the two-layer model"),
         ({"data.samples": np.inf, "data.test_samples": None}, "finite sample"),
     ],
 )

@@ -239,6 +239,7 @@ def test_a_failure_of_the_users_code_stops_the_run_with_its_words_and_keeps_the_
             r"one number, and gave the shape \(3,\)",
         ),
         ({"model": rhoflow.Neuron(lambda w, x: 1 / 0, ndtri, 4)}, ZeroDivisionError, "division"),
+        ({"model": rhoflow.Neuron(lambda w, x: torch.tanh(w[0]), ndtri, 4)}, TypeError, 'library="torch"'),
         ({"start": lambda u: u[:, :2]}, ValueError, "must have the shape of u"),
         ({"start": lambda u: u * np.nan}, rhoflow.InputError, "NaN"),
         ({"observe": {"a/b": lambda w, mass: 1}}, rhoflow.InputError, "cannot name an observable"),

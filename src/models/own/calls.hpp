@@ -31,7 +31,7 @@ class Calls {
 
   // Of a Neuron.
   Vector function(MatrixView particles, const Vector& mass, const Matrix& inputs, Index outputs) const;
-  Pull pull(MatrixView particles, const Vector& mass, const Sample& rows, Loss loss) const;
+  Pull pull(MatrixView particles, const Vector& mass, const Sample& sample, Loss loss) const;
   /// Σ μ ∇φ(w, a)·∇φ(w, b); with several outputs, the mean over them.
   Matrix kernel(MatrixView particles, const Vector& mass, const Matrix& a, const Matrix& b,
                 Index outputs) const;
@@ -42,7 +42,7 @@ class Calls {
  private:
   /// What parallel_for is told that some pairs cost.
   double operations(double pairs) const;
-  Pull pull_in_two_passes(MatrixView particles, const Vector& mass, const Sample& rows, Loss loss) const;
+  Pull pull_in_two_passes(MatrixView particles, const Vector& mass, const Sample& sample, Loss loss) const;
 
   std::shared_ptr<const OwnModel> model_;
   std::string title_;

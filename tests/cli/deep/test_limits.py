@@ -242,7 +242,7 @@ def test_ranks_and_threads_change_no_number(rhoflow, table, with_mpi):
         ((*FEATURES, "network.parameterisation=standard"), "parameterisation has no infinite-width limit"),
         ((*FEATURES, "flow.activation=z^2"), "run away"),
         ((*FEATURES, "solver.method=adam", "solver.step=0.1"), "use euler or sgd"),
-        ((*FEATURES, "solver.until=stationary"), "only the two-layer model"),
+        ((*FEATURES, "solver.until=stationary", "flow.activation=relu"), "no solver lands on these kinks"),
         ((*FEATURES, "network.file=rows.csv"), "fixes the width"),
         ((*LAZY, "flow.weight_decay=0.1"), "closed form"),
         ((*LAZY, "flow.loss=logistic"), "closed form"),
@@ -254,6 +254,6 @@ def test_what_has_no_limit_is_refused(rhoflow, table, keys, cause):
     assert not (rhoflow.folder / "out.h5").exists()
 
 
-def test_only_the_limit_of_a_lazy_network_comes_to_rest(rhoflow, table):
+def test_only_the_limit_of_a_lazy_relu_network_comes_to_rest(rhoflow, table):
     words = rhoflow.run_words(*BASE, *ONE_TARGET, *LAZY, "solver.until=stationary")
-    assert "only the two-layer model" in rhoflow(*words, status=2).stderr
+    assert "no solver lands on these kinks" in rhoflow(*words, status=2).stderr
