@@ -1,8 +1,8 @@
 """The user's own models, and the code that goes with a run's keys."""
 
 import contextlib
-import re
 import numbers
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal

@@ -14,6 +14,8 @@ CASES = {
     "decay": [*PERCEPTRON, *STEPS, "flow.weight_decay=0.1"],
     "adam": [*PERCEPTRON, *STEPS, "solver.method=adam", "flow.activation=gelu", "flow.loss=logistic"],
     "batches": [*RESNET, *STEPS, "solver.method=sgd", "solver.batch=3", "solver.momentum=0.5"],
+    "noise": [*PERCEPTRON, *STEPS, "flow.temperature=0.1/(1+t)", "flow.train=inner", "flow.inner_rate=2"],
+    "written": [*RESNET, *STEPS, "flow.loss=log(cosh(r))", "solver.schedule=1/(1+t)", "flow.temperature=0.1"],
     "adaptive": [*RESNET, *ADAPTIVE],
     "ones": ["network.hidden=[1, 1]", "data.samples=1", "data.dim=1", "flow.activation=z^2", *STEPS],
     "long arrays": ["network.hidden=[150, 130]", "output.kernel_points=0", "flow.activation=erf", *STEPS],
