@@ -53,11 +53,13 @@ const std::vector<Choice> of_flow{
       "flow.activation=linear", "flow.activation=silu", "flow.activation=z/(1+abs(z))",
       "flow.activation=min(max(z,0),1)"}},
     {0.5, {"flow.weight_decay=0.01", "flow.weight_decay=0.3"}},
-    {0.25, {"flow.loss=logistic", "flow.loss=softmax"}},
+    {0.4, {"flow.loss=logistic", "flow.loss=softmax", "flow.loss=log(cosh(r))", "flow.loss=max(0,1-margin)"}},
     {0.3,
      {"flow.train=inner", "flow.train=outer", "flow.inner_rate=3", "flow.outer_rate=0.2",
       "flow.spherical=true"}},
-    {0.1, {"flow.temperature=0.01 solver.step=0.05", "flow.path_penalty=0.01 solver.step=0.05"}}};
+    {0.2,
+     {"flow.temperature=0.01 solver.step=0.05", "flow.temperature=0.01/(1+t) solver.step=0.05",
+      "solver.schedule=1/(1+t) solver.step=0.05", "flow.path_penalty=0.01 solver.step=0.05"}}};
 
 const std::vector<Choice> of_run{
     {1,
