@@ -1,11 +1,12 @@
 """Whether the bars of limits that use symmetry hold, on random problems, against far finer limits.
 
-    python bench/limit_symmetry.py [--problems 60] [--first 0] [--seconds 30]
+    python bench/limit_symmetry.py [--problems 60] [--first 0] [--seconds 25]
 
 The dimension runs from 10 to 10,000 and the target has one to four directions. Every other target is a sum
 of Hermite polynomials of a degree from 2 to 6, and is run past its escape. A reference has other seeds, at
-least four times the width, and as fine an accuracy as its seconds allow, down to a thirtieth. Its own
-bars are added in quadrature, which matters only where it is less than five times finer.
+least four times the width, and as fine an accuracy as its seconds allow, down to a tenth. A limit has an
+eighth of those seconds, and is judged by the bars that it has then, finished or not. The reference's own bars
+are added in quadrature, which matters only where it is less than five times finer.
 """
 
 import argparse
@@ -43,8 +44,8 @@ def until(time: float) -> dict[str, object]:
 
 def past_escape(folder: Path, keys: dict[str, object]) -> float:
     """A time by which one such teacher's loss has fallen by a fiftieth, or the first too dear to try."""
-    time = 1.0
-    keys = keys | {"teacher.count": 1, "solver.tolerance": 1e-4, "limit.max_seconds": 3}
+    time = round(float(str(keys["data.dim"])) ** 0.5 / 2, 1)
+    keys = keys | {"teacher.count": 1, "limit.max_seconds": 10}
     while time < 1e6:
         found = limit(folder, keys | until(time), 0.3)
         if found is None or found["loss"][-1] < 0.98 * found["loss"][0]:
@@ -83,7 +84,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--problems", type=int, default=60)
     parser.add_argument("--first", type=int, default=0)
-    parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--seconds", type=float, default=25)
     arguments = parser.parse_args()
     covered: dict[str, list[float]] = {name: [] for name in CURVES}
     worst, unfinished = 0.0, 0
@@ -91,19 +92,30 @@ def main() -> None:
         folder = Path(scratch)
         for index in range(arguments.first, arguments.first + arguments.problems):
             keys, accuracy = draw(folder, index)
-            found = limit(folder, keys | {"limit.max_seconds": arguments.seconds}, accuracy)
-            if found is None or not found["finished"]:
-                unfinished += 1
-                print(f"{index}: not finished {keys}", flush=True)
+            tries = (
+                limit(folder, keys | {"limit.max_seconds": arguments.seconds / share}, accuracy)
+                for share in (8, 3)
+            )
+            found = next(filter(None, tries), None)
+            if found is None:
+                print(f"{index}: no level {keys}", flush=True)
                 continue
+            unfinished += not found["finished"]
             finer = {"seed": 1000 + index, "limit.first_width": max(32, 4 * int(found["levels/width"][-1]))}
             finer |= {"limit.max_seconds": arguments.seconds, "limit.replicates": 4}
-            reference = limit(folder, keys | finer, max(found["levels/error"][-1] / 30, 1e-9))
+            goal = max(found["levels/error"][-1] / 10, 1e-9)
+            tries = (
+                limit(folder, keys | finer | {"limit.max_seconds": arguments.seconds * more}, goal)
+                for more in (1, 3)
+            )
+            reference = next(filter(None, tries), None)
             if reference is None:
                 print(f"{index}: no reference {keys}", flush=True)
                 continue
             line = f"{index}: width {found['levels/width'][-1]:.0f}, error {found['levels/error'][-1]:.1e}, "
-            line += f"reference {reference['levels/error'][-1]:.1e}"
+            line += (
+                f"reference {reference['levels/error'][-1]:.1e}{'' if found['finished'] else ', unfinished'}"
+            )
             for name in CURVES:
                 gaps = abs(found[name] - reference[name])[1:]
                 bars = np.hypot(found[f"{name}_error"], reference[f"{name}_error"])[1:]

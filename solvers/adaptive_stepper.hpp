@@ -38,19 +38,20 @@ class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
     serialise_state(archive, "earlier_weights", trial_);
     serialise_state(archive, "earlier_velocity", trial_velocity_);
     has_bulge_ = archive.restoring() || has_bulge_;
+    has_defects_ = has_defects_ && !archive.restoring();
     if (order_of_output() > 3) serialise_state(archive, "bulge", bulge());
   }
 
   bool has_dense_output() const override { return true; }
   double earliest_time() const override { return std::min(earliest_time_, statistics_.time); }
 
-  // Hermite's cubic through both ends of the step, and then the quartic that also goes through its middle. A
-  // weight that does not move keeps its bits.
+  // Hermite's cubic through both ends of the step, plus s² (1 − s)² (A + B (s − ½)) at the share s of the
+  // step. A weight that does not move keeps its bits.
   Vector state_at(double time) override {
     if (time >= statistics_.time) return this->state();
     const double share = (time - earliest_time_) / (statistics_.time - earliest_time_);
-    State between = cubic_at(share);
-    if (order_of_output() > 3) between += std::pow(4 * share * (1 - share), 2) * bulge();
+    // A companion needs fewer digits.
+    State between = order_of_output() > 3 && settings_.looseness == 1 ? quintic_at(share) : quartic_at(share);
     Vector copy;
     return on_host(between, copy);
   }
@@ -68,7 +69,7 @@ class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
   void begin_attempt() {
     Base::begin_attempt();
     earliest_time_ = HUGE_VAL;
-    has_bulge_ = false;
+    has_bulge_ = has_defects_ = false;
   }
   /// The trial and its velocity are then those at the step's start.
   void accept(double size, double end) {
@@ -108,6 +109,36 @@ class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
            size * share * share * rest * velocity_;
   }
 
+  State quartic_at(double share) {
+    State between = cubic_at(share);
+    if (order_of_output() > 3) between += std::pow(4 * share * (1 - share), 2) * bulge();
+    return between;
+  }
+
+  // The quartic errs by about the tolerance, and the step itself by far less. Two more velocities on it give
+  // the step's own order (Enright, Jackson, Nørsett and Thomsen's bootstrapping, 1986).
+  State quintic_at(double share) {
+    constexpr double near = 0.1, rest = 1 - near, bump = near * near * rest * rest,
+                     rise = 2 * near * rest * (rest - near);
+    if (!has_defects_) {
+      const double size = statistics_.step;
+      const State change = state_ - trial_;
+      for (const double at : {near, rest}) {
+        State velocity;
+        system_.velocity(quartic_at(at), velocity);
+        (at == near ? early_defect_ : late_defect_) = size * velocity - 6 * at * (1 - at) * change -
+                                                      size * (1 - at) * (1 - 3 * at) * trial_velocity_ -
+                                                      size * at * (3 * at - 2) * velocity_;
+      }
+      has_defects_ = true;
+    }
+    const double even = 1 / (2 * rise), odd = (share - 0.5) / (2 * (bump + rise * (near - 0.5)));
+    const double weight = std::pow(share * (1 - share), 2);
+    State between = cubic_at(share);
+    between += weight * (odd + even) * early_defect_ + weight * (odd - even) * late_defect_;
+    return between;
+  }
+
   /// From the cubic's middle to the step's.
   State& bulge() {
     if (std::exchange(has_bulge_, true)) return bulge_;
@@ -119,8 +150,9 @@ class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
 
   StepSettings settings_;
   State pattern_, bulge_;
-  double earliest_time_ = HUGE_VAL;  ///< The start of the last step, if it was the last attempt.
-  bool has_bulge_ = false;
+  State early_defect_, late_defect_;  ///< The step times the velocity, less the cubic's slope, near each end.
+  double earliest_time_ = HUGE_VAL;   ///< The start of the last step, if it was the last attempt.
+  bool has_bulge_ = false, has_defects_ = false;
 };
 
 }  // namespace rhoflow

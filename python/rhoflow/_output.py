@@ -57,7 +57,7 @@ class Output:
             self._check(Path(path))
         self.path = Path(path).absolute()
         self._source = Source(self.path)
-        if self._array_names():
+        if self._source.has_group("arrays"):
             with hdf5_lock:
                 self._runnable_config = _core.runnable_config(self.path)
 

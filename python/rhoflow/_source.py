@@ -1,12 +1,14 @@
 """Reads the datasets of a file as it was when it was opened, or says that it no longer can."""
 
+import io
 import mmap
 import os
 import tempfile
 import weakref
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import h5py
 import numpy as np
@@ -16,6 +18,7 @@ from ._job import hdf5_lock
 
 _LARGEST_EAGER_BYTES = 1 << 18
 _PIECE_BYTES = 1 << 18
+_LARGEST_HELD_FILE = 1 << 22
 # The datasets that are NaN after the complete frames, and the axes that they count along.
 _CLOCKS = {"time": ("time", "frame"), "kernels/time": ("kernel_frame",)}
 
@@ -40,7 +43,7 @@ class Extent:
         return Extent(self.offset + range(self.shape[0])[index] * first.nbytes, self.dtype, first.shape)
 
 
-def _read_all(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
+def _read_all(file: BinaryIO) -> tuple[dict[str, Any], dict[str, str]]:
     """Every dataset or its extent, and the name of its first axis."""
     values: dict[str, Any] = {}
     first_axes: dict[str, str] = {}
@@ -64,7 +67,7 @@ def _read_all(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
             values[name].flags.writeable = False
 
     # Through a file object HDF5 takes no lock, and shares nothing with the caller's own h5py.File.
-    with hdf5_lock, path.open("rb") as file, h5py.File(file, "r") as root:
+    with hdf5_lock, file, h5py.File(file, "r") as root:
         # A frame's time is written after its data, so it is read before.
         for name in _CLOCKS:
             read(name, root.get(name))
@@ -90,15 +93,38 @@ class Source:
         self._descriptor = os.open(path, os.O_RDONLY)
         weakref.finalize(self, os.close, self._descriptor)
         self._stamp = self._present_stamp()
-        self.datasets, first_axes = self._read_again()
+        # Listing the datasets takes longer than a tiny run does, so a small file is held, and listed when it is
+        # first used. Two readings agree unless a run is writing it.
+        self._content = (
+            os.pread(self._descriptor, self._stamp[0], 0) if self._stamp[0] <= _LARGEST_HELD_FILE else None
+        )
+        if self._content is None or self._content != os.pread(self._descriptor, self._stamp[0], 0):
+            self._content = None
+            self.names()
+
+    def _opened(self) -> BinaryIO:
+        return self._present_file() if self._content is None else io.BytesIO(self._content)
+
+    @cached_property
+    def _listing(self) -> tuple[dict[str, Any], dict[str, int]]:
+        """The datasets, and the number of complete frames in those that have frames."""
+        datasets, first_axes = _read_all(self._opened())
         # A run in progress, or one that was killed, has room for frames that it has not reached.
-        self._complete = {
-            name: int((~np.isnan(self.datasets[clock])).cumprod().sum())
+        complete = {
+            name: int((~np.isnan(datasets[clock])).cumprod().sum())
             for clock, axes in _CLOCKS.items()
             for name, axis in first_axes.items()
-            if axis in axes and clock in self.datasets
+            if axis in axes and clock in datasets
         }
-        self.datasets |= {name: _head(self.datasets[name], count) for name, count in self._complete.items()}
+        return datasets | {name: _head(datasets[name], count) for name, count in complete.items()}, complete
+
+    @property
+    def datasets(self) -> dict[str, Any]:
+        return self._listing[0]
+
+    def has_group(self, name: str) -> bool:
+        with hdf5_lock, self._opened() as file, h5py.File(file, "r") as root:
+            return name in root
 
     def __contains__(self, dataset: str) -> bool:
         return dataset in self.datasets
@@ -157,12 +183,12 @@ class Source:
         if stamp == self._stamp:
             return
         try:
-            now, _ = self._read_again()
-            now |= {name: _head(now[name], count) for name, count in self._complete.items()}
+            now, _ = _read_all(self._present_file())
+            now |= {name: _head(now[name], count) for name, count in self._listing[1].items()}
             large = [name for name, value in self.datasets.items() if isinstance(value, Extent)]
             is_same = all(now[name] == self.datasets[name] for name in ["config", *large]) and all(
                 np.array_equal(now[name], self.datasets[name], equal_nan=True)
-                for name in self._complete.keys() - large
+                for name in self._listing[1].keys() - large
             )
         except (OSError, KeyError, RuntimeError, TypeError, ValueError):
             is_same = False
@@ -179,9 +205,9 @@ class Source:
             offset, size = offset + len(pieces[-1]), size - len(pieces[-1])
         return b"".join(pieces)
 
-    def _read_again(self) -> tuple[dict[str, Any], dict[str, str]]:
+    def _present_file(self) -> BinaryIO:
         # The same file whatever its name is by now, with a position that no thread or fork shares.
-        return _read_all(Path(f"/proc/self/fd/{self._descriptor}"))
+        return Path(f"/proc/self/fd/{self._descriptor}").open("rb")
 
     def _present_stamp(self) -> tuple[int, int]:
         status = os.fstat(self._descriptor)

@@ -35,11 +35,10 @@ double ErrorNorm::operator()(ParticleView particles, const Vector& error, double
       const auto squares = [j](ParticleView of) {
         return Squares{of.inner().row(j).squaredNorm(), std::pow(of.outer()[j], 2)};
       };
-      add_error_terms(particles.mass()[j], squares(particles), squares(errors), typical, sums.data());
-      if (!weighs_alike_) continue;
-      std::array<double, 2> unweighted{};
-      add_error_terms(1, squares(particles), squares(errors), typical, unweighted.data());
-      sums[0] += (total_mass_ / product(particles.count) - particles.mass()[j]) * unweighted[0];
+      std::array<double, 2> terms{};
+      add_error_terms(1, squares(particles), squares(errors), typical, terms.data());
+      sums[0] += (weighs_alike_ ? total_mass_ / product(particles.count) : particles.mass()[j]) * terms[0];
+      sums[1] += particles.mass()[j] * terms[1];
     }
   };
   return of_sums(

@@ -5,6 +5,7 @@
 
 #include "cuda/scope.hpp"
 #include "models/two_layer/field/device/device_field.hpp"
+#include "models/two_layer/field/orbit_field.hpp"
 #include "models/two_layer/field/sampled.hpp"
 #include "models/two_layer/field/sphere.hpp"
 #include "models/two_layer/measure/size.hpp"
@@ -29,6 +30,18 @@ class SystemSolver : public WithSystem<Solver> {
  private:
   ParticleTraits<State>& system_;
 };
+
+std::unique_ptr<Field> field_for(const Problem& problem, const SolverSettings& settings) {
+  if (settings.precision == Precision::single)
+    return make_sampled_field(problem.train.value(), problem.flow, settings.precision);
+  if (!takes_orbit_field(problem) || uses_gpu(problem) || settings.step > 0 || settings.until == 0)
+    return make_field(problem);
+  // A relative error δ in the velocity adds up to δ ω t. A companion's series is cut elsewhere, so it sees
+  // that.
+  constexpr double share_of_tolerance = 0.01;
+  return make_orbit_field(problem, share_of_tolerance * settings.tolerance /
+                                       std::max(100.0, problem.scales().rate() * settings.until));
+}
 
 template <class State, class Make>
 std::unique_ptr<Solver> solver_of(std::unique_ptr<ParticleTraits<State>> owner, const Make& make) {
@@ -57,14 +70,11 @@ void place_at(const Problem& problem, const Vector& state, Particles& particles)
   if (problem.flow.spherical) particles.weights() = retracted(problem.start, std::move(particles.weights()));
 }
 
-ParticleSystem::ParticleSystem(const Problem& problem, Particles particles, const Training& training,
-                               Precision precision)
-    : ParticleTraits(problem, std::move(particles), training),
-      precision_(precision),
-      field_(precision == Precision::single
-                 ? make_sampled_field(problem.train.value(), problem.flow, precision)
-                 : make_field(problem)),
-      seed_(training.seed) {}
+ParticleSystem::ParticleSystem(const Problem& problem, Particles particles, const SolverSettings& settings)
+    : ParticleTraits(problem, std::move(particles), settings.training),
+      precision_(settings.precision),
+      field_(field_for(problem, settings)),
+      seed_(settings.training.seed) {}
 
 double ParticleSystem::velocity(const Vector& state, Vector& out) {
   if (!problem_.flow.spherical) return field_->velocity(particles_.with(state), problem_.flow, out);
@@ -127,8 +137,7 @@ std::unique_ptr<Solver> solve_as_system(const Problem& problem, const SolverSett
 std::unique_ptr<Solver> solve_on_host(const Problem& problem, const SolverSettings& settings,
                                       const Particles& particles,
                                       const std::function<std::unique_ptr<Stepper>(System&)>& make) {
-  return solver_of<Vector>(
-      std::make_unique<ParticleSystem>(problem, particles, settings.training, settings.precision), make);
+  return solver_of<Vector>(std::make_unique<ParticleSystem>(problem, particles, settings), make);
 }
 
 }  // namespace rhoflow

@@ -56,8 +56,7 @@ class ParticleTraits : public SystemOn<State> {
 /// The two-layer flow as a System, whose states are weights.
 class ParticleSystem : public ParticleTraits<Vector> {
  public:
-  ParticleSystem(const Problem& problem, Particles particles, const Training& training,
-                 Precision precision = Precision::full);
+  ParticleSystem(const Problem& problem, Particles particles, const SolverSettings& settings);
 
   Precision precision() const override { return precision_; }
   double velocity(const Vector& state, Vector& out) override;

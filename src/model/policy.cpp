@@ -130,7 +130,7 @@ double forecast_cost(Config config, double tolerance, const Model& model, const 
                                        until));
 }
 
-// Without a forecast the size must do. Across kinks each digit costs ten times the steps.
+// Where no method lands on the kinks, each digit costs ten times the steps, and no forecast is close.
 double tolerance_by_size(const Traits& traits) {
   constexpr double dear_with_kinks = 2e7, dear = 3e9;
   if (!traits.has_kinks && traits.velocity_cost <= dear) return default_tolerances.back();
@@ -141,7 +141,10 @@ double forecast_tolerance(const Config& config, const Model& model) {
   double tolerance = default_tolerances.back();
   if (config.has_fixed_step()) return tolerance;
   const Forecast forecast = model.forecast();
-  if (!forecast.explicit_work) return tolerance_by_size(model.traits());
+  const bool must_step_over_kinks =
+      model.traits().has_kinks && forecast.kinks_move && !forecast.has_exact_paths;
+  if (!forecast.explicit_work || must_step_over_kinks) tolerance = tolerance_by_size(model.traits());
+  if (!forecast.explicit_work) return tolerance;
   const auto cost = [&](double at) { return forecast_cost(config, at, model, forecast); };
   if (cost(tolerance) < budget::excessive) return tolerance;
   // Digits that cost little more than none are kept.

@@ -68,7 +68,8 @@ void Driver::advance() {
   if (rest_check_ && rest_check_->is_due(solver_->statistics())) return rest_check_->look(*solver_);
   const double time = next_frame_time();
   if (solver_->statistics().time < time) {
-    const bool passes_frames = !rest_check_ && !lands_on_frames_ && solver_->has_dense_output();
+    // A limit checks its steps by adding frames between its own.
+    const bool passes_frames = !rest_check_ && !plan_.config.limit.is_sought && solver_->has_dense_output();
     if (solver_->attempt(passes_frames ? plan_.times.back() : time)) history_.add(solver_->statistics());
     return;
   }

@@ -29,8 +29,6 @@ class Driver {
   Driver(const Model& model, const Config& config, std::filesystem::path output, const Monitor& monitor,
          Stopwatch since_call, Storage& storage = disk(), std::shared_ptr<Observation> observation = {});
 
-  /// Its steps then end on the frames, even if they could be interpolated.
-  void land_on_frames() { lands_on_frames_ = true; }
   void begin(const Config& config);
   void go_on(const Config& config, const RunFile& earlier);
   /// The same run as another pass, in a file beside this one. It goes on from that file if it can.
@@ -99,7 +97,6 @@ class Driver {
   Accuracy accuracy_;
   std::vector<double> steps_;   ///< Up to each frame.
   std::string earlier_method_;  ///< One that made frames of an earlier file, and does not keep the balance.
-  bool lands_on_frames_ = false;
   History history_;
   Stopwatch since_call_, since_commit_;
 };

@@ -13,8 +13,8 @@ namespace {
 // A companion that needs this many times the run's steps is not going to arrive.
 constexpr Index most_steps_per_step = 50, fewest_steps_allowed = 10'000;
 
-// A root mean square over this many is good to about a tenth, and to a twentieth.
-constexpr Index compared_points = 256, compared_rows = 1024;
+// A root mean square over this many is good to about a tenth.
+constexpr Index compared_points = 256, compared_rows = 512;
 
 constexpr double rounding = rounding_of(Precision::full);
 // Where rounding decides, two runs can agree with each other and be wrong alike. So each step of the

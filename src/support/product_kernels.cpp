@@ -31,8 +31,7 @@ constexpr Size cached_span = 1024 * widest_of<Real>;
 
 template <class Real>
 struct alignas(64) Copies {
-  Real a[block_rows * block_depth], b[block_depth * block_columns<Real>],
-      last_columns[block_depth * lanes_of<Real>];
+  Real a[block_rows * block_depth], b[block_depth * block_columns<Real>];
 };
 
 template <class Real>
@@ -83,26 +82,20 @@ HWY_INLINE void finish(D d, const ProductOf<In, Out>& p, Size row, Size column,
 template <class Real>
 using One = hn::CappedTag<Real, 1>;
 
-// The same for only the first `count` columns of a tile, or for sums of a lower precision than the entries.
-template <Size kRows, Size kCount, class Real, class Out>
-HWY_INLINE void finish_in_memory(const ProductOf<Real, Out>& p, Size row, Size column,
-                                 const VecOf<Real> (&vectors)[kRows][kCount], Size count) {
-  HWY_ALIGN Real sums[kRows][kCount * lanes_of<Real>];
-  RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i) {
-    RHOFLOW_UNROLL for (Size v = 0; v < kCount; ++v)
-        hn::Store(vectors[i][v], TagOf<Real>(), sums[i] + v * lanes_of<Real>);
+// The same for the first `count` columns of sums in memory, which may be of a lower precision than the
+// entries.
+template <Size kRows, Size kLanes, class Real, class Out>
+HWY_INLINE void finish_stored(const ProductOf<Real, Out>& p, Size row, Size column, const Real* sums,
+                              Size count) {
+  const hn::CappedTag<Out, kLanes> d;
+  for (; count >= kLanes; count -= kLanes, column += kLanes, sums += kLanes) {
+    hn::Vec<decltype(d)> own[kRows][1];
+    RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i) own[i][0] = load_as(d, sums + i * strip_columns<Real>);
+    finish(d, p, row, column, own);
   }
-  Size done = 0;
-  const auto finish_in = [&](auto d) HWY_ATTR {
-    using D = decltype(d);
-    for (constexpr Size width = hn::MaxLanes(D()); done + width <= count; done += width) {
-      hn::Vec<D> own[kRows][1];
-      RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i) own[i][0] = load_as(d, sums[i] + done);
-      finish(d, p, row, column + done, own);
-    }
-  };
-  if constexpr (!std::is_same_v<Real, Out>) finish_in(TagOf<Out>());
-  finish_in(One<Out>());
+  if constexpr (kLanes > 1) {
+    if (count > 0) finish_stored<kRows, kLanes / 2>(p, row, column, sums, count);
+  }
 }
 
 template <Size kRows, Size kCount, class Real>
@@ -126,46 +119,45 @@ HWY_INLINE void sum_outer_products(const StridedOf<Real> a, const Real* b, Size 
 // Where a block of `b` is read from.
 template <class Real>
 struct Columns {
-  const Real* whole;  // Those that fill vectors.
+  const Real* first;  // Each row can be read up to a whole number of vectors.
   Size row_step, strip_step;
-  const Real* last;  // The others, in rows of one vector.
-  bool is_large;     // So that `a` and `out` are far from the core.
+  bool is_large;  // So that `a` and `out` are far from the core.
 };
 
 template <Size kRows, class Real, class Out>
 HWY_NOINLINE void multiply_strip(const ProductOf<Real, Out>& p, Size row, const StridedOf<Real>& a,
                                  const Columns<Real>& b) {
   RHOFLOW_VECTORS_OF(Real);
-  const Size whole = p.columns / lanes * lanes;
-  const Real* strip = b.whole;
-  for (Size column = 0; column < whole; column += strip_columns<Real>, strip += b.strip_step) {
+  const Real* strip = b.first;
+  for (Size column = 0; column < p.columns; column += strip_columns<Real>, strip += b.strip_step) {
+    const Size end = std::min(column + strip_columns<Real>, p.columns);
     if (b.is_large) {
-      const Size end = std::min(column + strip_columns<Real>, whole);
       RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i) hwy::Prefetch(p.out + (row + i) * p.out_step + end - 1);
       // A share of the next strip of `a`.
       if (a.column_step == 1 && row + 2 * kRows <= p.rows) {
-        for (Size k = column * p.depth / whole; k < end * p.depth / whole; k += widest_of<Real>) {
+        for (Size k = column * p.depth / p.columns; k < end * p.depth / p.columns; k += widest_of<Real>) {
           RHOFLOW_UNROLL for (Size i = kRows; i < 2 * kRows; ++i) hwy::Prefetch(a.at(i, k));
         }
       }
     }
-    with_constant<strip_vectors>((whole - column) / lanes, [&](auto count) HWY_ATTR {
-      Vec sums[kRows][count()];
+    HWY_ALIGN Real stored[kRows][strip_columns<Real>];
+    const bool is_stored = !std::is_same_v<Real, Out> || end % lanes != 0;
+    with_constant<strip_vectors>((end - column + lanes - 1) / lanes, [&](auto count) HWY_ATTR {
+      constexpr Size vectors = decltype(count)::value;
+      Vec sums[kRows][vectors];
       sum_outer_products(a, strip, b.row_step, p.depth, sums);
       if constexpr (std::is_same_v<Real, Out>) {
-        finish(tag, p, row, column, sums);
-      } else {
-        finish_in_memory(p, row, column, sums, count() * lanes);
+        if (!is_stored) return finish(tag, p, row, column, sums);
+      }
+      RHOFLOW_UNROLL for (Size i = 0; i < kRows; ++i) {
+        RHOFLOW_UNROLL for (Size v = 0; v < vectors; ++v) hn::Store(sums[i][v], tag, stored[i] + v * lanes);
       }
     });
+    if (is_stored) finish_stored<kRows, lanes_of<Out>>(p, row, column, stored[0], end - column);
   }
-  if (whole == p.columns) return;
-  Vec sums[kRows][1];
-  sum_outer_products(a, b.last, lanes, p.depth, sums);
-  finish_in_memory(p, row, whole, sums, p.columns - whole);
 }
 
-// Copies `columns` columns into strips of kWidth, each of `depth` rows, and fills the last with zeros.
+// Copies `columns` columns into strips of kWidth, each of `depth` rows, and pads the last with zeros.
 template <Size kWidth, class In, class Real>
 HWY_NOINLINE void copy_strips(const StridedOf<In>& from, Size depth, Size columns, Real* HWY_RESTRICT to) {
   const Size strips = columns / kWidth, rest = columns - strips * kWidth;
@@ -188,27 +180,31 @@ HWY_NOINLINE void copy_strips(const StridedOf<In>& from, Size depth, Size column
   }
   if (rest == 0) return;
   to += strips * depth * kWidth;
-  std::fill_n(to, depth * kWidth, Real{0});
-  for (Size j = 0; j < rest; ++j) {
-    for (Size k = 0; k < depth; ++k) to[k * kWidth + j] = static_cast<Real>(*from.at(k, strips * kWidth + j));
+  const Size last_vector = (rest - 1) / lanes_of<Real> * lanes_of<Real>;
+  for (Size k = 0; k < depth; ++k, to += kWidth) {
+    if constexpr (kWidth % lanes_of<Real> == 0) {
+      hn::Store(hn::Zero(TagOf<Real>()), TagOf<Real>(), to + last_vector);
+    } else {
+      std::fill_n(to, kWidth, Real{0});
+    }
+    const In* row = from.at(k, strips * kWidth);
+    if (from.column_step == 1) convert(row, rest, to);
+    for (Size j = 0; from.column_step != 1 && j < rest; ++j)
+      to[j] = static_cast<Real>(row[j * from.column_step]);
   }
 }
 
 template <class Real, class In, class Out>
 Columns<Real> columns_of(const ProductOf<In, Out>& p) {
-  constexpr Size lanes = lanes_of<Real>, strip = strip_columns<Real>;
-  const Size whole = p.columns / lanes * lanes;
-  Copies<Real>& copies = own_copies<Real>();
-  Columns<Real> b{
-      copies.b, strip, p.depth * strip, copies.last_columns,
-      p.rows >= 8 * strip_rows && p.depth * std::max(p.b.row_step, p.columns) > cached_span<Real>};
-  if (whole < p.columns)
-    copy_strips<lanes>(p.b.from(0, whole), p.depth, p.columns - whole, copies.last_columns);
+  constexpr Size strip = strip_columns<Real>;
+  const bool is_large =
+      p.rows >= 8 * strip_rows && p.depth * std::max(p.b.row_step, p.columns) > cached_span<Real>;
   if constexpr (std::is_same_v<In, Real>) {
-    if (!b.is_large && p.b.column_step == 1) return {p.b.data, p.b.row_step, strip, b.last, false};
+    if (!is_large && p.b.column_step == 1 && (p.is_b_padded || p.columns % lanes_of<Real> == 0))
+      return {p.b.data, p.b.row_step, strip, false};
   }
-  copy_strips<strip>(p.b, p.depth, whole, copies.b);
-  return b;
+  copy_strips<strip>(p.b, p.depth, p.columns, own_copies<Real>().b);
+  return {own_copies<Real>().b, strip, p.depth * strip, is_large};
 }
 
 // At most a block of each factor. If `is_in_strips`, `a` is a copy in that form.

@@ -34,6 +34,7 @@ struct ProductOf {
   StridedOf<Out> gates{};   ///< Its column step is 1.
   StridedOf<Out> addend{};  ///< It may be `out`. Its column step is 1, or 0 for one number in each row.
   double addend_factor = 1;
+  bool is_b_padded = false;  ///< Whether its rows can be read up to a whole number of the widest vectors.
 
   /// What gives this block of `out`.
   ProductOf part(Size row, Size column, Size row_count, Size column_count) const {

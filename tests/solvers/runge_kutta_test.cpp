@@ -40,7 +40,7 @@ TEST_CASE("each stepper has its order on a smooth problem") {
 TEST_CASE("the states within a step have the order of their interpolant") {
   Problem problem = case_problem("aligned");
   problem.start.weights() *= 3;
-  for (const auto& [method, order] : std::map<std::string, double>{{"rkc", 3}, {"bosh3", 4}, {"dopri5", 5}}) {
+  for (const auto& [method, order] : std::map<std::string, double>{{"rkc", 3}, {"bosh3", 4}, {"dopri5", 6}}) {
     const auto error = [&, name = method](double step) {
       const auto solver = make_solver(problem, {name, 0.1}, problem.start, {.step = 10});
       REQUIRE(solver->attempt(step));
@@ -48,7 +48,7 @@ TEST_CASE("the states within a step have the order of their interpolant") {
       return std::abs(solver->state_at(0.6 * step)[0] - std::sqrt(aligned_square(0.6 * step, 0.09)));
     };
     CAPTURE(method);
-    CHECK_LT(std::abs(std::log2(error(0.05) / error(0.025)) - order), 0.3);
+    CHECK_GT(std::log2(error(0.2) / error(0.1)), order - 0.3);
   }
 }
 

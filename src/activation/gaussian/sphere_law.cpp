@@ -80,8 +80,9 @@ Matrix SphereLaw::weighted_polynomials(const NormalRule& rule, Index count) cons
   Matrix rows(count, rule.nodes.size());
   rows.row(0) = rule.weights;
   for (Index n = 1; n < count; ++n) {
-    rows.row(n) = rows.row(n - 1).array() * rule.nodes.transpose() / link(n);
-    if (n > 1) rows.row(n) -= link(n - 1) / link(n) * rows.row(n - 2);
+    const double inverse = 1 / link(n);
+    rows.row(n) = inverse * rows.row(n - 1).array() * rule.nodes.transpose() -
+                  inverse * link(n - 1) * rows.row(std::max<Index>(n - 2, 0)).array();
   }
   return rows;
 }

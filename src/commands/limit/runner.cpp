@@ -74,7 +74,7 @@ Path Path::unpack(const Vector& packed, Index frames) {
 }
 
 Path follow(const Model& model, Config keys, const std::vector<double>& times,
-            const std::function<void()>& check_for_stop, bool lands_on_frames) {
+            const std::function<void()>& check_for_stop) {
   // A limit whose only frame is its end is made of models that start there.
   if (std::isinf(times.front())) return {{model.start()}, Vector::Zero(1), Vector::Zero(1)};
   keys.output.times.insert(keys.output.times.end(), times.begin(), times.end());
@@ -96,7 +96,6 @@ Path follow(const Model& model, Config keys, const std::vector<double>& times,
   const auto recorder = std::make_shared<PathRecorder>(times, progress);
   Memory memory;
   Driver driver(model, keys, memory_name, monitor, {}, memory, recorder);
-  if (lands_on_frames) driver.land_on_frames();
   driver.begin(keys);
   const Driver::Stop stop = driver.drive(HUGE_VAL);
   if (stop.status == Status::interrupted) throw Cancelled{};
@@ -166,13 +165,12 @@ std::shared_ptr<const Runner::Run> Runner::find(const Draw& draw) {
 Runner::Run Runner::simulate(const Draw& draw) const {
   const std::vector<double>& times = study_.curves.times();
   Config keys = keys_of(study_.config, draw, check_tightness_);
-  // The tolerance does not set the early steps, so a check stops on the frames and halfway between them.
+  // Frames limit the early steps, so a check stops halfway between them too.
   for (std::size_t k = 1; draw.role == Role::time_check && !keys.has_fixed_step() && k < times.size(); ++k)
     keys.output.times.push_back((times[k - 1] + times[k]) / 2);
   Run run{family_.members(study_, draw), {}};
   for (const Family::Member& member : run.members)
-    run.paths.push_back(follow(
-        *member.model, keys, times, [&] { study_.check_for_stop(); }, draw.role == Role::time_check));
+    run.paths.push_back(follow(*member.model, keys, times, [&] { study_.check_for_stop(); }));
   return run;
 }
 

@@ -21,7 +21,7 @@ struct Path {
 /// Takes a model through the driver, with these keys, to each of `times`. Throws SolverFailure, or what
 /// `check_for_stop` throws.
 Path follow(const Model& model, Config keys, const std::vector<double>& times,
-            const std::function<void()>& check_for_stop, bool lands_on_frames = false);
+            const std::function<void()>& check_for_stop);
 
 /// The keys of a draw's run.
 Config keys_of(const Config& config, const Draw& draw, double check_tightness);

@@ -1,6 +1,7 @@
 #include "models/deep/kernels.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
@@ -20,31 +21,56 @@ simd::Product gram_of(const Panel& factor, double scale, const Panel& out) {
           .factor = scale};
 }
 
+// The host takes only bands that reach up to the diagonal. For a GPU, more launches would cost more.
+void multiply_lower(const Engine& engine, const simd::Product& symmetric) {
+  const Blocks bands = Blocks::at_most(engine.is_host() ? 4 : 1, symmetric.rows, 48);
+  for (Index band = 0; band < bands.count(); ++band)
+    engine.multiply(
+        symmetric.part(bands.first(band), 0, bands.length(band), bands.first(band) + bands.length(band)));
+}
+
 Matrix fetch_symmetric(const Panel& kernel) {
   Matrix symmetric = kernel.fetch();
   dense::mirror(symmetric);
   return symmetric;
 }
 
-// The parts of K, as sums over seeds.
+// An array's part of K is the Gram matrix of its left factors times that of its right ones, entry by entry.
+// Only the left ones depend on the seed, so if there is room they are summed over the seeds first.
 class PartSums {
  public:
-  PartSums(const Shape& shape, const Engine& engine, Index points)
-      : engine_(engine), gram_(engine, points, points) {
+  PartSums(const Shape& shape, const Engine& engine, Index points, Index seeds = 1)
+      : engine_(engine), points_(points), seeds_left_(seeds) {
+    constexpr Index most_numbers = 1 << 23;
     for (Index part = 0; part < shape.kernel_parts; ++part)
-      engine.fill(0, gram_.size(), parts_.emplace_back(engine, points, points).data());
+      engine.fill(0, points * points, parts_.emplace_back(engine, points, points).data());
+    sums_seeds_ = seeds > 1 && std::ssize(shape.arrays) * points * points <= most_numbers;
   }
 
   void add(Tape& tape, const Weights& weights, const Matrix& seed, double share) {
     seed_.value.load_transposed(engine_, seed.data(), seed.rows(), seed.cols());
+    // Its Gram matrix needs only the outputs that it has.
+    std::vector<Index> outputs;
+    for (Index output = 0; output < seed.cols(); ++output) {
+      if (!seed.col(output).isZero(0)) outputs.push_back(output);
+    }
+    const Matrix used = seed(Eigen::indexing::all, outputs);
+    short_seed_.load_transposed(engine_, used.data(), used.rows(), used.cols());
+    --seeds_left_;
     tape.backward(weights, seed_, [&](const WeightArray& array, const Jet& left, const Jet& right) {
-      engine_.multiply(gram_of(right.value, 1, gram_));
+      const double scale = share * array.rate * array.multiplier * array.multiplier;
+      const Panel& factor = &left == &seed_ ? short_seed_ : left.value;
+      const auto [sum, is_new] =
+          of_seeds_.try_emplace(sums_seeds_ ? array.offset : 0, engine_, points_, points_);
+      simd::Product of_left = gram_of(factor, scale, sum->second);
+      if (sums_seeds_ && !is_new) of_left.addend = sum->second.strided();
+      multiply_lower(engine_, of_left);
+      if (sums_seeds_ && seeds_left_ > 0) return;
       const Panel& part = parts_[array.part];
-      simd::Product both =
-          gram_of(left.value, share * array.rate * array.multiplier * array.multiplier, part);
-      both.gates = gram_.strided();
+      simd::Product both = gram_of(right.value, 1, part);
+      both.gates = sum->second.strided();
       both.addend = part.strided();
-      engine_.multiply(both);
+      multiply_lower(engine_, both);
     });
   }
 
@@ -56,9 +82,12 @@ class PartSums {
 
  private:
   const Engine& engine_;
-  Panel gram_;
+  Index points_, seeds_left_;
+  bool sums_seeds_;
   std::vector<Panel> parts_;
+  std::map<Index, Panel> of_seeds_;  ///< By the array's offset; or one for all.
   Jet seed_;
+  Panel short_seed_;
 };
 
 }  // namespace
@@ -72,7 +101,7 @@ std::vector<Matrix> seeded_kernels(const Shape& shape, Tape& tape, const Weights
 
 std::vector<Matrix> kernel_parts(const Shape& shape, Tape& tape, const Weights& weights,
                                  const Matrix& points) {
-  PartSums sums(shape, weights.engine, points.rows());
+  PartSums sums(shape, weights.engine, points.rows(), shape.outputs);
   tape.forward_from(weights, points);
   for (Index output = 0; output < shape.outputs && points.rows() > 0; ++output) {
     Matrix seed = Matrix::Zero(points.rows(), shape.outputs);
@@ -112,7 +141,7 @@ Matrix sum_of(const std::vector<Matrix>& parts) {
 
 Matrix feature_kernel(const Panel& features) {
   const Panel kernel(features.engine(), features.columns(), features.columns());
-  features.engine().multiply(gram_of(features, 1 / static_cast<double>(features.rows()), kernel));
+  multiply_lower(features.engine(), gram_of(features, 1 / static_cast<double>(features.rows()), kernel));
   return fetch_symmetric(kernel);
 }
 

@@ -3,6 +3,8 @@
 #include "cuda/scope.hpp"
 #include "loss/loss.hpp"
 #include "models/two_layer/analysis/device_frame.hpp"
+#include "models/two_layer/field/pull_field.hpp"
+#include "models/two_layer/field/row_panels.hpp"
 #include "models/two_layer/field/smooth.hpp"
 #include "models/two_layer/kinks/device/device_planes.hpp"
 #include "models/two_layer/measure/per_particle.hpp"
@@ -44,7 +46,6 @@ Motion MotionMeter::measure(const Particles& particles) {
   motion.radial.setZero(particles.count());
   motion.tangent.setZero(particles.count());
   if (planes_) {
-    set_function(problem_, network(particles, problem_.train->inputs, problem_.flow.activation), motion);
     measure_on_sample(particles, motion);
   } else {
     measure_smooth(particles, motion);
@@ -56,7 +57,51 @@ Motion MotionMeter::measure(const Particles& particles) {
   return motion;
 }
 
+// The field's one pass over the rows gives f, and the motion of every particle that lies on no plane, at a
+// quarter of the survey's cost. Returns the others.
+std::vector<Index> MotionMeter::measure_off_planes(const Particles& particles, Motion& motion) {
+  const Sample& rows = problem_.train.value();
+  const Index count = particles.count(), dim = particles.dim();
+  Particles units = particles;
+  for (Index j = 0; j < count; ++j) {
+    const double length = inner_norm(particles, j);
+    units.inner().row(j) /= length > 0 ? length : 1;
+    units.outer()[j] *= length;
+  }
+  RowPanel panel;
+  panel.watch_planes(4 * on_plane);
+  Vector sums(count * (dim + 1)), function(rows.size());
+  Panels(panel).correlate(
+      units, rows.inputs, {sums.data(), sums.size()}, [&](Index first, const Vector& part) {
+        function.segment(first, part.size()) = part;
+        return misfit_of(problem_.flow.loss, rows.targets.segment(first, part.size()), part);
+      });
+  set_function(problem_, std::move(function), motion);
+
+  std::vector<Index> others;
+  for (Index j = 0; j < count; ++j) {
+    if (sums[count * dim + j] > 0 || inner_norm(particles, j) == 0) {
+      others.push_back(j);
+      continue;
+    }
+    motion.gradients.row(j) = sums.segment(j * dim, dim);
+    motion.radial[j] = motion.gradients.row(j).dot(units.inner().row(j));
+    motion.tangent[j] =
+        dim > 1 ? (motion.gradients.row(j) - motion.radial[j] * units.inner().row(j)).norm() : 0;
+  }
+  return others;
+}
+
 void MotionMeter::measure_on_sample(const Particles& particles, Motion& motion) {
+  // On fewer rows the solver follows the kinks, and leaves most particles on some.
+  constexpr Index many_rows = 2000;
+  const Sample& rows = problem_.train.value();
+  std::optional<std::vector<Index>> rest;
+  if (problem_.flow.activation.is_relu() && rows.size() >= many_rows && !cuda::in_use()) {
+    rest = measure_off_planes(particles, motion);
+  } else {
+    set_function(problem_, network(particles, rows.inputs, problem_.flow.activation), motion);
+  }
   motion.kinks.resize(particles.count());
   const FrozenResidual residual(*planes_, motion.residual);
   const auto measure = [&](const Survey::Visit& visit, Index j) {
@@ -79,15 +124,16 @@ void MotionMeter::measure_on_sample(const Particles& particles, Motion& motion) 
     for (const Contact& contact : walker.gates().resting())
       motion.kinks[j].push_back(kink_of(contact, *planes_));
   };
-  if (!DevicePlanes::can_hold(*planes_)) {
+  if (DevicePlanes::can_hold(*planes_))
+    rest = measure_sliding_on_device(*planes_, residual.pulls(1), particles, motion);
+  if (!rest) {
     survey_->visit_all(particles, residual,
                        [&](const Survey::Visit& visit) { measure(visit, visit.particle); });
     return;
   }
-  const std::vector<Index> rest = measure_sliding_on_device(*planes_, residual.pulls(1), particles, motion);
-  survey_->visit_all(Particles(particles.inner()(rest, Eigen::indexing::all), particles.outer()(rest),
-                               particles.mass()(rest)),
-                     residual, [&](const Survey::Visit& visit) { measure(visit, rest[visit.particle]); });
+  survey_->visit_all(Particles(particles.inner()(*rest, Eigen::indexing::all), particles.outer()(*rest),
+                               particles.mass()(*rest)),
+                     residual, [&](const Survey::Visit& visit) { measure(visit, (*rest)[visit.particle]); });
 }
 
 void MotionMeter::measure_smooth(const Particles& particles, Motion& motion) {
@@ -99,6 +145,12 @@ void MotionMeter::measure_smooth(const Particles& particles, Motion& motion) {
                  motion);
     motion.gradients = derivatives.inner();
     motion.potentials = derivatives.outer();
+  } else if (auto* together = dynamic_cast<PullField*>(field_.get());
+             together != nullptr && !problem_.train) {
+    Matrix pulls;
+    motion.loss = together->derivatives(particles, pulls);
+    motion.gradients = pulls.leftCols(particles.dim());
+    motion.potentials = pulls.rightCols(1);
   } else {
     if (problem_.train)
       set_function(problem_, network(particles, problem_.train->inputs, flow.activation), motion);

@@ -41,6 +41,7 @@ class MotionMeter {
   const Planes* planes() const { return planes_.get(); }
 
  private:
+  std::vector<Index> measure_off_planes(const Particles& particles, Motion& motion);
   void measure_on_sample(const Particles& particles, Motion& motion);
   void measure_smooth(const Particles& particles, Motion& motion);
 

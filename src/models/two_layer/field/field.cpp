@@ -65,7 +65,7 @@ std::unique_ptr<Field> make_field(const Problem& problem) {
 std::unique_ptr<Field> make_cpu_field(const Problem& problem) {
   if (problem.train) return make_sampled_field(*problem.train, problem.flow);
   if (problem.orbits && problem.orbits->cube) return make_cube_field(problem);
-  if (!has_relu_fields(problem) || problem.encoding.bias) return make_orbit_field(problem);
+  if (takes_orbit_field(problem)) return make_orbit_field(problem);
   if (problem.start.shard().ranks == nullptr) return make_relu_field(problem);
   return std::make_unique<DistributedField>(problem, make_relu_field(problem));
 }

@@ -50,10 +50,10 @@ NormalRule rings_of(const Problem& problem) {
 
 class OrbitField : public PullField {
  public:
-  explicit OrbitField(const Problem& problem)
+  OrbitField(const Problem& problem, double precision)
       : problem_(problem),
         has_bias_(problem.encoding.bias),
-        precision_(problem.orbits ? problem.orbits->precision : precision_of_neurons),
+        precision_(problem.orbits ? problem.orbits->precision : std::max(precision, precision_of_neurons)),
         rings_(rings_of(problem)),
         own_(without_width(problem.flow.activation)),
         of_teacher_(without_width(problem.teacher_activation)),
@@ -83,7 +83,8 @@ class OrbitField : public PullField {
 
   Matrix interaction(const Matrix& a, const Matrix& b) override {
     const GaussianRidges rows = ridges_at({a.data(), a.rows(), a.cols()}),
-                         columns = ridges_at({b.data(), b.rows(), b.cols()});
+                         columns = a.rows() == b.rows() && a == b ? rows
+                                                                  : ridges_at({b.data(), b.rows(), b.cols()});
     Matrix products = Matrix::Zero(a.rows(), b.rows());
     parallel_for(
         a.rows(), product(products.size(), rings_.nodes.size(), GaussianRidges::pair_cost), [&](Index i) {
@@ -296,8 +297,13 @@ class OrbitField : public PullField {
 
 }  // namespace
 
-std::unique_ptr<Field> make_orbit_field(const Problem& problem) {
-  return std::make_unique<OrbitField>(problem);
+std::unique_ptr<Field> make_orbit_field(const Problem& problem, double precision) {
+  return std::make_unique<OrbitField>(problem, precision);
+}
+
+bool takes_orbit_field(const Problem& problem) {
+  return !problem.train && !(problem.orbits && problem.orbits->cube) &&
+         (!has_relu_fields(problem) || problem.encoding.bias);
 }
 
 double target_mean_square(const Problem& problem) {

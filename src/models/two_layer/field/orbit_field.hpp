@@ -15,8 +15,12 @@ inline bool has_orbit_field(const Problem& problem) {
 ///     U((u, s), (u′, s′)) = E U(Θ, Θ′),    Θ·Θ′ = u·u′ + s s′ ξ,
 ///
 /// where ξ is one coordinate of a uniform point on the unit sphere of ℝ^D. The mean is a Gauss rule in ξ,
-/// whose nodes are called rings. Plain neurons are the case of one ring, at ξ = 1.
-std::unique_ptr<Field> make_orbit_field(const Problem& problem);
+/// whose nodes are called rings. Plain neurons are the case of one ring, at ξ = 1. Their series are cut at
+/// `precision`, or at rounding. Orbits have a precision of their own.
+std::unique_ptr<Field> make_orbit_field(const Problem& problem, double precision = 0);
+
+/// Whether make_field() gives that one.
+bool takes_orbit_field(const Problem& problem);
 
 /// For Boolean inputs at D = ∞, where the rest of x·Θ is s N(0, 1): a sum over the corners of the cube.
 std::unique_ptr<Field> make_cube_field(const Problem& problem);

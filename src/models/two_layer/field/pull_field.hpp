@@ -14,8 +14,6 @@ class PullField : public Field {
 
   /// A row of ∇Φ and then Φ for each of `directions`, in the residual of `particles`.
   virtual Matrix residual_pulls(ParticleView particles, const Matrix& directions) = 0;
-
- protected:
   /// Writes the same for the particles themselves to `pulls`, and returns L.
   virtual double derivatives(ParticleView particles, Matrix& pulls) = 0;
 };

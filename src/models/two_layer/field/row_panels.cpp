@@ -20,13 +20,20 @@ simd::ParticleBlock RowPanel::block(ParticleView particles, Index first, Index c
           particles.masses + first,
           keeps_gates_ ? gates_.data() + first * simd::gate_bytes : nullptr,
           count,
-          particles.dim};
+          particles.dim,
+          margin_ > 0 ? margins_.data() : nullptr,
+          margin_ > 0 ? marks_.data() + first : nullptr};
 }
 
 Vector RowPanel::outputs(ParticleView particles, MatrixView rows) {
   const Index width = simd::padded(rows.rows());
-  const bool uses_product = particles.dim >= high_dimension;
+  const bool uses_product = particles.dim >= high_dimension && margin_ == 0;
   if (keeps_gates_) gates_.resize(particles.count * simd::gate_bytes);
+  if (margin_ > 0) {
+    margins_.setZero(width);
+    margins_.head(rows.rows()) = margin_ * rows.rowwise().norm();
+    marks_.assign(particles.count, 0);
+  }
   const bool is_single = precision_ == Precision::single;
   const auto pack = [&](auto& tiles) {
     const Index size = simd::padded<float>(rows.rows()) * particles.dim;
@@ -70,6 +77,9 @@ void RowPanel::correlate(ParticleView particles, const PanelOfRows& part, const 
                          {rows.data(), weights.data(), rows.rows(), rows.cols()}, part.adds,
                          part.sums + first * particles.dim, precision_);
   });
+  double* marks = part.sums + particles.count * particles.dim;
+  for (Index j = 0; margin_ > 0 && j < particles.count; ++j)
+    marks[j] = (part.adds ? marks[j] : 0) + marks_[j];
 }
 
 void require_same_dimension(ParticleView particles, const Matrix& inputs) {

@@ -27,13 +27,18 @@ class RowPanel {
   /// Particle j's sums are Σ_i gate_ij weights_i x_i, with the gates of the last call to outputs().
   void correlate(ParticleView particles, const PanelOfRows& part, const Vector& weights);
 
+  /// From now on the sums are followed by a number for each particle, which is positive
+  /// if |x·Θ| is under `margin` |x| on some row. Only in double precision.
+  void watch_planes(double margin) { margin_ = margin; }
+
  private:
   simd::ParticleBlock block(ParticleView particles, Index first, Index count);
 
   bool keeps_gates_;
   Precision precision_;
-  std::vector<std::uint8_t> gates_;
-  Vector tiles_;
+  double margin_ = 0;
+  std::vector<std::uint8_t> gates_, marks_;
+  Vector tiles_, margins_;
   Eigen::VectorXf single_tiles_;
 };
 

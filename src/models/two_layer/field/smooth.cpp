@@ -112,14 +112,17 @@ void SmoothPanel<Real>::correlate(ParticleView particles, const PanelOfRows& par
     } else {
       weighted.data = rounded_rows_.data();
     }
-  } else if (dim < 8 || (dim < 2 * widest && rows >= widest * dim)) {
+  } else if (dim < (widest > 8 ? 4 : 6) || (dim < 16 && rows >= 2 * widest * dim)) {
     // Few components would leave most of a vector empty, so vectors run along the rows.
     weighted = {(weighted_ = (part.rows.transpose() * weights.asDiagonal()).cast<Real>()).data(), 1, rows};
   } else {
-    weighted.data = (weighted_ = (weights.asDiagonal() * part.rows).cast<Real>()).data();
+    weighted_.setZero(rows, simd::padded<Real>(dim));
+    weighted_.leftCols(dim) = (weights.asDiagonal() * part.rows).cast<Real>();
+    weighted = {weighted_.data(), weighted_.cols()};
   }
   const auto add = [&](simd::ProductOf<Real, double> product) {
     if (part.adds) product.addend = {product.out, product.out_step};
+    product.is_b_padded = product.b.row_step % widest == 0;
     simd::multiply(product);
   };
   for_each_block(

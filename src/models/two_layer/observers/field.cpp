@@ -51,16 +51,22 @@ class FieldObserver : public Observer {
 
  private:
   // The field would compute the residual anew.
-  Vector on_rows(const Problem& problem, const Vector& residual) const {
+  Vector on_rows(const Problem& problem, const Vector& residual) {
+    constexpr Index panel = 128, most_kept = 1 << 23;
     const Matrix& inputs = problem.train->inputs;
+    if (kept_.empty() && directions_.rows() * inputs.rows() <= most_kept)
+      kept_.resize(Blocks{inputs.rows(), panel}.count());
     const auto add_block = [&](Index first, Index count, VectorSpan sum) {
-      for_each_block({count, 128}, 0, [&](Index offset, Index length) {
-        sum += dense::times(
-            activations(problem.flow.activation, directions_, inputs.middleRows(first + offset, length)),
-            residual.segment(first + offset, length));
+      for_each_block({count, panel}, 0, [&](Index offset, Index length) {
+        Matrix unkept;
+        Matrix& values = kept_.empty() ? unkept : kept_[(first + offset) / panel];
+        if (values.size() == 0)
+          values =
+              activations(problem.flow.activation, directions_, inputs.middleRows(first + offset, length));
+        sum += dense::times(values, residual.segment(first + offset, length));
       });
     };
-    return sum_over_blocks(Blocks::at_most(256, inputs.rows(), 128), directions_.rows(),
+    return sum_over_blocks(Blocks::at_most(256, inputs.rows(), panel), directions_.rows(),
                            product(directions_.rows(), inputs.rows(), inputs.cols() + 20), add_block) /
            inputs.rows();
   }
@@ -68,6 +74,7 @@ class FieldObserver : public Observer {
   Field& field_;
   Matrix directions_;
   Vector target_;
+  std::vector<Matrix> kept_;  ///< σ(x·e) on each panel of rows, which is the same in every frame.
 };
 
 }  // namespace

@@ -56,7 +56,21 @@ struct Group {
   const Real *inner, *weights;
   std::uint8_t* gates;
   Size count, dim;
+  const double* margins = nullptr;
+  std::uint8_t* marks = nullptr;
 };
+
+template <Size kTiles, Size kCount>
+HWY_INLINE void mark_near(const Tile (&heights)[kTiles][kCount], const double* margins, std::uint8_t* marks) {
+  RHOFLOW_UNROLL for (Size j = 0; j < kCount; ++j) {
+    Vec least = hn::Zero(tag);
+    RHOFLOW_UNROLL for (Size k = 0; k < kTiles * tile_vectors; ++k) {
+      least = hn::Min(least, hn::Sub(hn::Abs(heights[k / tile_vectors][j][k % tile_vectors]),
+                                     hn::LoadU(tag, margins + k * lanes)));
+    }
+    if (!hn::AllFalse(tag, hn::Lt(least, hn::Zero(tag)))) marks[j] = 1;
+  }
+}
 
 // `group` comes by value, or each store of a gate byte would force its reloading.
 template <Size kTiles, bool kGates, class Real>
@@ -68,6 +82,9 @@ void add_band(Group<Real> group, const Real* band, Real* function) {
     for (; first + size <= group.count; first += size) {
       TileOf<Real> heights[kTiles][size], sums[kTiles];
       multiply_tiles(band, group.inner + first * group.dim, group.dim, group.dim, heights);
+      if constexpr (kGates && std::is_same_v<Real, double>) {
+        if (group.margins != nullptr) mark_near(heights, group.margins, group.marks + first);
+      }
       RHOFLOW_UNROLL for (Size t = 0; t < kTiles; ++t) load_tile(function + t * tile_rows, sums[t]);
       RHOFLOW_UNROLL for (Size j = 0; j < size; ++j) {
         RHOFLOW_UNROLL for (Size t = 0; t < kTiles; ++t) {
@@ -100,6 +117,10 @@ void add_bands(const ParticleBlock& block, const Real* tiles, Size rows, double*
     std::fill_n(sums, count * tile_rows, Real{0});
     for (Size index = 0; index < count; index += band_tiles) {
       if (kGates) group.gates = block.gates + first * gate_bytes + index * tile_rows / 8;
+      if (block.margins != nullptr) {
+        group.margins = block.margins + index * tile_rows;
+        group.marks = block.marks + first;
+      }
       with_constant<band_tiles>(count - index, [&](auto band) HWY_ATTR {
         add_band<band(), kGates>(group, tiles + index * tile_rows * block.dim, sums + index * tile_rows);
       });

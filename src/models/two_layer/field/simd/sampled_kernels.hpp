@@ -17,6 +17,9 @@ struct ParticleBlock {
   std::uint8_t* gates;  ///< Null if add_outputs() need not set them.
   Size count;
   Size dim;
+  /// If these are given with the gates, a particle is marked if its |x·Θ| is below some row's margin.
+  const double* margins = nullptr;
+  std::uint8_t* marks = nullptr;
 };
 
 /// Copies `count` rows, `stride` apart, into tiles, [tile][component][row], padded with zeros. A tile has
