@@ -86,6 +86,11 @@ const char* needs_limit(const Config& config) {
   return config.limit.is_sought ? nullptr : "only the limit command reads it";
 }
 
+// A limit has defaults of its own for some keys. Its file leaves those out, so that its keys make it again.
+const char* left_to_limit(const Config& config, std::string_view key) {
+  return config.limit.is_sought && !is_given(config, key) ? "the limit chooses it" : nullptr;
+}
+
 const char* needs_replicates(const Config& config) {
   if (seeks_lazy_limit(config)) return "that limit is a closed form";
   return method_named(config.solver.method).solves_density ? "the spectral solver has no particles"
@@ -475,7 +480,10 @@ std::vector<Option> solver_options() {
       {KEY(solver.epsilon), .preset = 1e-8, .range = positive, .idle = needs_adam,
        .help = "What `adam` adds to the root of that mean square before it divides by it."},
       {KEY(solver.tolerance), .preset = 1e-5, .range = {.least = 1e-14, .most = 0.1},
-       .idle = [](const Config& c) { return c.has_fixed_step() ? "the step is fixed" : nullptr; },
+       .idle =
+           [](const Config& c) {
+             return c.has_fixed_step() ? "the step is fixed" : left_to_limit(c, "solver.tolerance");
+           },
        .help = "The relative error that an adaptive method aims at. A run that would take too long "
                "has a looser default; the output's `/config` records it. In a limit it is the first "
                "tolerance, whose default follows the accuracy."},
@@ -544,13 +552,21 @@ std::vector<Option> limit_options() {
        .help = "On the population, let each particle stand for a whole orbit of the rotations that keep the "
                "target. `false` runs networks of neurons instead, as a cross-check."},
       {KEY(limit.first_width), .preset = Index{128}, .range = whole(32, max_particles),
-       .idle = needs_replicates,
+       .idle =
+           [](const Config& c) {
+             return needs_replicates(c) != nullptr ? needs_replicates(c)
+                                                   : left_to_limit(c, "limit.first_width");
+           },
        .help = "The first width that `limit` tries, rounded up to a power of two. Unless it is given, orbits "
                "with few coordinates begin lower."},
-      {KEY(limit.replicates), .preset = Index{8}, .range = whole(4, 4096), .idle = needs_replicates,
+      {KEY(limit.replicates), .preset = Index{8}, .range = whole(4, 4096),
+       .idle =
+           [](const Config& c) {
+             return needs_replicates(c) != nullptr ? needs_replicates(c)
+                                                   : left_to_limit(c, "limit.replicates");
+           },
        .help = "The fewest replicates, which are runs from independent starts, at each width. Unless it is "
-               "given, "
-               "orbits with few coordinates take 4."},
+               "given, orbits with few coordinates take 4."},
       {KEY(limit.max_grid), .preset = Index{4096}, .range = whole(128, 1 << 20),
        .idle =
            [](const Config& c) {

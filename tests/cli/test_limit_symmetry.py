@@ -251,3 +251,19 @@ def test_what_has_no_orbits_is_refused_by_name(rhoflow, settings, cause):
 
 def test_a_run_has_no_infinite_dimension(rhoflow):
     assert "limit command" in rhoflow(*rhoflow.run_words("data.samples=inf", "data.dim=inf"), status=2).stderr
+
+
+def test_the_stored_keys_make_the_same_limit_again(rhoflow):
+    first = limit(rhoflow, 1e-3, *AXES, "teacher.count=1", "data.dim=40", *at(1))
+    (rhoflow.folder / "stored.toml").write_bytes(first["config"][()])
+    rhoflow("limit", "stored.toml", "--accuracy", 1e-3, "-o", "again.h5")
+    with h5py.File(rhoflow.folder / "again.h5") as again:
+        np.testing.assert_array_equal(again["limit/function"], first["limit/function"])
+
+
+def test_biased_neurons_learn_an_odd_target_as_orbits_and_singly(rhoflow):
+    keys = (*AXES, "teacher.count=1", "teacher.hermite=[3]", "data.bias=true", "data.dim=4", *at(1, 2.5))
+    orbits = limit(rhoflow, 0.02, *keys)
+    singles = limit(rhoflow, 0.05, *keys, "limit.symmetry=false", output="singles.h5")
+    assert orbits["limit/loss"][-1] < 0.9 * orbits["limit/loss"][0]
+    assert shares(orbits, singles, "limit/loss").max() < 1.5

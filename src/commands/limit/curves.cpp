@@ -107,8 +107,10 @@ Vector Curves::over_neighbours(const Vector& errors) const {
   Vector raised = errors;
   for (const Part& part : parts_.all()) {
     for (Index row = 1; part.axes.front() == "time" && row < part.rows; ++row) {
-      const Index count = std::min<Index>(3, part.rows - row + 1);
-      part.of(raised).row(row) = part.of(errors).middleRows(row - 1, count).colwise().maxCoeff();
+      // The start has no steps. What differs there, such as the sign of an f that is 0, says nothing of
+      // later.
+      const Index first = std::max<Index>(row - 1, 1), end = std::min(row + 2, part.rows);
+      part.of(raised).row(row) = part.of(errors).middleRows(first, end - first).colwise().maxCoeff();
     }
   }
   return raised;

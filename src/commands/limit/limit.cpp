@@ -51,8 +51,7 @@ class Search {
     levels() = restore_limit(output_, study_, refiner_);
     is_inherited_ = true;
     const OutputFile stored(output_);
-    const bool is_done = !levels().empty() && stored.status() == Status::finished &&
-                         stored.values("/limit/accuracy").sum() == study_.accuracy;
+    const bool is_done = !levels().empty() && is_finished_at(stored, study_.accuracy);
     return is_done ? std::optional(read_limit(stored)) : std::nullopt;
   }
 

@@ -150,6 +150,10 @@ double bytes_left(const Study& study, Refiner& refiner) {
          bytes_of_arrays(study.config) - overhead;
 }
 
+bool is_finished_at(const OutputFile& file, double accuracy) {
+  return has_ended(file.status()) && file.values("/limit/accuracy").sum() == accuracy;
+}
+
 void adopt_earlier_route(const fs::path& file, Config& config) {
   const OutputFile earlier(file);
   if (!earlier.has("/limit")) return;

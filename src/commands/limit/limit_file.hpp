@@ -16,6 +16,9 @@ void save_limit(const std::filesystem::path& output, const Study& study, Refiner
 std::vector<LimitLevel> restore_limit(const std::filesystem::path& file, const Study& study,
                                       Refiner& refiner);
 
+/// Whether a search for this accuracy has ended in `file`.
+bool is_finished_at(const OutputFile& file, double accuracy);
+
 /// A limit of 0.2.0 has no measure and fewer records, so to continue it is to repeat its last level, without
 /// symmetry. This sets the keys for that if `file` is one.
 void adopt_earlier_route(const std::filesystem::path& file, Config& config);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "commands/limit/existence.hpp"
+#include "commands/limit/limit_file.hpp"
 #include "commands/sweep/grid.hpp"
 #include "commands/sweep/summary_table.hpp"
 #include "cuda/scope.hpp"
@@ -30,7 +31,7 @@ bool holds_ended_work(const fs::path& file, std::optional<double> accuracy) {
   try {
     if (std::error_code unreadable; !fs::exists(file, unreadable)) return false;
     const OutputFile stored(file);
-    return has_ended(stored.status()) && (!accuracy || stored.values("/limit/accuracy").sum() == *accuracy);
+    return accuracy ? is_finished_at(stored, *accuracy) : has_ended(stored.status());
   } catch (const InputError&) {
     return false;  // Its own run will say what is wrong with it.
   }
