@@ -262,7 +262,7 @@ def test_the_stored_keys_make_the_same_limit_again(rhoflow):
 
 
 def test_biased_neurons_learn_an_odd_target_as_orbits_and_singly(rhoflow):
-    keys = (*AXES, "teacher.count=1", "teacher.hermite=[3]", "data.bias=true", "data.dim=4", *at(1, 2.5))
+    keys = (*AXES, "teacher.count=1", "teacher.hermite=[3]", "data.bias=true", "data.dim=4", *at(2, 5))
     orbits = limit(rhoflow, 0.02, *keys)
     singles = limit(rhoflow, 0.05, *keys, "limit.symmetry=false", output="singles.h5")
     assert orbits["limit/loss"][-1] < 0.9 * orbits["limit/loss"][0]

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
@@ -44,6 +45,9 @@ class PartSums {
     constexpr Index most_numbers = 1 << 23;
     for (Index part = 0; part < shape.kernel_parts; ++part)
       engine.fill(0, points * points, parts_.emplace_back(engine, points, points).data());
+    for (const HiddenLayer& layer : shape.hidden_layers) {
+      if (layer.is_out_transposed) transposed_.insert(layer.out.offset);
+    }
     sums_seeds_ = seeds > 1 && std::ssize(shape.arrays) * points * points <= most_numbers;
   }
 
@@ -57,7 +61,9 @@ class PartSums {
     const Matrix used = seed(Eigen::indexing::all, outputs);
     short_seed_.load_transposed(engine_, used.data(), used.rows(), used.cols());
     --seeds_left_;
-    tape.backward(weights, seed_, [&](const WeightArray& array, const Jet& left, const Jet& right) {
+    tape.backward(weights, seed_, [&](const WeightArray& array, const Jet& first, const Jet& second) {
+      const bool is_swapped = transposed_.contains(array.offset);
+      const Jet &left = is_swapped ? second : first, &right = is_swapped ? first : second;
       const double scale = share * array.rate * array.multiplier * array.multiplier;
       const Panel& factor = &left == &seed_ ? short_seed_ : left.value;
       const auto [sum, is_new] =
@@ -86,6 +92,7 @@ class PartSums {
   bool sums_seeds_;
   std::vector<Panel> parts_;
   std::map<Index, Panel> of_seeds_;  ///< By the array's offset; or one for all.
+  std::set<Index> transposed_;       ///< The offsets of the arrays whose factors come the other way round.
   Jet seed_;
   Panel short_seed_;
 };
