@@ -90,10 +90,7 @@ class Trainer : public Stepper {
       return true;
     }
     Stride& next = next_stride();
-    // A frame reports the loss on all the rows, and a step between frames that on its batch.
-    const bool lands = share <= 1 + step_slack;
-    accept(lands ? limit : time_of(next), lands && rule_.has_batches ? whole_loss(next.weights) : next.loss,
-           next.speed);
+    accept(share <= 1 + step_slack ? limit : time_of(next), next.loss, next.speed);
     std::swap(stride_, next);
     is_on_stride_ = true;
     ++statistics_.evaluations;

@@ -143,9 +143,9 @@ double Driver::closing_time() const {
                                                        : now;
 }
 
+// The solver's own loss may be that of a batch, or of a later time.
 Progress Driver::progress_at_frame() const {
   Progress then = progress();
-  if (then.time == recorder_->times().back()) return then;
   then.time = recorder_->times().back();
   if (ranks_.is_lead()) then.loss = recorder_->writer().get("/diagnostics/loss", recorder_->frames() - 1)[0];
   return then;

@@ -265,5 +265,5 @@ def test_biased_neurons_learn_an_odd_target_as_orbits_and_singly(rhoflow):
     keys = (*AXES, "teacher.count=1", "teacher.hermite=[3]", "data.bias=true", "data.dim=4", *at(2, 5))
     orbits = limit(rhoflow, 0.02, *keys)
     singles = limit(rhoflow, 0.05, *keys, "limit.symmetry=false", output="singles.h5")
-    assert orbits["limit/loss"][-1] < 0.9 * orbits["limit/loss"][0]
+    assert singles["limit/loss"][-1] + 3 * singles["limit/loss_error"][-1] < singles["limit/loss"][0]
     assert shares(orbits, singles, "limit/loss").max() < 1.5
