@@ -1,8 +1,9 @@
 """Seeded studies of what default runs vouch for. Prints the figures of docs/validation/evidence.md.
 
-python bench/accuracy.py [frames | deep | rest] [--count N] [--first SEED] [--verbose]
+python bench/accuracy.py [frames | large | deep | rest] [--count N] [--first SEED] [--verbose]
 
 frames: the measured error of every frame, against a run at a far tighter tolerance.
+large:  the same for smooth runs that are large enough for single precision and a cheap companion.
 deep:   the same for small ReLU perceptrons and ResNets.
 rest:   how far f moves when a run that came to rest is extended.
 """
@@ -48,6 +49,7 @@ class Result:
     reliable_until: float
     tolerance: float  # That was asked for, or the default.
     last_tolerance: float  # After any refinement.
+    is_single: bool
     targets: Array
     functions: list[Array]  # Frames × points, on the rows and on points of our own.
 
@@ -104,6 +106,7 @@ def read(path: Path, activation: str) -> Result:
             file["solver/reliable_until"][()],
             tomllib.loads(file["config"][()].decode())["solver"]["tolerance"],
             file["solver/tolerance"][()],
+            file["solver/precision"][()] == b"single",
             targets,
             [function(file, ACTIVATIONS[activation], x) for x in points],
         )
@@ -133,6 +136,28 @@ def random_problem(seed: int) -> tuple[str, list[str]]:
     return activation, [*settings, f"data.samples={draw.choice([10, 30, 100])}", f"data.labels={labels}"]
 
 
+def large_problem(seed: int) -> tuple[str, list[str]]:
+    """Every third seed is a perceptron. Half start small, and so pass a plateau that amplifies errors."""
+    draw = np.random.default_rng(seed)
+    activation = draw.choice(["tanh", "erf", "softplus"])
+    rows = draw.choice([150, 300, 700])
+    settings = [
+        f"seed={seed}",
+        f"data.seed={seed}",
+        f"data.dim={draw.choice([3, 10, 20])}",
+        f"data.samples={rows}",
+        f"data.labels={draw.choice(['teacher', 'teacher', 'random'])}",
+        f"flow.activation={activation}",
+        f"flow.weight_decay={draw.choice([0, 0, 1e-2])}",
+        f"solver.until={draw.choice([10, 30, 100])}",
+        "output.frames=20",
+    ]
+    if seed % 3 == 0:
+        return activation, [*settings, f"network.hidden={[round(2600 / rows**0.5)] * 2}"]
+    scale = draw.choice([1e-4, 1e-2, 1, 3])
+    return activation, [*settings, f"particles.count={260_000 // rows}", f"particles.scale={scale}"]
+
+
 def deep_problem(seed: int) -> tuple[str, list[str]]:
     """Every third seed is a ResNet. With few rows each kink is large, and so is a wrong turn at one."""
     draw = np.random.default_rng(seed)
@@ -154,8 +179,10 @@ def deep_problem(seed: int) -> tuple[str, list[str]]:
 
 def reference_tolerance(run: Result, activation: str, settings: list[str]) -> float:
     # Across the kinks of a deep network each digit costs ten times the steps.
-    if any(each.startswith("network.") for each in settings):
+    if activation == "relu" and any(each.startswith("network.") for each in settings):
         return min(run.tolerance / 100, run.last_tolerance / 10)
+    if run.is_single:
+        return run.last_tolerance / 1000
     has_kinks = activation == "relu" and "data.samples=inf" not in settings
     return max(min(1e-8 if has_kinks else 1e-10, run.last_tolerance / 100), 1e-14)
 
@@ -183,6 +210,7 @@ def study_frames(
         matters = np.maximum(true, run.error) > run.tolerance / 10
         ends[run.status + (", refined" if run.last_tolerance < run.tolerance else "")] += 1
         ends[f"with a default tolerance of {run.tolerance:g}"] += 1
+        ends["in single precision"] += run.is_single
         vouched.append(true[holds] / run.tolerance)
         ratios.append(run.error[matters] / true[matters].clip(1e-300))
         if is_verbose:
@@ -260,6 +288,7 @@ def print_table(rows: dict[str, object]) -> None:
 def main() -> None:
     studies = {
         "frames": (partial(study_frames, random_problem), 300),
+        "large": (partial(study_frames, large_problem), 40),
         "deep": (partial(study_frames, deep_problem), 400),
         "rest": (study_rest, 200),
     }
