@@ -36,14 +36,17 @@ Blocks particle_blocks(ParticleView particles) {
 
 double PanelLoop::run(ParticleView particles, const Matrix& inputs, Index most_rows, double pair_cost,
                       VectorSpan sums, const Task& task) {
-  const auto run_block = [&](Index first, Index count, double* own_sums) {
+  const auto run_block = [&](Index first, Index count, double* own_sums, bool is_shared) {
     const Index fewest = (count + most_rows - 1) / most_rows;
     const Blocks panels{count, simd::padded((count + fewest - 1) / fewest)};
     double total = 0;
     for (Index panel = 0; panel < panels.count(); ++panel) {
       const Index row = first + panels.first(panel);
-      total +=
-          task({row, {inputs.row(row).data(), panels.length(panel), inputs.cols()}, own_sums, panel > 0});
+      total += task({row,
+                     {inputs.row(row).data(), panels.length(panel), inputs.cols()},
+                     own_sums,
+                     panel > 0,
+                     is_shared});
     }
     return total;
   };
@@ -53,13 +56,13 @@ double PanelLoop::run(ParticleView particles, const Matrix& inputs, Index most_r
   // Ranks must meet at each panel, in order.
   if (particles.shard.ranks != nullptr || operations < least_shared_work ||
       blocks.count() <= std::min<Index>(particle_blocks(particles).count(), 32) / 2 || blocks.count() == 1)
-    return run_block(0, inputs.rows(), sums.data());
+    return run_block(0, inputs.rows(), sums.data(), true);
 
   parts_.resize(blocks.count() - 1, simd::padded(sums.size()));
   Vector totals(blocks.count());
   parallel_for(blocks.count(), operations, [&](Index block) {
     totals[block] = run_block(blocks.first(block), blocks.length(block),
-                              block == 0 ? sums.data() : parts_.row(block - 1).data());
+                              block == 0 ? sums.data() : parts_.row(block - 1).data(), false);
   });
   for_each_block({sums.size(), 1024}, product(parts_.size(), 8), [&](Index first, Index count) {
     for (const auto part : parts_.rowwise()) sums.segment(first, count) += part.segment(first, count);

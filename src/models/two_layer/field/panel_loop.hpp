@@ -16,7 +16,13 @@ struct PanelOfRows {
   Index first;
   MatrixView rows;
   double* sums;
-  bool adds;  ///< Whether the sums already hold other panels' terms.
+  bool adds;              ///< Whether the sums already hold other panels' terms.
+  bool is_shared = true;  ///< Whether the threads share it. Otherwise each has panels of its own.
+
+  /// For work on each particle apart, whose results do not depend on these.
+  Blocks blocks(ParticleView particles) const {
+    return is_shared ? particle_blocks(particles) : Blocks::at_most(1, particles.count, 1);
+  }
 };
 
 /// Takes a network through its rows, a panel at a time. With many particles the threads share each panel.

@@ -72,7 +72,7 @@ void RowPanel::correlate(ParticleView particles, const PanelOfRows& part, const 
   const MatrixView& rows = part.rows;
   // The cost of outputs(), so that each block finds its gates in the same core's cache.
   const double operations = product(particles.count, simd::padded(rows.rows()), pair_cost(particles.dim));
-  for_each_block(particle_blocks(particles), operations, [&](Index first, Index count) {
+  for_each_block(part.blocks(particles), operations, [&](Index first, Index count) {
     simd::sum_gated_rows({gates_.data() + first * simd::gate_bytes, simd::gate_bytes, count},
                          {rows.data(), weights.data(), rows.rows(), rows.cols()}, part.adds,
                          part.sums + first * particles.dim, precision_);

@@ -62,7 +62,7 @@ Vector SmoothPanel<Real>::outputs(ParticleView particles, MatrixView rows) {
     columns = {in_precision_of(rounded_rows_, rows.data(), rows.size()), 1, dim};
   } else {
     columns_.resize(dim, width);
-    columns_.leftCols(rows.rows()) = rows.transpose().cast<Real>();
+    simd::transpose(rows.data(), dim, rows.rows(), dim, columns_.data(), width);
     columns_.rightCols(width - rows.rows()).setZero();
     columns = {columns_.data(), width};
   }
@@ -126,7 +126,7 @@ void SmoothPanel<Real>::correlate(ParticleView particles, const PanelOfRows& par
     simd::multiply(product);
   };
   for_each_block(
-      particle_blocks(particles), product(values_.size(), pair_cost(dim)), [&](Index first, Index count) {
+      part.blocks(particles), product(values_.size(), pair_cost(dim)), [&](Index first, Index count) {
         add({count, dim, rows, {slopes_.row(first).data(), width}, weighted, part.sums + first * dim, dim});
         add({count,
              1,

@@ -211,7 +211,7 @@ void scale_gradients(const ParticleBlock& block, double inner_rate, double inner
 constexpr Size table_rows = 4;
 constexpr Size table_entries = 16;
 constexpr Size tables_at_once = 8;  // 32 rows: one word of gates, and tables that fit the L1 cache
-constexpr Size particles_at_once = 128;
+constexpr Size particles_at_once = 208;
 constexpr Size chunk_vectors = lanes == 8 ? 2 : 4;
 
 template <class Real>
@@ -297,9 +297,12 @@ template <class Real>
 void sum_gated_rows_in(const Gates& gates, const WeightedRows& rows, bool accumulate, double* sums) {
   constexpr Size lanes = lanes_of<Real>;
   const Real* numbers = in_precision<Real>(rows.rows, rows.count * rows.dim);
-  for (Size first = 0; first < gates.particles; first += particles_at_once) {
+  // Each group fills the tables anew, so they are few, and of one size.
+  const Size groups = (gates.particles + particles_at_once - 1) / particles_at_once;
+  for (Size group = 0; group < groups; ++group) {
+    const Size first = group * gates.particles / groups;
     const Gates part{gates.bytes + first * gates.stride, gates.stride,
-                     std::min(particles_at_once, gates.particles - first)};
+                     (group + 1) * gates.particles / groups - first};
     for (Size column = 0; column < rows.dim; column += chunk_vectors * lanes) {
       const Size width = std::min(chunk_vectors * lanes, rows.dim - column);
       with_constant<chunk_vectors>((width - 1) / lanes + 1, [&](auto vectors) HWY_ATTR {
@@ -316,6 +319,47 @@ void sum_gated_rows(Gates gates, WeightedRows rows, bool accumulate, double* sum
        ? sum_gated_rows_in<float>
        : sum_gated_rows_in<double>)(gates, rows, accumulate, sums);
 }
+
+// In squares whose side is 128 bits, which every instruction set can shuffle.
+template <class Real>
+void transpose_in(const double* from, Size stride, Size count, Size dim, Real* to, Size to_stride) {
+  constexpr Size side = std::min<Size>(16 / sizeof(Real), lanes_of<Real>), chunk = 64;
+  const hn::CappedTag<Real, side> d;
+  Size first = 0;
+  for (; first + side <= count && dim >= side; first += side) {
+    for (Size start = 0; start < dim; start += chunk) {
+      // The last square overlaps the one before it.
+      const Size begin = std::min(start, dim - side), length = std::min(chunk, dim - begin);
+      Real rows[side][chunk];
+      RHOFLOW_UNROLL for (Size i = 0; i < side; ++i)
+          convert(from + (first + i) * stride + begin, length, rows[i]);
+      for (Size next = 0; next < length; next += side) {
+        const Size k = std::min(next, length - side);
+        hn::Vec<decltype(d)> square[side], woven[side];
+        RHOFLOW_UNROLL for (Size i = 0; i < side; ++i) square[i] = hn::LoadU(d, rows[i] + k);
+#if HWY_TARGET != HWY_SCALAR
+        RHOFLOW_UNROLL for (Size round = 1; round < side; round *= 2) {
+          RHOFLOW_UNROLL for (Size i = 0; i < side / 2; ++i) {
+            woven[2 * i] = hn::InterleaveLower(d, square[i], square[i + side / 2]);
+            woven[2 * i + 1] = hn::InterleaveUpper(d, square[i], square[i + side / 2]);
+          }
+          RHOFLOW_UNROLL for (Size i = 0; i < side; ++i) square[i] = woven[i];
+        }
+#else
+        static_cast<void>(woven);
+#endif
+        RHOFLOW_UNROLL for (Size i = 0; i < side; ++i)
+            hn::StoreU(square[i], d, to + (begin + k + i) * to_stride + first);
+      }
+    }
+  }
+  for (; first < count; ++first) {
+    for (Size k = 0; k < dim; ++k) to[k * to_stride + first] = static_cast<Real>(from[first * stride + k]);
+  }
+}
+
+constexpr auto& transpose_doubles = transpose_in<double>;
+constexpr auto& transpose_to_singles = transpose_in<float>;
 
 const char* target_name() {
   return hwy::TargetName(HWY_TARGET);
@@ -334,21 +378,24 @@ HWY_EXPORT(add_weighted);
 HWY_EXPORT(add_weighted_singles);
 HWY_EXPORT(scale_gradients);
 HWY_EXPORT(sum_gated_rows);
+HWY_EXPORT(transpose_doubles);
+HWY_EXPORT(transpose_to_singles);
 HWY_EXPORT(target_name);
+
+void transpose(const double* from, Size stride, Size count, Size dim, double* to, Size to_stride) {
+  HWY_DYNAMIC_DISPATCH(transpose_doubles)(from, stride, count, dim, to, to_stride);
+}
+
+void transpose(const double* from, Size stride, Size count, Size dim, float* to, Size to_stride) {
+  HWY_DYNAMIC_DISPATCH(transpose_to_singles)(from, stride, count, dim, to, to_stride);
+}
 
 template <class Real>
 void pack_tiles(const double* rows, Size stride, Size count, Size dim, Real* tiles) {
   constexpr Size width = widest_of<Real>;
-  const Size whole = count / width * width;
-  for (Size i = 0; i < whole; i += width) {
-    for (Size k = 0; k < dim; ++k) {
-      RHOFLOW_UNROLL for (Size lane = 0; lane < width; ++lane) tiles[i * dim + k * width + lane] =
-          static_cast<Real>(rows[(i + lane) * stride + k]);
-    }
-  }
-  for (Size i = whole; i < padded<Real>(count); ++i) {
-    Real* lane = tiles + whole * dim + i % width;
-    for (Size k = 0; k < dim; ++k) lane[k * width] = i < count ? static_cast<Real>(rows[i * stride + k]) : 0;
+  for (Size i = 0; i < count; i += width) {
+    if (count - i < width) std::fill_n(tiles + i * dim, width * dim, Real{0});
+    transpose(rows + i * stride, stride, std::min(width, count - i), dim, tiles + i * dim, width);
   }
 }
 template void pack_tiles(const double*, Size, Size, Size, double*);

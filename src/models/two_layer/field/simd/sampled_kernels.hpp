@@ -22,6 +22,10 @@ struct ParticleBlock {
   std::uint8_t* marks = nullptr;
 };
 
+/// to[k · to_stride + i] = from[i · stride + k], for `count` rows of `dim` numbers.
+void transpose(const double* from, Size stride, Size count, Size dim, double* to, Size to_stride);
+void transpose(const double* from, Size stride, Size count, Size dim, float* to, Size to_stride);
+
 /// Copies `count` rows, `stride` apart, into tiles, [tile][component][row], padded with zeros. A tile has
 /// widest_of<Real> rows.
 template <class Real>
