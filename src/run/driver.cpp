@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "config/method.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
@@ -217,8 +218,8 @@ Methods Driver::methods() const {
   const SolverSettings& settings = solver_plan_.solver;
   const std::string_view present = solver_->present_method();
   const std::string last = present.empty() ? settings.method : std::string(present);
-  const bool has_changed = earlier_method_.empty() && last != settings.method;
-  return {last, has_changed ? settings.method : earlier_method_, settings.precision};
+  if (!method_named(last).keeps_balance) return {last, "", settings.precision};
+  return {last, last != settings.method ? settings.method : earlier_method_, settings.precision};
 }
 
 std::string Driver::place() const {

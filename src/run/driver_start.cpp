@@ -116,9 +116,7 @@ void Driver::continue_file(const Config& config, const RunFile& earlier, Index f
   const Vector steps = earlier.part("/solver/steps", std::nullopt, 0, frames);
   steps_.assign(steps.begin(), steps.end());
   const Methods past = methods_of(earlier);
-  earlier_method_ = past.earlier;
-  if (past.earlier.empty() && !method_named(past.last).keeps_balance && past.last != methods().last)
-    earlier_method_ = past.last;
+  earlier_method_ = method_named(past.last).keeps_balance ? past.earlier : past.last;
   // A tighter pass has its times from the pass before it.
   std::vector<double> times = std::move(plan_.times);
   plan_ = plan_resumption(config, model_, plan_.observation, accuracy_.times, solver_->earliest_time());

@@ -19,7 +19,7 @@ void Methods::declare(Layout& layout) {
   layout.reserve_text(last_dataset, "The method that made the last frame", 32);
   layout.reserve_text(
       earlier_dataset,
-      "Another method that made earlier frames and does not keep the balance exactly, if there was one", 32);
+      "If that keeps the balance exactly, one that made earlier frames and does not; otherwise empty", 32);
   layout.reserve_text(precision_dataset,
                       "The precision of the products and activations in the explicit steps: single or double",
                       8);

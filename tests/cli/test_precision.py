@@ -23,7 +23,9 @@ def test_a_large_run_takes_single_precision_and_knows_its_error(rhoflow, model):
     keys = [*LARGE, *MODELS[model]]
     run = datasets(rhoflow.run(*keys))
     tighter = f"solver.tolerance={run['solver/tolerance'] / 30}"
-    truth = datasets(rhoflow.run(*keys, tighter, "solver.check=false", "solver.precision=double", output="t.h5"))
+    truth = datasets(
+        rhoflow.run(*keys, tighter, "solver.check=false", "solver.precision=double", output="t.h5")
+    )
     assert (run["solver/precision"], truth["solver/precision"]) == (b"single", b"double")
     assert errors(run, truth).max() < min(3 * run["solver/tolerance"], 3 * run["diagnostics/error"].max())
     rhoflow("verify", "out.h5")
@@ -41,7 +43,9 @@ def test_a_large_run_takes_single_precision_and_knows_its_error(rhoflow, model):
     ],
 )
 def test_auto_keeps_double_precision_where_rounding_might_show(rhoflow, keys):
-    words = rhoflow.run_words(*LARGE, *MODELS["tanh"], "solver.tolerance=1e-5", *keys, "solver.max_seconds=1e-9")
+    words = rhoflow.run_words(
+        *LARGE, *MODELS["tanh"], "solver.tolerance=1e-5", *keys, "solver.max_seconds=1e-9"
+    )
     rhoflow(*words, status=3)
     assert datasets(rhoflow.folder / "out.h5")["solver/precision"] == b"double"
 
@@ -57,7 +61,10 @@ def test_a_column_with_an_offset_gets_double_precision(rhoflow):
 
 def test_discrete_training_takes_single_precision_if_asked(rhoflow):
     keys = [*LARGE, "particles.count=50", "solver.method=sgd", "solver.step=0.1"]
-    single, double = (datasets(rhoflow.run(*keys, f"solver.precision={each}", output=f"{each}.h5")) for each in ("single", "auto"))
+    single, double = (
+        datasets(rhoflow.run(*keys, f"solver.precision={each}", output=f"{each}.h5"))
+        for each in ("single", "auto")
+    )
     assert 1e-12 < errors(single, double).max() < 1e-5
     rhoflow("verify", "single.h5")
 
@@ -71,10 +78,14 @@ def test_single_precision_is_refused_where_it_cannot_serve(rhoflow, key):
 def test_frames_change_no_step_and_are_as_accurate_as_the_steps(rhoflow, method):
     keys = [*SPARE, "flow.activation=tanh", "particles.count=20", "solver.until=20", "solver.check=false"]
     few, many = (
-        datasets(rhoflow.run(*keys, f"solver.method={method}", f"output.frames={frames}", output=f"{frames}.h5"))
+        datasets(
+            rhoflow.run(*keys, f"solver.method={method}", f"output.frames={frames}", output=f"{frames}.h5")
+        )
         for frames in (2, 300)
     )
     np.testing.assert_array_equal(few["measure/inner"][-1], many["measure/inner"][-1])
     assert few["solver/steps"][-1] == many["solver/steps"][-1] < 300
-    truth = datasets(rhoflow.run(*keys, "solver.method=implicit", "solver.tolerance=1e-9", "output.frames=300"))
+    truth = datasets(
+        rhoflow.run(*keys, "solver.method=implicit", "solver.tolerance=1e-9", "output.frames=300")
+    )
     assert errors(many, truth).max() < (1e-5 if method == "auto" else 1e-4)
