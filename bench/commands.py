@@ -13,7 +13,6 @@ import time
 import warnings
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from programs import PROGRAM
@@ -48,7 +47,7 @@ def timings(keys: dict[str, object], inputs: np.ndarray) -> dict[str, tuple[floa
         "predict": (["x.npy"], partial(run.predict, inputs)),
         "export": (["a.csv", "--force"], partial(run.export, "b.csv", force=True)),
         "compare": ([], run.compare),
-        "plot": (["-o", "a.png", "--force"], lambda: run.plot().savefig("b.png")),
+        "plot": (["-o", "a.png"], lambda: run.plot().savefig("b.png")),
     }
     for name, (more, call) in calls.items():
         found[name] = seconds(partial(program, name, "a.h5", *more)), seconds(call)

@@ -18,7 +18,7 @@ from ._job import hdf5_lock
 
 _LARGEST_EAGER_BYTES = 1 << 18
 _PIECE_BYTES = 1 << 18
-_LARGEST_HELD_FILE = 1 << 22
+_LARGEST_HELD_FILE = 1 << 23
 # The datasets that are NaN after the complete frames, and the axes that they count along.
 _CLOCKS = {"time": ("time", "frame"), "kernels/time": ("kernel_frame",)}
 
@@ -93,8 +93,8 @@ class Source:
         self._descriptor = os.open(path, os.O_RDONLY)
         weakref.finalize(self, os.close, self._descriptor)
         self._stamp = self._present_stamp()
-        # Listing the datasets takes longer than a tiny run does, so a small file is held, and listed when it is
-        # first used. Two readings agree unless a run is writing it.
+        # Listing the datasets takes longer than a tiny run does, so a small file is held, and listed when
+        # it is first used. Two readings agree unless a run is writing it.
         self._content = (
             os.pread(self._descriptor, self._stamp[0], 0) if self._stamp[0] <= _LARGEST_HELD_FILE else None
         )
@@ -109,6 +109,7 @@ class Source:
     def _listing(self) -> tuple[dict[str, Any], dict[str, int]]:
         """The datasets, and the number of complete frames in those that have frames."""
         datasets, first_axes = _read_all(self._opened())
+        self._content = None
         # A run in progress, or one that was killed, has room for frames that it has not reached.
         complete = {
             name: int((~np.isnan(datasets[clock])).cumprod().sum())

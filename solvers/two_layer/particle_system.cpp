@@ -38,9 +38,8 @@ std::unique_ptr<Field> field_for(const Problem& problem, const SolverSettings& s
     return make_field(problem);
   // A relative error δ in the velocity adds up to δ ω t. A companion's series is cut elsewhere, so it sees
   // that.
-  constexpr double share_of_tolerance = 0.01;
-  return make_orbit_field(problem, share_of_tolerance * settings.tolerance /
-                                       std::max(100.0, problem.scales().rate() * settings.until));
+  return make_orbit_field(problem,
+                          settings.tolerance / std::max(100.0, problem.scales().rate() * settings.until));
 }
 
 template <class State, class Make>

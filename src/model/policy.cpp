@@ -29,7 +29,7 @@ bool follows_every_kink(const Config& config, const Model& model, const Forecast
   if (config.limit.is_sought && model.data().train.value().size() < fewest_rows_of_limit) return true;
   if (!forecast.kinks_move || config.until_stationary()) return true;
   const double work = forecast.exact_work(config.solver.tolerance);
-  // The companion and the frames about triple it.
+  // The companion and the frames make a run cost about three times its steps.
   if (3 * work * model.traits().velocity_cost < budget::trifling) return true;
   return work < forecast.explicit_work(tolerance_across_kinks(config.solver.tolerance), config.solver.until);
 }

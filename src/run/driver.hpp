@@ -49,7 +49,7 @@ class Driver {
   const Accuracy& accuracy() const { return accuracy_; }
   const SolverPlan& solver_plan() const { return solver_plan_; }
   /// From now on it is worth ending, whatever its errors.
-  void insist_on_end() { pass_.must_end = true; }
+  void insist_on_end();
   /// The work of the whole pass, if it goes on as it has.
   double forecast_work() const;
   /// Of this pass, with its checks, in the units of Statistics::work.

@@ -154,6 +154,14 @@ std::unique_ptr<Driver> Driver::again(const Pass& pass) const {
   return next;
 }
 
+// The tighter pass had only a forecast for its budget, so a later one must not go on from it.
+void Driver::insist_on_end() {
+  pass_.must_end = true;
+  if (!ranks_.is_lead()) return;
+  storage_.remove(refinement_of(output_));
+  storage_.remove_checkpoint(refinement_of(output_));
+}
+
 void Driver::replace(const Driver& earlier) {
   save();
   recorder_->move_to(earlier.output_);

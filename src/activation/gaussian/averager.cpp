@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "support/dense.hpp"
+#include "support/parallel.hpp"
 
 namespace rhoflow {
 namespace {
@@ -148,15 +149,15 @@ Averager::Expansions Averager::expand(const ArrayXd& centres, const ArrayXd& spr
     return out;
   }
   const Index at_once = shared_ ? std::max<Index>(heights_at_once / shared_->nodes.size(), 32) : 1;
-  for (Index first = 0; first < count; first += at_once) {
-    const Index length = std::min(at_once, count - first);
+  const Index nodes = shared_ ? shared_->nodes.size() : 10 * terms_;
+  for_each_block({count, at_once}, product(count, nodes, 2 * terms_ + 40), [&](Index first, Index length) {
     const ArrayXd own_centres = centres.segment(first, length), own_spreads = spreads.segment(first, length);
     if (shared_) {
       project(*shared_, own_centres, own_spreads, first, out);
     } else {
       project(cut_projection(centres[first], spreads[first]), own_centres, own_spreads, first, out);
     }
-  }
+  });
   return out;
 }
 

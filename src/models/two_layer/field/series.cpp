@@ -101,7 +101,7 @@ Matrix NeuronSeries::pulls(const Sources& sources) const {
   const Index dim = units_.rows(), stride = units_.cols(), terms = sources.values.cols();
   Matrix moments = Matrix::Zero(terms, stride), along_gradient = Matrix::Zero(dim, stride);
   for_each_block(
-      {stride, 8 * simd::widest}, product(stride, sources.units.rows(), 4 * terms + 2 * dim),
+      {stride, 4 * simd::widest}, product(stride, sources.units.rows(), 4 * terms + 2 * dim),
       [&](Index first, Index length) {
         simd::add_series_terms(
             {units_.data() + first, expansions_.slope.terms.data() + first, moments.data() + first,

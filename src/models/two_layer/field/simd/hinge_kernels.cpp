@@ -20,7 +20,7 @@ struct OnThreshold {
   Vec owen;  // T(h, g/h)
 
   // T(h, a) = 1/2π ∫ exp(−h²(1 + x²)/2)/(1 + x²) dx from 0 to a. For a > 1 it is turned into T(ah, 1/a)
-  // (Owen 1956, equation 2.3).
+  // (Owen, 1956).
   HWY_INLINE OnThreshold(Vec h, Vec tail_of_h, Vec g, const OwenRule& rule, const ScaledErfc& scaled_erfc) {
     const Vec half = splat(0.5), size = hn::Min(hn::Abs(g), splat(1e100));
     const Vec bell = decay(hn::Mul(hn::Mul(half, size), size));
