@@ -137,7 +137,7 @@ FEATURE(fresh_batches, "solver.sampling", "fresh batches",
 FEATURE(reused_rows, "solver.sampling", "batches of the same rows",
         run.method.takes_batches && !run.keys.solver.sampling.empty() && !fresh_batches.holds(run));
 FEATURE(rest, "solver.until", "a run to rest",
-        run.keys.until_stationary() && !seeks_lazy_limit(run.keys) && !seeks_gibbs_state(run.keys));
+        run.keys.until_stationary() && !has_lazy_closed_form(run.keys) && !seeks_gibbs_state(run.keys));
 FEATURE(gibbs, "", "the Gibbs state", seeks_gibbs_state(run.keys));
 FEATURE(linearised, "output.linearised", "`output.linearised`",
         run.keys.output.linearised&& find_option("output.linearised").applies(run.keys));
@@ -155,15 +155,15 @@ FEATURE(several_targets, "data.target", "several targets", !run.keys.data.furthe
 FEATURE(classes, "flow.loss", "classes", run.loss().classifies || !run.keys.data.classes.empty());
 FEATURE(gpu, "solver.device", "a GPU", cuda::asks_for_gpu(run.keys));
 FEATURE(limit, "", "limit", run.keys.limit.is_sought);
-FEATURE(deep_limit, "", "limit of a perceptron or a ResNet", limit.holds(run) && deep.holds(run));
-FEATURE(lazy_limit, "", "limit of \"ntk\"", seeks_lazy_limit(run.keys));
+FEATURE(adam_limit, "solver.method", "`limit` with `adam`", limit.holds(run) && moments.holds(run));
+FEATURE(lazy_limit, "network.parameterisation", "`limit` of \"ntk\"", seeks_lazy_limit(run.keys));
+FEATURE(lazy_closed_form, "", "the closed form of \"ntk\"", has_lazy_closed_form(run.keys));
+FEATURE(hidden_decay, "flow.weight_decay", "weight decay between hidden layers of \"maximal-update\"",
+        run.flow.weight_decay > 0 && is_parameterised(run.keys, "maximal-update") &&
+            run.keys.network.hidden.size() > 1);
 FEATURE(standard, "network.parameterisation", "the standard parameterisation",
         is_parameterised(run.keys, "standard"));
 FEATURE(weight_file, "network.file", "`network.file`", deep.holds(run) && !run.keys.network.file.empty());
-FEATURE(unbiased, "network.unbiased", "`network.unbiased`",
-        !run.keys.network.unbiased.empty() && find_option("network.unbiased").applies(run.keys));
-FEATURE(weight_decay, "flow.weight_decay", "weight decay", run.flow.weight_decay > 0);
-FEATURE(fixed_steps, "solver.method", "fixed steps", run.keys.has_fixed_step());
 FEATURE(regression, "", "kernel regression", run.command != Command::none && run.command < Command::bounds);
 FEATURE(compare, "", "compare", run.command == Command::compare);
 FEATURE(anneal_population, "", "anneal on the population",
@@ -233,7 +233,7 @@ const std::vector<Conflict>& bounds_of_methods() {
 
 const std::vector<Conflict>& conflicts() {
   static const std::vector<Conflict> table{
-      {gpu, {&lazy_limit}, "its closed form is computed only on the CPU"},
+      {gpu, {&lazy_closed_form}, "it is computed only on the CPU"},
       {several_targets, {&classes}, "a row of a classifier has one label, in one column"},
       {dimension_free,
        {&sample},
@@ -267,11 +267,13 @@ const std::vector<Conflict>& conflicts() {
        "that parameterisation has no infinite-width limit, since its kernel grows with the width; use "
        "\"ntk\" or \"maximal-update\""},
       {limit, {&weight_file}, "the file fixes the width; remove it"},
-      {deep_limit, {&moments}, "the limit of Adam's steps is not computed; use euler or sgd"},
+      {adam_limit,
+       {&lazy_limit, &hidden_decay},
+       "what a step of Adam does then grows with the width, so there is no limit"},
       {lazy_limit,
-       {&not_quadratic, &weight_decay, &fixed_steps, &own_start, &unbiased, &observables},
-       "its closed form is that of the plain gradient flow of the squared loss, from a Gaussian start with "
-       "biases in every layer or in none"},
+       {&not_quadratic, &own_start, &temperature},
+       "f stays random at infinite width, and its mean is known only for the squared loss, from a Gaussian "
+       "start and without noise"},
       {gibbs, {&population}, "it is solved for in the residuals of a finite sample"},
       {gibbs,
        {&frozen_layer, &spherical, &path_penalty, &batches, &momentum, &annealing},
@@ -360,6 +362,19 @@ bool seeks_lazy_limit(const Config& config) {
   return config.limit.is_sought && is_parameterised(config, "ntk");
 }
 
+// Batches mix the kernel's eigenvectors. Weight decay keeps them only if it scales f and the kernel as
+// wholes, and does not overshoot 0, as momentum can.
+bool has_lazy_closed_form(const Config& config) {
+  if (!seeks_lazy_limit(config) || method_named(config.solver.method).takes_batches ||
+      !config.own.observables.empty()) {
+    return false;
+  }
+  const Flow flow = make_flow(config);
+  if (config.until_stationary()) return flow.weight_decay == 0 && !config.has_fixed_step();
+  return flow.weight_decay == 0 || (flow.activation.is_homogeneous() && config.network.bias == 0 &&
+                                    flow.trains_both() && flow.common_decay() && config.solver.momentum == 0);
+}
+
 bool seeks_gibbs_state(const Config& config) {
   return config.limit.is_sought && config.until_stationary() && config.flow.temperature > 0;
 }
@@ -368,8 +383,9 @@ Config for_likeliest_command(const Config& config) {
   Config of_limit = config;
   of_limit.limit.is_sought = true;
   // Only a limit takes a lazy network to rest, or one at a temperature.
-  return config.until_stationary() && (seeks_lazy_limit(of_limit) || seeks_gibbs_state(of_limit)) ? of_limit
-                                                                                                  : config;
+  return config.until_stationary() && (has_lazy_closed_form(of_limit) || seeks_gibbs_state(of_limit))
+             ? of_limit
+             : config;
 }
 
 void refuse_conflicts(const Config& config, Command command) {

@@ -30,6 +30,8 @@ bool starts_balanced(const Config& config);
 
 /// Whether a limit is sought, of a perceptron whose features do not move in it.
 bool seeks_lazy_limit(const Config& config);
+/// Whether that limit is solved in the eigenvectors of its kernel, and so needs no runs.
+bool has_lazy_closed_form(const Config& config);
 
 /// Whether a limit is sought at rest and at a temperature, which is a Gibbs state and needs no steps.
 bool seeks_gibbs_state(const Config& config);

@@ -92,7 +92,7 @@ const char* left_to_limit(const Config& config, std::string_view key) {
 }
 
 const char* needs_replicates(const Config& config) {
-  if (seeks_lazy_limit(config)) return "that limit is a closed form";
+  if (has_lazy_closed_form(config)) return "that limit is a closed form";
   return method_named(config.solver.method).solves_density ? "the spectral solver has no particles"
                                                            : needs_limit(config);
 }

@@ -44,7 +44,7 @@ double record_classification(const Data& data, const Vector& on_rows, const Vect
   const Vector margins = margins_of(data.train.value(), on_rows);
   sink.put("/classification/accuracy", accuracy_of(margins));
   sink.put("/classification/test_accuracy",
-           data.test ? accuracy_of(margins_of(*data.test, on_test)) : std::nan(""));
+           on_test.size() > 0 ? accuracy_of(margins_of(data.test.value(), on_test)) : std::nan(""));
   sink.put("/classification/margin", margins.minCoeff());
   return margins.minCoeff();
 }
@@ -61,12 +61,13 @@ void declare_fit(Layout& layout, const Data& data) {
 
 void record_fit(const Data& data, Loss loss, double training_loss, const Vector& on_rows,
                 const Vector& on_test, Sink& sink) {
-  const std::optional<Sample>& test = data.test;
   sink.put("/function/train", numbers_of(on_rows));
   sink.put("/diagnostics/loss", training_loss);
-  sink.put("/diagnostics/test_loss", test ? misfit_of(loss, test->targets, on_test, test->outputs()).total /
-                                                static_cast<double>(test->size())
-                                          : std::nan(""));
+  double test_loss = std::nan("");
+  if (const std::optional<Sample>& test = data.test; test && on_test.size() > 0)
+    test_loss =
+        misfit_of(loss, test->targets, on_test, test->outputs()).total / static_cast<double>(test->size());
+  sink.put("/diagnostics/test_loss", test_loss);
   if (!data.encoding.classes.empty()) record_classification(data, on_rows, on_test, sink);
 }
 

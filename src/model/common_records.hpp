@@ -5,7 +5,7 @@
 #include "rhoflow/flow.hpp"
 
 // What several models record in the same way. `on_rows` and `on_test` are f on the training and the test
-// rows.
+// rows. What needs the second is NaN if it is empty.
 namespace rhoflow {
 
 /// /kernels/points, and the axes of the kernels. The points must outlive the layout.

@@ -52,11 +52,11 @@ void share_bias(const Part& spectra, const Vector& bias, Estimate& estimate) {
 }  // namespace
 
 Completion::Completion(const Study& study, const Records& records, Runner& runner, const Sampler& sampler,
-                       const LimitLevel& level, const Ensemble& curves, double bytes)
-    : study_(study), records_(records), family_(runner.family()) {
+                       const LimitLevel& level, double bytes)
+    : study_(study), records_(records), family_(runner.family()), scaling_(family_.scaling(study.accuracy)) {
   const auto wholes = [&](const LimitLevel& of) { return Draw{of.width, of.tolerance}; };
   const Index least_width =
-      std::min(level.width, std::max(sampler.scaling().least_width, 2 * particles_per_eigenvalue));
+      std::min(level.width, std::max(scaling_.least_width, 2 * particles_per_eigenvalue));
   const bool is_measure = family_.pool(study, {least_width, level.tolerance}, 1) != nullptr;
   const std::optional<LimitLevel> stored =
       is_measure ? level_that_fits(level, least_width, bytes) : std::nullopt;
@@ -68,13 +68,12 @@ Completion::Completion(const Study& study, const Records& records, Runner& runne
                     "output.max_gigabytes; what is computed from them has wider bars than the curves do.",
                     stored->replicates, stored->width));
   }
-  if (records.lacks_matrices())
-    remarks_.emplace_back("The file has no room for the kernel matrices; lower output.kernel_points.");
+  if (records.lacks_matrices()) remarks_.emplace_back(no_room_for_matrices);
 
   // Without a measure, nothing asks that the kernels be those of every replicate.
   LimitLevel observed = stored.value_or(level);
   if (!stored) observed.replicates = std::min(level.replicates, study.config.limit.replicates);
-  if (records.of_kernel_frames().size() > 0) measure_kernel_frames(sampler, observed, curves.fall());
+  if (records.of_kernel_frames().size() > 0) measure_kernel_frames(sampler, observed);
   if (!stored) return;
 
   std::vector<Draw> draws(stored->replicates, wholes(*stored));
@@ -86,8 +85,9 @@ Completion::Completion(const Study& study, const Records& records, Runner& runne
                    std::move(paths));
 
   // A narrower level has more bias, by what each doubling is trusted to take away.
-  const double growth = std::pow(2 * curves.fall(), std::log2(level.width / stored->width));
-  const Vector bias = growth * curves.bias() + curves.stepping() + study.curves.rounding(curves.mean());
+  const double growth = std::pow(2 * sampler.fall(), std::log2(level.width / stored->width));
+  const Averages curves = sampler.curves();
+  const Vector bias = growth * curves.bias + curves.stepping + study.curves.rounding(curves.mean);
   function_bias_ = study.curves.target() * study.curves.relative_sizes(bias);
   if (records.of_kernel_frames().named("K") == nullptr) kernel_bias_ = study.curves.relative_size(bias);
 }
@@ -116,43 +116,37 @@ std::optional<LimitLevel> Completion::level_that_fits(LimitLevel level, Index le
   return std::nullopt;
 }
 
-void Completion::measure_kernel_frames(const Sampler& sampler, const LimitLevel& level, double fall) {
+void Completion::measure_kernel_frames(const Sampler& sampler, const LimitLevel& level) {
   const Parts& parts = records_.of_kernel_frames();
-  Ensemble ensemble = sampler.kernel_frames(level, parts.size());
-  ensemble.limit_fall(fall);
-  const Vector rounding = rounding_of(parts, ensemble.mean());
-  of_kernel_frames_ = estimate_of(ensemble, parts, rounding);
-  const Vector bias = ensemble.bias() + ensemble.stepping() + rounding;
+  const Averages averages = sampler.kernel_frames(level, parts.size());
+  const Vector rounding = rounding_of(parts, averages.mean);
+  of_kernel_frames_ = averages.estimate(parts, rounding);
+  const Vector bias = averages.bias + averages.stepping + rounding;
   // A neuron's gate is open or shut, so the replicates can all agree and be wrong. What none of n neurons
   // does may still have a probability of 3/n, at 95%.
-  const bool has_gates =
-      sampler.scaling().has_rank_of_width && make_flow(study_.config).activation.has_kink();
-  const double unseen_share = 3 / product(level.width, level.replicates);
+  const bool has_gates = scaling_.has_rank_of_width && make_flow(study_.config).activation.has_kink();
+  const double unseen_share = 3 / averages.neurons;
   for (const Part& part : parts.all()) {
     if (part.name.ends_with("eigenvalues")) {
+      // Extrapolation can overshoot 0 in the tail.
+      if (scaling_.series_width > 0) part.of(of_kernel_frames_.value) = part.of(averages.mean).cwiseMax(0);
       share_bias(part, bias, of_kernel_frames_);
-      bound_tail(part,
-                 sampler.scaling().has_rank_of_width ? level.width / particles_per_eigenvalue : part.columns,
+      bound_tail(part, scaling_.has_rank_of_width ? level.width / particles_per_eigenvalue : part.columns,
                  of_kernel_frames_);
     }
     if (has_gates && (part.name == "K" || part.name == "K_inner")) {
       MatrixSpan errors = part.of(of_kernel_frames_.error);
-      errors = errors.cwiseMax(unseen_share * part.of(ensemble.mean()).cwiseAbs());
+      errors = errors.cwiseMax(unseen_share * part.of(averages.mean).cwiseAbs());
     }
     for (Index row = 0; part.axes.back() == "other_point" && row < part.rows; ++row) {
-      const double size = part.of(ensemble.mean()).row(row).norm();
+      const double size = part.of(averages.mean).row(row).norm();
       if (size > 0) kernel_bias_ = std::max(kernel_bias_, part.of(bias).row(row).norm() / size);
     }
   }
 }
 
 void Completion::declare(Layout& layout) const {
-  const Curves& curves = study_.curves;
-  if (study_.data.has_inputs())
-    layout.refer("/kernels/points", {"point", "component"}, "The same as /limit/points",
-                 numbers_of(study_.data.points));
-  layout.hold("/kernels/time", {"kernel_frame"}, "The same as /limit/kernel_time",
-              VectorView(curves.times().data(), std::ssize(curves.times()))(curves.kernel_frames()));
+  declare_kernel_frames(layout, study_);
   records_.of_kernel_frames().declare(layout, of_kernel_frames_);
   if (!measure_) return;
   measure_->declare(layout);

@@ -11,10 +11,10 @@ namespace rhoflow {
 /// frames. Both come from the same replicates, which are all of the last level's if the file has room.
 class Completion {
  public:
-  /// `curves` are the statistics of `level`, and `bytes` is the room. The study, the records and the runner
+  /// `level` is the sampler's last, and `bytes` is the room. The study, the records and the runner
   /// must outlive this.
   Completion(const Study& study, const Records& records, Runner& runner, const Sampler& sampler,
-             const LimitLevel& level, const Ensemble& curves, double bytes);
+             const LimitLevel& level, double bytes);
 
   void declare(Layout& layout) const;
   void fill(RunWriter& writer) const;
@@ -22,11 +22,12 @@ class Completion {
 
  private:
   std::optional<LimitLevel> level_that_fits(LimitLevel level, Index least_width, double bytes) const;
-  void measure_kernel_frames(const Sampler& sampler, const LimitLevel& level, double fall);
+  void measure_kernel_frames(const Sampler& sampler, const LimitLevel& level);
 
   const Study& study_;
   const Records& records_;
   const Family& family_;
+  Family::Scaling scaling_;
   Estimate of_kernel_frames_;
   std::optional<StoredMeasure> measure_;
   /// The part of a bar that the scatter of the stored replicates does not show: the rms for f in each frame,

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "commands/limit/ensemble.hpp"
+#include "commands/limit/moments.hpp"
 #include "config/conflicts.hpp"
 #include "data/unseen_inputs.hpp"
 #include "run/schedule.hpp"
@@ -27,8 +27,8 @@ std::vector<double> times_of(const Config& config, double rate) {
   return times;
 }
 
-Matrix fresh_points_of(const Data& data) {
-  constexpr Index count = 256, fewest_test_rows = 32;
+Matrix fresh_points_of(const Data& data, Index count) {
+  constexpr Index fewest_test_rows = 32;
   if (!data.train) return {};
   if (!data.test || data.test->size() < fewest_test_rows) return unseen_inputs(data).topRows(count);
   const Index rows = data.test->size();
@@ -41,7 +41,7 @@ Matrix fresh_points_of(const Data& data) {
 Curves::Curves(const Config& config, const Data& data, const Scales& scales, const Contents& contents)
     : times_(times_of(config, scales.rate())),
       kernel_frames_(spread_evenly(config.output.kernel_frames, std::ssize(times_))),
-      fresh_points_(fresh_points_of(data)),
+      fresh_points_(fresh_points_of(data, contents.fresh_points)),
       target_(scales.target) {
   const Index frames = std::ssize(times_), points = data.points.rows(), outputs = data.encoding.outputs();
   const auto add = [&](const std::string& name, const std::string& description, std::vector<std::string> axes,

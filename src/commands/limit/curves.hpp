@@ -23,6 +23,7 @@ class Curves {
   struct Contents {
     bool has_objective = true, has_spectra = false;
     double objective_unit = 0;  ///< If it is not 0, the accuracy holds for J, in this unit.
+    Index fresh_points = 256;   ///< More give a steadier measure of the accuracy, and cost every run more.
   };
 
   Curves(const Config& config, const Data& data, const Scales& scales, const Contents& contents);

@@ -13,6 +13,7 @@ namespace rhoflow {
 /// The runs that make up a replicate.
 enum class Role {
   whole,
+  brief,  ///< A whole of which only the parts that is_brief() names are recorded.
   first_half,
   second_half,
   time_check,   ///< The whole again, with much finer time stepping, from a few roundings away.
@@ -50,8 +51,12 @@ class Family : public Approach {
     /// The most that a doubling is trusted to divide the bias by. It falls as 1/m in the end.
     double fall_of_bias = std::numbers::sqrt2;
     bool has_kinks = false;
-    /// The halves share only part of the whole's noise, so more replicates lower the estimate of the bias.
-    bool has_noisy_halves = false;
+    /// If it is not 0, the bias is a/m + O(1/m²) from this width on. It is then measured by comparing
+    /// independent runs of several widths, and the family is never asked for halves.
+    Index series_width = 0;
+    /// Its members are solved as a run is: in single precision where that is safe, and with frames that are
+    /// interpolated. Otherwise they are in double and land on the frames, as a stored measure needs.
+    bool is_solved_as_run = false;
     /// A particle adds one to the rank of H, as a neuron does and an orbit does not.
     bool has_rank_of_width = true;
   };
@@ -72,6 +77,10 @@ class Family : public Approach {
   virtual std::vector<Member> members(const Study& study, const Draw& draw) const = 0;
   /// Whether a dataset that the members record converges as the width grows.
   virtual bool has_limit(const std::string& /*dataset*/) const { return true; }
+
+  /// Inputs as the members see them, whose data may have other coordinates than data() has. It may give
+  /// several versions of all the inputs in turn, over which f is averaged.
+  virtual Matrix inputs_of_members(const Matrix& inputs) const { return inputs; }
 
   /// Adds what the file needs to recognise the model.
   virtual void declare(Layout& /*layout*/) const {}

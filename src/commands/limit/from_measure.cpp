@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "commands/limit/ensemble.hpp"
+#include "commands/limit/moments.hpp"
 #include "data/new_inputs.hpp"
 #include "rhoflow/errors.hpp"
 #include "rhoflow/limit.hpp"
@@ -37,13 +37,13 @@ std::optional<LimitKernel> stored_kernel(const OutputFile& file, const std::stri
 }  // namespace
 
 Estimate over_replicates(const OutputFile& limit, double time, const Functional& functional) {
-  std::optional<Ensemble> ensemble;
+  std::optional<Moments> moments;
   for_each_replicate(limit, time, [&](const Model& model, const Vector& weights) {
     const Vector values = functional(model, weights);
-    if (!ensemble) ensemble.emplace(values.size());
-    ensemble->add(values);
+    if (!moments) moments.emplace(values.size());
+    moments->add(values);
   });
-  return {ensemble.value().mean(), ensemble.value().scatter()};
+  return {moments.value().mean(), moments.value().half_width()};
 }
 
 double time_in_limit(const OutputFile& limit, std::optional<double> time) {

@@ -113,8 +113,8 @@ class Search {
     }
     // One level is too little to warn on.
     if (stall) level.seconds_to_finish = std::nan("");
-    if (levels().size() > 1 && level.seconds_to_finish > left && !std::exchange(has_warned_, true) &&
-        monitor_.note)
+    if (std::ssize(levels()) >= refiner_.fewest_levels() && level.seconds_to_finish > left &&
+        !std::exchange(has_warned_, true) && monitor_.note)
       monitor_.note(fmt::format("{:.3g} s are left, which will not be enough: {}", left, forecast_of(level)));
     if (monitor_.planned) monitor_.planned(level);
     const Stopwatch clock;

@@ -4,8 +4,8 @@
 #include <bit>
 #include <cmath>
 
-#include "commands/limit/ensemble.hpp"
 #include "commands/limit/limit_file.hpp"
+#include "commands/limit/moments.hpp"
 #include "config/option.hpp"
 #include "support/limits.hpp"
 
@@ -117,7 +117,7 @@ LimitLevel plan_replicates(const Study& study, const Scaling& scaling,
   const Doubling doubling(scaling);
   const double aim = 0.95 * study.accuracy, had = static_cast<double>(last.replicates);
   const double seconds_each = last.seconds / (had + cost_of_checks);
-  const bool may_end_here = levels.size() > 1 && !is_rising(levels);
+  const bool may_end_here = std::ssize(levels) >= fewest_levels(scaling) && !is_rising(levels);
 
   const double needed = replicates_for(last, aim, last.replicates + 2);
   const Widening widening = best_widening(last, aim, fewest, doubling);
@@ -154,7 +154,8 @@ double forecast_replicates(const Study& study, const Scaling& scaling, std::vect
   double seconds = 0;
   for (int count = 0; count < most_levels; ++count) {
     const LimitLevel last = levels.back();
-    if (levels.size() > 1 && last.error <= study.accuracy && !is_rising(levels)) return seconds;
+    if (std::ssize(levels) >= fewest_levels(scaling) && last.error <= study.accuracy && !is_rising(levels))
+      return seconds;
     LimitLevel next = plan_replicates(study, scaling, levels);
     if (next.width > max_particles) break;
     seconds += next.seconds;

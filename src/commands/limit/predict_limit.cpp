@@ -27,10 +27,10 @@ Config keys_with_frame(const OutputFile& file, const Vector& times, double time)
   return config;
 }
 
-// The error of a level depends on the level before it too.
+// A level takes runs, or the fall of its bias, from the two levels before it.
 Estimate repeat_levels(Refiner& refiner, const OutputFile& file, std::vector<LimitLevel> levels) {
   try {
-    for (std::size_t k = levels.size() - std::min<std::size_t>(levels.size(), 2); k < levels.size(); ++k) {
+    for (std::size_t k = levels.size() - std::min<std::size_t>(levels.size(), 3); k < levels.size(); ++k) {
       if (!refiner.measure(levels[k])) throw GiveUp{Status::failed, "it gives no estimate"};
     }
   } catch (const GiveUp& end) {

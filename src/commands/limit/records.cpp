@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "commands/limit/ensemble.hpp"
+#include "commands/limit/moments.hpp"
 #include "config/option.hpp"
 #include "model/observables.hpp"
 #include "support/parallel.hpp"
@@ -50,6 +50,11 @@ std::string name_of(const std::string& path) {
   return name;
 }
 
+Part part_of(const Layout& layout, const Dataset& dataset) {
+  return {name_of(dataset.path), {dataset.path},        dataset.description,
+          dataset.axes,          layout.shape(dataset), is_among(dataset.path, are_largest)};
+}
+
 struct Observed {
   std::vector<Family::Member> members;
   std::unique_ptr<Observation> observation;
@@ -75,9 +80,6 @@ Records::Records(Study& study, const Family& family) : study_(study) {
 
   std::vector<const Dataset*> taken;
   double matrix_bytes = 0;
-  const auto is_matrix = [](const Dataset& dataset) {
-    return std::ranges::count(dataset.axes, "other_point") > 0;
-  };
   for (const Dataset& dataset : layout.datasets()) {
     const auto twin = std::ranges::find(wider.datasets(), dataset.path, &Dataset::path);
     if (twin == wider.datasets().end() || wider.shape(*twin) != layout.shape(dataset) ||
@@ -138,21 +140,17 @@ void Records::add(const Layout& layout, const Dataset& dataset, Parts& curves) {
     constants_.back().dataset.axes = axes;
     return;
   }
-  Part part{name_of(dataset.path), {dataset.path},
-            dataset.description,   axes,
-            layout.shape(dataset), is_among(dataset.path, are_largest)};
+  Part part = part_of(layout, dataset);
+  part.axes = axes;
   if (dataset.path.starts_with(observed_group)) {
     part.paths.insert(part.paths.begin(), "/limit" + dataset.path);
     if (!study_.data.has_inputs()) part.unit = std::max(1.0, first_sizes_.at(dataset.path));
   }
   if (curves.named(part.name) != nullptr) return curves.add_path(part.name, dataset.path);
   if (first_axis == "time" && !is_among(dataset.path, need_kernels)) return curves.add(std::move(part));
-  part.axes.front() = "kernel_frame";
-  part.shape.front() = layout.axis("kernel_frame");
-  // Every kind of limit has its spectra there.
-  if (part.name == "H_eigenvalues" || part.name == "K_eigenvalues")
-    part.paths.push_back("/limit/" + part.name);
-  of_kernel_frames_.add(std::move(part));
+  Part of_kernel_frames = in_kernel_frames(layout, dataset);
+  std::copy(axes.begin() + 1, axes.end(), of_kernel_frames.axes.begin() + 1);
+  of_kernel_frames_.add(std::move(of_kernel_frames));
 }
 
 void Records::declare_constants(Layout& layout) const {
@@ -194,10 +192,39 @@ std::vector<std::string> Records::declare_particles(Layout& layout, const Model&
   return recorded;
 }
 
-PartSink::PartSink(const Parts& parts, Vector& values, double share)
+Part in_kernel_frames(const Layout& layout, const Dataset& dataset) {
+  Part part = part_of(layout, dataset);
+  part.axes.front() = "kernel_frame";
+  part.shape.front() = layout.axis("kernel_frame");
+  // Every kind of limit has its spectra there.
+  if (part.name == "H_eigenvalues" || part.name == "K_eigenvalues")
+    part.paths.push_back("/limit/" + part.name);
+  return part;
+}
+
+bool is_matrix(const Dataset& dataset) {
+  return std::ranges::count(dataset.axes, "other_point") > 0;
+}
+
+void declare_kernel_frames(Layout& layout, const Study& study) {
+  const Curves& curves = study.curves;
+  if (study.data.has_inputs())
+    layout.refer("/kernels/points", {"point", "component"}, "The same as /limit/points",
+                 numbers_of(study.data.points));
+  layout.hold("/kernels/time", {"kernel_frame"}, "The same as /limit/kernel_time",
+              VectorView(curves.times().data(), std::ssize(curves.times()))(curves.kernel_frames()));
+}
+
+bool is_brief(const Part& part) {
+  return part.unit != 0 || part.name == "loss" || part.name == "objective" || part.name == "function_train";
+}
+
+PartSink::PartSink(const Parts& parts, Vector& values, double share, Role role)
     : parts_(parts), values_(values), share_(share) {
-  for (const Part& part : parts.all())
-    selection_.insert(selection_.end(), part.paths.begin(), part.paths.end());
+  for (const Part& part : parts.all()) {
+    if (role != Role::brief || is_brief(part))
+      selection_.insert(selection_.end(), part.paths.begin(), part.paths.end());
+  }
 }
 
 void PartSink::put(const std::string& dataset, Numbers numbers) {

@@ -48,11 +48,23 @@ class Records {
   std::map<std::string, double> first_sizes_;  ///< The rms of each observable at t = 0.
 };
 
+/// A dataset of a run's, with a row for each kernel frame of the layout.
+Part in_kernel_frames(const Layout& layout, const Layout::Dataset& dataset);
+/// Whether it has a number for each pair of kernel points.
+bool is_matrix(const Layout::Dataset& dataset);
+inline constexpr const char* no_room_for_matrices =
+    "The file has no room for the kernel matrices; lower output.kernel_points.";
+/// Adds /kernels/points and /kernels/time, which a run has.
+void declare_kernel_frames(Layout& layout, const Study& study);
+
+/// Whether a part is f or the loss, which are all that the search for a limit needs of a run.
+bool is_brief(const Part& part);
+
 /// Adds what it is given, times `share`, to one row of the parts that have that path.
 class PartSink : public Sink {
  public:
   /// The parts and the values must outlive it.
-  PartSink(const Parts& parts, Vector& values, double share);
+  PartSink(const Parts& parts, Vector& values, double share, Role role = Role::whole);
 
   void move_to(Index row) { row_ = row; }
   using Sink::put;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "commands/limit/ensemble.hpp"
+#include "commands/limit/moments.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"
 

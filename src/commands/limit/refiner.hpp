@@ -86,6 +86,11 @@ inline constexpr Index most_replicates = 4096;
 inline constexpr double room_for_overrun = 1.2;
 /// Probes find only some of what a run misses, and give it only roughly its mass.
 inline constexpr double probing_margin = 2;
+/// If runs have parted for good, the limit is like one of them, and so within about two of their deviations.
+inline constexpr double branching_margin = 2;
+/// The least that a doubling is taken to divide the bias by. A bias that has not been seen to fall then
+/// counts as twenty more doublings of the same.
+inline constexpr double slowest_fall = 1.05;
 
 /// Appends a measured level, which replaces the last if that has its width.
 void add_level(std::vector<LimitLevel>& levels, LimitLevel level);

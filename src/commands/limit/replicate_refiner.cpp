@@ -25,8 +25,10 @@ class ReplicateRefiner : public Refiner {
         scaling_(family.scaling(study.accuracy)),
         records_(study, family),
         runner_(study, family, records_),
-        sampler_(study, runner_, scaling_),
-        ensemble_(sampler_.empty_ensemble(study.curves.size())) {}
+        sampler_(scaling_.series_width > 0 ? make_extrapolation(study, runner_, scaling_)
+                                           : make_halving(study, runner_, scaling_)) {}
+
+  Index fewest_levels() const override { return rhoflow::fewest_levels(scaling_); }
 
   LimitLevel plan(const std::vector<LimitLevel>& levels) const override {
     LimitLevel next = plan_replicates(study_, scaling_, levels);
@@ -44,37 +46,18 @@ class ReplicateRefiner : public Refiner {
   }
 
   bool measure(LimitLevel& level) override {
-    const Curves& curves = study_.curves;
-    const bool adds = level.width == level_.width && level.tolerance == level_.tolerance;
-    Ensemble ensemble = adds ? ensemble_ : sampler_.empty_ensemble(curves.size());
-    sampler_.add_curves(level, ensemble);
-    if (level_.width > 0 && level.width > level_.width) {
-      earlier_doubling_ =
-          curves.relative_size(ensemble_.doubling()) + curves.relative_size(ensemble_.doubling_error());
-      doublings_since_ = std::log2(level.width / level_.width);
-    }
-    // Both sides are given the benefit of their noise.
-    const double doubling =
-        curves.relative_size(ensemble.doubling()) - curves.relative_size(ensemble.doubling_error());
-    ensemble.limit_fall(doubling > 0 ? std::pow(earlier_doubling_ / doubling, 1 / doublings_since_)
-                                     : HUGE_VAL);
-    ensemble_ = std::move(ensemble);
+    sampler_->measure(level);
     level_ = level;
-
-    // What more replicates would remove counts as scatter.
-    const Vector bias = scaling_.has_noisy_halves ? ensemble_.firm_bias() : ensemble_.bias();
-    level.scatter = curves.relative_size(ensemble_.scatter() + (ensemble_.bias() - bias));
-    level.bias = curves.relative_size(bias);
-    level.stepping = curves.relative_size(ensemble_.stepping());
     return true;
   }
 
   Estimate estimate() const override {
-    return estimate_of(ensemble_, study_.curves.parts(), study_.curves.rounding(ensemble_.mean()));
+    const Averages averages = sampler_->curves();
+    return averages.estimate(study_.curves.parts(), study_.curves.rounding(averages.mean));
   }
 
   void complete(double bytes) override {
-    completion_ = std::make_unique<Completion>(study_, records_, runner_, sampler_, level_, ensemble_, bytes);
+    completion_ = std::make_unique<Completion>(study_, records_, runner_, *sampler_, level_, bytes);
   }
 
   void declare(Layout& layout) const override {
@@ -99,11 +82,8 @@ class ReplicateRefiner : public Refiner {
     }
     archive("width", level_.width);
     archive("tolerance", level_.tolerance);
-    archive("earlier_doubling", earlier_doubling_);
-    archive("doublings_since", doublings_since_);
-    if (level_.width < 2 || !(doublings_since_ >= 1)) throw std::out_of_range("width");
-    ensemble_.serialise(archive);
-    level_.replicates = ensemble_.count();
+    if (level_.width < scaling_.least_width) throw std::out_of_range("width");
+    sampler_->serialise(archive, level_);
   }
 
  private:
@@ -112,11 +92,8 @@ class ReplicateRefiner : public Refiner {
   Family::Scaling scaling_;
   Records records_;
   mutable Runner runner_;  ///< It keeps runs only to save time.
-  Sampler sampler_;
-  Ensemble ensemble_;
+  std::unique_ptr<Sampler> sampler_;
   LimitLevel level_;
-  /// At most what a doubling changed in f at the width before this, and the doublings between the two.
-  double earlier_doubling_ = HUGE_VAL, doublings_since_ = 1;
   std::unique_ptr<Completion> completion_;
 };
 

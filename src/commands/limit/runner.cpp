@@ -18,11 +18,11 @@ namespace {
 // Of the machine's memory, for the runs of one level.
 constexpr double kept_share = 0.125;
 
-// Keeps the weights of the driver's frames, so that observers can see them later.
+// Keeps those of the driver's frames that are the limit's.
 class PathRecorder : public Observation {
  public:
-  PathRecorder(const std::vector<double>& times, const Progress& progress)
-      : times_(times), progress_(progress) {
+  PathRecorder(const std::vector<double>& times, const Progress& progress, const FrameWatcher& watch)
+      : times_(times), progress_(progress), watch_(watch) {
     path_.times.resize(std::ssize(times));
     path_.steps.resize(std::ssize(times));
   }
@@ -30,26 +30,30 @@ class PathRecorder : public Observation {
   void declare(Layout& /*layout*/) const override {}
 
   void record(double time, const Vector& weights, Sink* /*frame*/, Sink* /*kernel_frame*/) override {
+    if (time == times_[path_.weights.size()]) add(time, weights);
+    if (!std::isinf(times_.back())) return;
     last_time_ = time;
     last_weights_ = weights;
-    if (time == times_[path_.weights.size()]) add_last();
   }
 
   Path finish() {
-    while (path_.weights.size() < times_.size()) add_last();
+    while (path_.weights.size() < times_.size()) add(last_time_, last_weights_);
     return std::move(path_);
   }
 
  private:
-  void add_last() {
-    path_.times[std::ssize(path_.weights)] = last_time_;
-    path_.steps[std::ssize(path_.weights)] = static_cast<double>(progress_.steps);
-    path_.weights.push_back(last_weights_);
+  void add(double time, const Vector& weights) {
+    const Index frame = std::ssize(path_.weights);
+    path_.times[frame] = time;
+    path_.steps[frame] = static_cast<double>(progress_.steps);
+    path_.weights.push_back(!watch_ || watch_(frame, time, weights) ? weights : Vector());
   }
 
   const std::vector<double>& times_;
   const Progress& progress_;
+  const FrameWatcher& watch_;
   Path path_;
+  // Of a run to rest, which ends at a time of its own.
   double last_time_ = 0;
   Vector last_weights_;
 };
@@ -74,9 +78,14 @@ Path Path::unpack(const Vector& packed, Index frames) {
 }
 
 Path follow(const Model& model, Config keys, const std::vector<double>& times,
-            const std::function<void()>& check_for_stop) {
+            const std::function<void()>& check_for_stop, const FrameWatcher& watch) {
+  Progress progress;
+  const auto recorder = std::make_shared<PathRecorder>(times, progress, watch);
   // A limit whose only frame is its end is made of models that start there.
-  if (std::isinf(times.front())) return {{model.start()}, Vector::Zero(1), Vector::Zero(1)};
+  if (std::isinf(times.front())) {
+    recorder->record(0, model.start(), nullptr, nullptr);
+    return recorder->finish();
+  }
   keys.output.times.insert(keys.output.times.end(), times.begin(), times.end());
   std::erase_if(keys.output.times, [](double time) { return std::isinf(time); });
   keys.output.kernel_frames = 0;
@@ -86,14 +95,12 @@ Path follow(const Model& model, Config keys, const std::vector<double>& times,
   keys.origins["solver.tolerance"] = "limit";
   keys.data.arrays.clear();
 
-  Progress progress;
   Monitor monitor;
   monitor.stop = stop_in_scope();
   monitor.stepped = [&](const Progress& now) {
     progress = now;
     check_for_stop();
   };
-  const auto recorder = std::make_shared<PathRecorder>(times, progress);
   Memory memory;
   Driver driver(model, keys, memory_name, monitor, {}, memory, recorder);
   driver.begin(keys);
@@ -121,7 +128,11 @@ Runner::Runner(const Study& study, const Family& family, const Records& records)
     : study_(study),
       family_(family),
       records_(records),
-      check_tightness_(family.scaling(study.accuracy).check_tightness) {}
+      scaling_(family.scaling(study.accuracy)),
+      fresh_points_(family.inputs_of_members(study.curves.fresh_points())),
+      points_are_rows_(study.curves.parts().named("function_train") != nullptr &&
+                       study.data.points.rows() == study.data.train.value().size() &&
+                       study.data.points == study.data.train.value().inputs) {}
 
 Vector Runner::run(const Draw& draw, Result result) {
   try {
@@ -145,12 +156,13 @@ Vector Runner::measure(const Draw& draw, Result result) {
   const auto result_of = [&](const Run& run) -> Vector {
     if (run.members.empty()) return {};
     if (result == Result::path) return run.paths.front().packed();
-    return result == Result::curves ? curves_of(run) : kernel_frames_of(run);
+    return result == Result::curves ? run.curves : kernel_frames_of(run);
   };
-  if (const auto kept = result == Result::curves ? nullptr : find(draw)) return result_of(*kept);
-  Run run = simulate(draw);
+  if (const auto kept = find(draw); kept && (result != Result::curves || kept->curves.size() > 0))
+    return result_of(*kept);
+  Run run = simulate(draw, result);
   Vector values = result_of(run);
-  keep(draw, std::move(run));
+  if (draw.role != Role::brief) keep(draw, std::move(run));
   return values;
 }
 
@@ -162,29 +174,62 @@ std::shared_ptr<const Runner::Run> Runner::find(const Draw& draw) {
   return nullptr;
 }
 
-Runner::Run Runner::simulate(const Draw& draw) const {
-  const std::vector<double>& times = study_.curves.times();
-  Config keys = keys_of(study_.config, draw, check_tightness_);
-  // Frames limit the early steps, so a check stops halfway between them too.
-  for (std::size_t k = 1; draw.role == Role::time_check && !keys.has_fixed_step() && k < times.size(); ++k)
+Runner::Run Runner::simulate(const Draw& draw, Result result) const {
+  const Curves& curves = study_.curves;
+  const std::vector<double>& times = curves.times();
+  Config keys = keys_of(study_.config, draw, scaling_.check_tightness);
+  keys.limit.is_sought = !scaling_.is_solved_as_run;
+  // Landing on the frames shortens the early steps whatever the tolerance, so a check lands between them too.
+  const bool halves_steps = draw.role == Role::time_check && !keys.has_fixed_step() && keys.limit.is_sought;
+  for (std::size_t k = 1; halves_steps && k < times.size(); ++k)
     keys.output.times.push_back((times[k - 1] + times[k]) / 2);
+
   Run run{family_.members(study_, draw), {}};
-  for (const Family::Member& member : run.members)
-    run.paths.push_back(follow(*member.model, keys, times, [&] { study_.check_for_stop(); }));
+  if (result == Result::curves && !run.members.empty()) run.curves = blank_values(curves.parts());
+  for (const Family::Member& member : run.members) {
+    const Model& model = *member.model;
+    const bool is_measure = model.layout().is_divided() && draw.role == Role::whole;
+    const auto observation = result == Result::curves ? model.observe(study_.config) : nullptr;
+    PartSink sink(curves.parts(), run.curves, member.share, draw.role);
+    const auto watch = [&](Index frame, double time, const Vector& weights) {
+      sink.move_to(frame);
+      if (observation) observe(member, *observation, time, weights, sink);
+      return is_measure || result == Result::path ||
+             (draw.role != Role::brief && curves.is_kernel_frame(frame));
+    };
+    run.paths.push_back(follow(
+        model, keys, times, [&] { study_.check_for_stop(); }, watch));
+  }
+  if (run.curves.size() == 0) return run;
+  if (const Parts& parts = curves.parts(); points_are_rows_)
+    parts.named("function")->of(run.curves) = parts.named("function_train")->of(run.curves);
+  if (!std::isfinite(curves.relative_size(run.curves)))
+    throw SolverFailure(study_.data.has_inputs() ? "f is not finite" : "J or an observable is not finite");
   return run;
+}
+
+void Runner::observe(const Family::Member& member, Observation& observation, double time,
+                     const Vector& weights, Sink& sink) const {
+  const Model& model = *member.model;
+  study_.check_for_stop();
+  observation.record(time, weights, &sink, nullptr);
+  for (const auto& [dataset, value] : member.records) sink.put(dataset, value);
+  if (study_.data.has_inputs() && !points_are_rows_)
+    sink.put("/limit/function", numbers_of(model.function(weights, model.data().points)));
+  if (fresh_points_.rows() == 0) return;
+  const Index versions = fresh_points_.rows() / study_.curves.fresh_points().rows();
+  const Vector values = model.function(weights, fresh_points_);
+  const Vector mean = MatrixView(values.data(), versions, values.size() / versions).colwise().mean();
+  sink.put("/limit/fresh_function", numbers_of(mean));
 }
 
 void Runner::keep(const Draw& draw, Run run) {
   // A model has its own copy of the rows, and an index of them.
   constexpr double copies_of_rows = 4;
-  double numbers = 0;
+  double numbers = product(run.curves.size());
   for (std::size_t k = 0; k < run.members.size(); ++k) {
     const Model& model = *run.members[k].model;
-    const bool stores_path = model.layout().is_divided() && draw.role == Role::whole;
-    for (Index frame = 0; frame < std::ssize(run.paths[k].weights); ++frame) {
-      if (!stores_path && !study_.curves.is_kernel_frame(frame)) run.paths[k].weights[frame] = Vector();
-      numbers += product(run.paths[k].weights[frame].size());
-    }
+    for (const Vector& weights : run.paths[k].weights) numbers += product(weights.size());
     numbers += product(model.start().size());
     for (const auto* sample : {&model.data().train, &model.data().test})
       numbers += *sample ? product(copies_of_rows, (*sample)->inputs.size()) : 0;
@@ -194,31 +239,6 @@ void Runner::keep(const Draw& draw, Run run) {
   if (bytes * product(study_.ranks.neighbours()) > kept_share * memory_bytes()) return;
   now_.bytes = bytes;
   now_.runs[draw] = std::make_shared<const Run>(std::move(run));
-}
-
-Vector Runner::curves_of(const Run& run) const {
-  const Curves& curves = study_.curves;
-  Vector values = blank_values(curves.parts());
-  for (std::size_t k = 0; k < run.members.size(); ++k) {
-    const Model& model = *run.members[k].model;
-    const Path& path = run.paths[k];
-    const auto observation = model.observe(study_.config);
-    PartSink sink(curves.parts(), values, run.members[k].share);
-    for (Index frame = 0; frame < path.times.size(); ++frame) {
-      study_.check_for_stop();
-      const Vector& weights = path.weights[frame];
-      sink.move_to(frame);
-      observation->record(path.times[frame], weights, &sink, nullptr);
-      for (const auto& [dataset, value] : run.members[k].records) sink.put(dataset, value);
-      if (study_.data.has_inputs())
-        sink.put("/limit/function", numbers_of(model.function(weights, model.data().points)));
-      if (curves.fresh_points().rows() > 0)
-        sink.put("/limit/fresh_function", numbers_of(model.function(weights, curves.fresh_points())));
-    }
-  }
-  if (!std::isfinite(curves.relative_size(values)))
-    throw SolverFailure(study_.data.has_inputs() ? "f is not finite" : "J or an observable is not finite");
-  return values;
 }
 
 Vector Runner::kernel_frames_of(const Run& run) const {

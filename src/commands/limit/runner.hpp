@@ -18,10 +18,13 @@ struct Path {
   static Path unpack(const Vector& packed, Index frames);
 };
 
+/// Is shown each frame of a path in turn, and says whether the path is to keep its weights.
+using FrameWatcher = std::function<bool(Index frame, double time, const Vector& weights)>;
+
 /// Takes a model through the driver, with these keys, to each of `times`. Throws SolverFailure, or what
 /// `check_for_stop` throws.
 Path follow(const Model& model, Config keys, const std::vector<double>& times,
-            const std::function<void()>& check_for_stop);
+            const std::function<void()>& check_for_stop, const FrameWatcher& watch = {});
 
 /// The keys of a draw's run.
 Config keys_of(const Config& config, const Draw& draw, double check_tightness);
@@ -52,7 +55,8 @@ class Runner {
  private:
   struct Run {
     std::vector<Family::Member> members;
-    std::vector<Path> paths;
+    std::vector<Path> paths;  ///< With the weights of the kernel frames, or of all for a measure.
+    Vector curves{};
   };
   struct Kept {
     std::map<Draw, std::shared_ptr<const Run>> runs;
@@ -61,15 +65,18 @@ class Runner {
 
   Vector measure(const Draw& draw, Result result);
   std::shared_ptr<const Run> find(const Draw& draw);
-  Run simulate(const Draw& draw) const;
+  Run simulate(const Draw& draw, Result result) const;
   void keep(const Draw& draw, Run run);
-  Vector curves_of(const Run& run) const;
+  void observe(const Family::Member& member, Observation& observation, double time, const Vector& weights,
+               Sink& sink) const;
   Vector kernel_frames_of(const Run& run) const;
 
   const Study& study_;
   const Family& family_;
   const Records& records_;
-  double check_tightness_;
+  Family::Scaling scaling_;
+  Matrix fresh_points_;   ///< As the members see them.
+  bool points_are_rows_;  ///< f at the kernel points is then a record that the members make anyway.
   std::mutex mutex_;
   LimitLevel level_;
   Kept now_, before_;

@@ -1,44 +1,53 @@
 #pragma once
 
-#include "commands/limit/ensemble.hpp"
+#include <memory>
+
 #include "commands/limit/runner.hpp"
 
 namespace rhoflow {
 
-/// Which runs make up a level, and how they enter its statistics.
-class Sampler {
- public:
-  /// The study and the runner must outlive it.
-  Sampler(const Study& study, Runner& runner, const Family::Scaling& scaling)
-      : study_(study), runner_(runner), scaling_(scaling) {}
+/// What some replicates say of the limit, number by number. The three errors add up to a 95% half-width.
+struct Averages {
+  Vector mean, largest;
+  Vector scatter, bias, stepping;
+  double neurons = 0;  ///< Of all the widest replicates, in one layer.
 
-  const Family::Scaling& scaling() const { return scaling_; }
-  Ensemble empty_ensemble(Index size) const { return Ensemble(size, may_branch(), scaling_.fall_of_bias); }
-
-  /// Adds the curves of those of the level's replicates that the ensemble lacks. It does not matter in how
-  /// many parts a level is measured.
-  void add_curves(const LimitLevel& level, Ensemble& ensemble) const;
-  /// The statistics of the records of the level's kernel frames, which have `size` numbers.
-  Ensemble kernel_frames(const LimitLevel& level, Index size) const;
-
- private:
-  /// How many replicates get each kind of further run.
-  struct Extras {
-    Index checked, halved;
-  };
-
-  bool may_branch() const;
-  Index checked_width(const LimitLevel& level) const;
-  bool needs_halves(const Ensemble& ensemble, Index always_halved) const;
-  void add_batch(const LimitLevel& level, Index count, Extras extras, Runner::Result result,
-                 Ensemble& ensemble) const;
-
-  const Study& study_;
-  Runner& runner_;
-  Family::Scaling scaling_;
+  /// The mean and its bars, to which `rounding` is added.
+  Estimate estimate(const Parts& parts, const Vector& rounding) const;
 };
 
-/// An ensemble's mean and its bars, to which `rounding` is added.
-Estimate estimate_of(const Ensemble& ensemble, const Parts& parts, const Vector& rounding);
+/// Which runs make up a level, and how the limit and its errors follow from them.
+class Sampler {
+ public:
+  virtual ~Sampler() = default;
+
+  /// Makes those runs of the level that have not been made, and fills in the parts of its error. It does not
+  /// matter in how many calls a width gets its replicates. If it throws, the averages are as they were.
+  virtual void measure(LimitLevel& level) = 0;
+  /// Those of the study's curves, at the last level.
+  virtual Averages curves() const = 0;
+  /// Those of the records of the kernel frames, which have `size` numbers, at a level no wider than the last.
+  virtual Averages kernel_frames(const LimitLevel& level, Index size) const = 0;
+  /// What a doubling of the width is trusted to divide the bias by.
+  virtual double fall() const = 0;
+
+  /// `level` is the last one, of which the width and the tolerance are known. It restores the replicates.
+  virtual void serialise(Archive& archive, LimitLevel& level) = 0;
+};
+
+// docs/methods/limit.md has both methods. The study and the runner must outlive the sampler.
+
+/// The mean of one width. Its bias is bounded by comparing runs with their own two halves.
+std::unique_ptr<Sampler> make_halving(const Study& study, Runner& runner, const Family::Scaling& scaling);
+/// Extrapolation in 1/m from independent runs of three widths.
+std::unique_ptr<Sampler> make_extrapolation(const Study& study, Runner& runner,
+                                            const Family::Scaling& scaling);
+
+/// Whether runs from nearly the same start might part for good. A gradient flow to a finite time depends
+/// continuously on its start, but fixed steps can be chaotic, and the state of rest can depend on any detail.
+bool may_branch(const Config& config);
+
+/// How many replicates to run together, if each gives this many numbers.
+Index batch_size(Index numbers);
 
 }  // namespace rhoflow

@@ -32,7 +32,7 @@ Shape::Places Shape::particle_places() const {
 
 void Shape::place_particles(const Matrix& particles, Vector& weights) const {
   const Places places = particle_places();
-  for (Index j = 0; j < places.rows(); ++j) weights(places.row(j)) = particles.row(j % particles.rows());
+  for (Index j = 0; j < places.rows(); ++j) weights(places.row(j)) = particles.row(j);
 }
 
 }  // namespace rhoflow::deep

@@ -58,7 +58,7 @@ struct Shape {
   /// width.
   using Places = Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
   Places particle_places() const;
-  /// Gives the particles these rows, which are repeated if there are fewer of them.
+  /// Gives each particle its row.
   void place_particles(const Matrix& particles, Vector& weights) const;
 
   /// Puts an array after the others, and multiplies its rate by `pace`. Throws InputError long before their

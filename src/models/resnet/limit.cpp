@@ -1,27 +1,30 @@
-// The limit of infinite depth and width. Every block starts with the same particles, so that their paths are
-// smooth in τ, and Richardson's method in 1/L removes the depth.
+// The limit of infinite depth and width. A level's width N counts the particles of all the blocks, since each
+// samples the flow at its own depth τ: the scatter falls with N, however N is divided among L blocks. So L
+// grows with N, and the halves show the bias of the depth together with that of the width. A replicate's
+// members divide the same particles among L, L/2, ... blocks, for Richardson extrapolation in 1/L.
 #include "models/resnet/limit.hpp"
 
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <cmath>
 
 #include "models/deep/limit/family.hpp"
 #include "models/resnet/resnet.hpp"
+#include "rhoflow/flow.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow::deep {
 namespace {
 
-// Of the depths L, 2L, 4L and 8L. They cancel 1/L, 1/L² and 1/L³.
-constexpr std::array shares{-1.0 / 21, 14.0 / 21, -56.0 / 21, 64.0 / 21};
+// In the deepest member. Fewer would make it deeper, but its matrix products too small to be efficient.
+constexpr Index particles_in_block = 16;
 
-// L is a step too, so it follows the tolerance, and the time check measures what it leaves. Fixed steps have
-// no tolerance, so there it follows the width.
-Index least_depth(const Draw& draw) {
-  const double depth =
-      draw.tolerance > 0 ? 0.35 * std::pow(draw.tolerance, -0.25) : std::sqrt(draw.width) / 4;
-  return std::llround(std::max(std::ceil(depth), 2.0)) * (draw.role == Role::time_check ? 2 : 1);
+// Two members cancel 1/L. Four cancel 1/L² and 1/L³ as well, which a fine accuracy needs, but they cost twice
+// as much and amplify the noise of kinks.
+std::vector<double> shares_of(const Draw& draw, bool has_kinks) {
+  constexpr double finest_for_two = 1e-5;
+  if (has_kinks || draw.tolerance == 0 || draw.tolerance >= finest_for_two) return {2, -1};
+  return {64.0 / 21, -56.0 / 21, 14.0 / 21, -1.0 / 21};
 }
 
 class ResNetFamily : public NetworkFamily {
@@ -32,31 +35,45 @@ class ResNetFamily : public NetworkFamily {
  private:
   // Twins with opposite a share each node, so that z starts as it does in the limit: constant in τ.
   std::vector<Start> starts(const Draw& draw, Index seed) const override {
-    const Matrix nodes = config_.particles.scale / std::sqrt(state_) *
-                         gaussian_nodes(draw.width / 2, 2 * state_, seed, draw.role);
-    Matrix inner(2 * nodes.rows(), state_), outer(2 * nodes.rows(), state_);
+    const Matrix nodes = config_.particles.scale / std::sqrt(state_) * nodes_by_depth(draw, seed);
+    Matrix inner(nodes.rows(), 2 * state_), outer(nodes.rows(), 2 * state_);
     inner << nodes.leftCols(state_), nodes.leftCols(state_);
     outer << nodes.rightCols(state_), -nodes.rightCols(state_);
+    Vector weights(2 * inner.size());
+    weights << VectorView(inner.data(), inner.size()), VectorView(outer.data(), outer.size());
 
     Config keys = config_;
-    keys.particles.count = inner.rows();
-    keys.network.blocks = least_depth(draw);
     std::vector<Start> members;
-    for (const double share : shares) {
-      Start& member = members.emplace_back(Start{make_resnet(keys, data_), {}, share});
-      member.weights.resize(member.network->shape().size());
-      for (const WeightArray& array : member.network->shape().arrays)
-        array.in(member.weights.data()) = array.part == 0 ? inner : outer;
-      keys.network.blocks *= 2;
+    for (const double share : shares_of(draw, make_flow(config_).activation.has_kink())) {
+      keys.particles.count = particles_in_block << members.size();
+      keys.network.blocks = 2 * nodes.rows() / keys.particles.count;
+      members.push_back({make_resnet(keys, data_), weights, share});
     }
     return members;
   }
 
-  double weights(const LimitLevel& level) const override {
-    return product(least_depth({level.width, level.tolerance, 0, Role::time_check}) << (shares.size() - 1),
-                   level.width, 2 * state_);
+  // Consecutive Sobol points are a quadrature, so each stretch of depth has one. Each half of the points is
+  // spread over all the depths, and the whole interleaves the two.
+  Matrix nodes_by_depth(const Draw& draw, Index seed) const {
+    const Index count = draw.width / 2, dim = 2 * state_;
+    const Matrix all = gaussian_nodes(count, dim, seed);
+    const auto [first, own] = rows_of(draw.role, count);
+    Matrix nodes = all.middleRows(first, own);
+    for (Index k = 0; own == count && k < count; ++k) nodes.row(k) = all.row(k % 2 * (count / 2) + k / 2);
+    // The moments are matched over the shortest stretches that have enough nodes.
+    const auto enough =
+        static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(fewest_nodes_to_whiten * dim)));
+    const Index stretches = std::min(count / enough, draw.width / particles_in_block);
+    for (Index k = 0; k < stretches; ++k) {
+      auto stretch = nodes.middleRows(k * own / stretches, own / stretches);
+      stretch = whitened(stretch);
+    }
+    return nodes;
   }
-  double rate_of_scatter() const override { return rate_of_net(2 * state_); }
+
+  double weights(const LimitLevel& level) const override { return product(level.width, 2 * state_); }
+  Index least_width() const override { return 256; }
+  double rate_of_scatter() const override { return rate_of_net(2 * state_ + 1); }
   double cost_of_doubling() const override { return 2; }
 
   Index state_;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "commands/limit/existence.hpp"
+#include "commands/limit/sampler.hpp"
 #include "config/option.hpp"
 #include "cuda/runtime.hpp"
 #include "cuda/scope.hpp"
@@ -28,31 +29,41 @@ NetworkFamily::NetworkFamily(const Config& config, Data data) : config_(config),
   }
 }
 
+// With few rows, f at the usual number of fresh points would cost more than the training.
 Curves NetworkFamily::curves() const {
-  return curves_of_limit(config_, data_);
+  constexpr Index fewest_fresh_points = 64;
+  return curves_of_limit(
+      config_, data_,
+      std::clamp(data_.train.value().size() / 4, fewest_fresh_points, Curves::Contents().fresh_points));
 }
 
-// A run's usual tolerance is far finer than the width's error, and across kinks it is dear.
 Family::Scaling NetworkFamily::scaling(double accuracy) const {
-  return {.least_width = 8,
-          .first_tolerance =
-              config_.until_stationary() ? config_.solver.tolerance : std::min(accuracy / 10, 1e-3),
+  // A run's usual tolerance is far finer than the width's error, and across kinks it is expensive.
+  const double tolerance =
+      config_.until_stationary() ? config_.solver.tolerance : std::min(accuracy / 10, 1e-3);
+  // For the gradient flow the bias is of second order in the quadrature's error, as it is for two layers.
+  const double fall_of_mean = may_branch(config_) ? std::numbers::sqrt2 : 2;
+  return {.least_width = least_width(),
+          .first_tolerance = tolerance,
           .rate_of_scatter = config_.flow.temperature > 0 ? 0.5 : rate_of_scatter(),
           .cost_of_doubling = cost_of_doubling(),
+          .fall_of_bias = series_width() > 0 ? 2.5 : fall_of_mean,
           .has_kinks = make_flow(config_).activation.has_kink(),
-          .has_noisy_halves = true};
+          .series_width = series_width(),
+          .is_solved_as_run = true};
 }
 
 bool NetworkFamily::fit(const LimitLevel& level, Index runs, const Communicator& ranks) const {
-  // The members' starts and the stages of a step; and on the host, two members' frames.
+  // The members' starts and the stages of a step; and on the host, two members' kernel frames.
   constexpr double states = 24;
   const double each = product(weights(level), runs, sizeof(double));
-  const double frames = product(2, curves().times().size());
+  const double frames = product(2, curves().kernel_frames().size());
   if ((states + frames) * each * product(ranks.neighbours()) > memory_bytes()) return false;
   if (!cuda::asks_for_gpu(config_)) return true;
   if (states * each > cuda::available_bytes()) return false;
   const std::vector<Start> largest = starts({level.width, level.tolerance, 0, Role::time_check}, 0);
-  return product(runs, device_bytes(largest.back().network->shape(), data_)) <= cuda::available_bytes();
+  return product(runs, device_bytes(largest.back().network->shape(), data_of_members())) <=
+         cuda::available_bytes();
 }
 
 std::vector<Family::Member> NetworkFamily::members(const Study& study, const Draw& draw) const {
@@ -61,17 +72,17 @@ std::vector<Family::Member> NetworkFamily::members(const Study& study, const Dra
   const Index seed = study.seed_of(draw.width, draw.index);
   for (Start& start : starts(draw, seed)) {
     if (has_own_start(config_)) {
-      // Every block of a ResNet gets the same particles.
       const Shape& shape = start.network->shape();
+      const Shape::Places places = shape.particle_places();
       const bool is_half = draw.role == Role::first_half || draw.role == Role::second_half;
-      const Index whole = shape.hidden_layers.front().width() * (is_half ? 2 : 1);
-      shape.place_particles(
-          quadrature_of_law(starting_law(config_), whole, shape.particle_places().cols(), seed, draw.role),
-          start.weights);
+      shape.place_particles(quadrature_of_law(starting_law(config_), places.rows() * (is_half ? 2 : 1),
+                                              places.cols(), seed, draw.role),
+                            start.weights);
     }
     if (draw.role == Role::time_check) shake({start.weights.data(), start.weights.size()});
     members.push_back(
-        {as_model(config_, data_, std::move(start.network), std::move(start.weights), seed), start.share});
+        {as_model(config_, data_of_members(), std::move(start.network), std::move(start.weights), seed),
+         start.share});
   }
   return members;
 }
@@ -84,8 +95,11 @@ bool NetworkFamily::has_limit(const std::string& dataset) const {
 }
 
 // The penalty of weight decay can grow with the width, so J is kept only where it is L.
-Curves curves_of_limit(const Config& config, const Data& data) {
-  return {config, data, scales_of(data.train.value()), {.has_objective = config.flow.weight_decay == 0}};
+Curves curves_of_limit(const Config& config, const Data& data, Index fresh_points) {
+  return {config,
+          data,
+          scales_of(data.train.value()),
+          {.has_objective = config.flow.weight_decay == 0, .fresh_points = fresh_points}};
 }
 
 }  // namespace rhoflow::deep

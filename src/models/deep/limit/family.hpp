@@ -35,21 +35,29 @@ class NetworkFamily : public Family {
   /// The most weights that a member of this level has.
   virtual double weights(const LimitLevel& level) const = 0;
   /// As in Scaling.
+  virtual Index least_width() const = 0;
   virtual double rate_of_scatter() const = 0;
   virtual double cost_of_doubling() const = 0;
+  virtual Index series_width() const { return 0; }
+  /// The data in the coordinates of inputs_of_members().
+  virtual const Data& data_of_members() const { return data_; }
 
   const Config& config_;
   const Data data_;
 };
 
 /// What the limit of any deep model measures.
-Curves curves_of_limit(const Config& config, const Data& data);
+Curves curves_of_limit(const Config& config, const Data& data,
+                       Index fresh_points = Curves::Contents().fresh_points);
 
-/// The nearest nodes whose mean is 0 and whose covariance is I.
+/// The nearest nodes whose mean is 0 and whose covariance is I. Sobol points alone leave the second moments
+/// to their few most distant nodes.
 Matrix whitened(Matrix nodes);
 
-/// Those rows of a randomised quadrature of N(0, I) with `count` nodes. Where there are enough, their mean
-/// and covariance are then made exact.
-Matrix gaussian_nodes(Index count, Index dim, Index seed, Role role);
+/// A randomised quadrature of N(0, I), with a row for each node.
+Matrix gaussian_nodes(Index count, Index dim, Index seed);
+
+/// With fewer nodes for each coordinate, whitening would spoil a quadrature more than it steadies it.
+inline constexpr Index fewest_nodes_to_whiten = 8;
 
 }  // namespace rhoflow::deep

@@ -3,12 +3,6 @@
 #include "support/quadrature.hpp"
 
 namespace rhoflow::deep {
-namespace {
-
-// With fewer, matching the moments would bend the nodes more than it steadies them.
-constexpr Index fewest_nodes_per_coordinate = 8;
-
-}  // namespace
 
 Matrix whitened(Matrix nodes) {
   nodes.rowwise() -= nodes.colwise().mean().eval();
@@ -22,14 +16,9 @@ Matrix whitened(Matrix nodes) {
   return nodes;
 }
 
-// A net leaves the second moments to its few most distant nodes.
-Matrix gaussian_nodes(Index count, Index dim, Index seed, Role role) {
-  const Rows own = rows_of(role, count);
-  if (dim == 0) return Matrix(own.count, 0);
-  Matrix nodes = quadrature_nodes(count, 1, dim, false, seed)
-                     .uniforms.middleRows(own.first, own.count)
-                     .unaryExpr(&normal_quantile);
-  return count >= fewest_nodes_per_coordinate * dim ? whitened(std::move(nodes)) : nodes;
+Matrix gaussian_nodes(Index count, Index dim, Index seed) {
+  if (dim == 0) return Matrix(count, 0);
+  return quadrature_points(count, dim, seed).unaryExpr(&normal_quantile);
 }
 
 }  // namespace rhoflow::deep

@@ -1,11 +1,16 @@
-// The perceptrons of every width, in a parameterisation whose features move.
+// The perceptrons of every width, for a limit that has no closed form.
 #include "models/deep/limit/family.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "config/conflicts.hpp"
+#include "config/method.hpp"
+#include "config/option.hpp"
+#include "model/batches.hpp"
 #include "models/perceptron/limit/limit.hpp"
+#include "models/perceptron/limit/matched_start.hpp"
+#include "models/perceptron/limit/principal_axes.hpp"
 #include "models/perceptron/parameterisation.hpp"
 #include "models/perceptron/perceptron.hpp"
 #include "support/dense.hpp"
@@ -15,149 +20,134 @@
 namespace rhoflow::deep {
 namespace {
 
-// The most directions, on each side of a matrix of independent entries, along which it is a quadrature.
-constexpr Index most_steered = 3;
-
-// The Gaussian numbers of a hidden layer, with a row for each neuron.
-struct Neurons {
-  Matrix forward;   ///< Its weights from the inputs, its label, or its products with the same below.
-  Matrix backward;  ///< Its weights to the outputs, or its products with the same above.
-  Matrix biases;
-};
-
-// Most of the scatter comes from the products of W with the few directions that carry the signal up and the
-// gradient down. Those products are Gaussian and independent of the rest of W, so nodes can take their place.
-void steer(MatrixSpan entries, const Neurons& below, const Neurons& above) {
-  const auto basis = [](const Matrix& nodes, Index count) -> Matrix {
-    return whitened(nodes.leftCols(count)).transpose() / std::sqrt(nodes.rows());
-  };
-  const Matrix up = basis(below.forward, above.forward.cols());
-  dense::add_product(above.forward - dense::row_products(entries, up), up, entries);
-  const Matrix down = basis(above.backward, below.backward.cols());
-  Matrix change = below.backward.transpose();
-  dense::add_product(down, entries, change, -1);
-  dense::add_column_products(down, change, entries);
-}
-
 class PerceptronFamily : public NetworkFamily {
  public:
   PerceptronFamily(const Config& config, Data data)
-      : NetworkFamily(config, std::move(data)),
-        inputs_(data_.input_dim()),
-        outputs_(data_.encoding.outputs()),
-        ratios_(config.network.hidden) {
+      : NetworkFamily(config, std::move(data)), ratios_(config.network.hidden) {
     if (ratios_.empty()) ratios_ = {1};
     const std::vector<Index> ones(ratios_.size() + 2, 1);
     has_labels_ = layer_scales(config.network, ones)[1].is_from_labels;
     // Independent entries make a limit that depends on the ratios of the widths. Labels do not.
     const double narrowest = std::ranges::min(ratios_);
     for (double& ratio : ratios_) ratio = has_labels_ ? 1 : ratio / narrowest;
+    if (is_isotropic()) {
+      axes_.emplace(data_, config.output.kernel_frames > 0);
+      reduced_ = axes_->reduce(data_);
+    }
+    if (!seeks_lazy_limit(config) && depth() > 1 && !has_labels_)
+      matched_.emplace(data_of_members().train.value(), axes_ ? std::max<Index>(axes_->rank(), 1) : inputs());
+  }
+
+  Matrix inputs_of_members(const Matrix& inputs) const override {
+    return axes_ ? axes_->with_reflections(inputs) : inputs;
   }
 
  private:
-  // f starts as noise of the order of 1/√m. The second member has the opposite, which cancels it to first
-  // order. Twin neurons would not do: they cancel the backward pass too, which has a limit of its own.
+  // Whether the training is the same after a rotation of the inputs, and sees no inputs but the rows.
+  bool is_isotropic() const {
+    return config_.network.parameterisation != "mean-field" &&
+           !method_named(config_.solver.method).has_moments &&
+           solver_settings(config_, data_).training.sampling != "fresh" && !has_own_start(config_) &&
+           config_.own.observables.empty();
+  }
+  const Data& data_of_members() const final { return axes_ ? reduced_ : data_; }
+
   std::vector<Start> starts(const Draw& draw, Index seed) const override {
     Config keys = config_;
-    keys.network.hidden.clear();
-    const std::vector<Index> widths = widths_of(draw, seed);
-    for (const Index width : widths)
-      keys.network.hidden.push_back(static_cast<double>(rows_of(draw.role, width).count));
-    std::vector<Start> pair(2);
-    for (Start& member : pair) member = {make_perceptron(keys, data_), {}, 0.5};
-    const Shape& shape = pair[0].network->shape();
-    pair[1].weights = pair[0].weights = start_of(shape, widths, draw, seed);
-    for (const WeightArray& array : shape.arrays) {
-      if (array.part == depth()) array.in(pair[1].weights.data()) *= -1;
+    keys.network.hidden = widths_of(draw, seed);
+    std::vector<Start> members(matched_ ? 1 : 2);
+    for (Start& member : members)
+      member = {make_perceptron(keys, data_of_members()), {}, 1 / product(members.size())};
+    const Network& network = *members[0].network;
+    if (matched_) {
+      members[0].weights = matched_->draw(network, seed);
+      return members;
     }
-    return pair;
+    // A lazy network keeps the randomness of its start, which a quadrature would take away.
+    members[1].weights = members[0].weights =
+        seeks_lazy_limit(config_) ? network.draw_start(seed) : quadrature_start(network.shape(), draw, seed);
+    // f starts as noise. The second member has the opposite noise, which cancels it to first order.
+    for (const WeightArray& array : network.shape().arrays) {
+      if (array.part == depth()) array.in(members[1].weights.data()) *= -1;
+    }
+    return members;
   }
 
   double weights(const LimitLevel& level) const override {
-    double count = 0, before = product(inputs_);
+    double count = 0, before = product(inputs());
     for (const double ratio : ratios_) {
       const double width = product(ratio, level.width);
       count += (std::exchange(before, width) + 1) * width;
     }
-    return count + product(before, outputs_);
+    return count + product(before, outputs());
   }
+
+  // Independent entries leave a bias in 1/m. A quadrature of all the weights leaves far less, of no known
+  // order.
+  Index series_width() const override {
+    if (matched_) return matched_->full_width();
+    return seeks_lazy_limit(config_) ? 1 : 0;
+  }
+  // The narrowest runs of an extrapolated level then have 16 neurons.
+  Index least_width() const override { return series_width() > 0 ? 256 : 8; }
   double rate_of_scatter() const override {
-    return depth() == 1 || has_labels_ ? rate_of_net(inputs_ + outputs_) : 0.5;
+    return series_width() > 0 ? 0.5 : rate_of_net(inputs() + outputs());
   }
-  double cost_of_doubling() const override { return depth() == 1 ? 2 : 4; }
+  double cost_of_doubling() const override {
+    return depth() == 1 ? 2 : weights({.width = 1024}) / weights({.width = 512});
+  }
 
   Index depth() const { return std::ssize(ratios_); }
+  Index inputs() const { return data_of_members().input_dim(); }
+  Index outputs() const { return data_.encoding.outputs(); }
 
-  // Those of the whole. They are even, and rounded at random so that their ratios are right in the mean.
-  std::vector<Index> widths_of(const Draw& draw, Index seed) const {
+  // They are rounded at random, so that their ratios are right in the mean.
+  std::vector<double> widths_of(const Draw& draw, Index seed) const {
     Random random(seed, Purpose::replicates);
-    std::vector<Index> widths;
-    widths.reserve(ratios_.size());
-    for (const double ratio : ratios_) {
-      const double half = product(ratio, draw.width / 2), whole_part = std::floor(half);
-      widths.push_back(2 * (std::llround(whole_part) + (random.uniform() < half - whole_part ? 1 : 0)));
-    }
+    std::vector<double> widths(ratios_.size());
+    std::ranges::transform(ratios_, widths.begin(), [&](double ratio) {
+      const double width = product(ratio, rows_of(draw.role, draw.width).count);
+      return std::floor(width) + (random.uniform() < width - std::floor(width) ? 1 : 0);
+    });
     return widths;
   }
 
-  // Layer l's own weights and biases, or the products that steer them, are coordinates of one quadrature.
-  // Biases that fade from the start as the width grows start at 0.
-  Neurons draw_neurons(Index l, Index width, const Draw& draw, Index seed) const {
-    const Index forward = l == 0 || has_labels_ ? inputs_ : std::min(inputs_, most_steered);
-    const Index backward = l + 1 == depth() ? outputs_ : (has_labels_ ? 0 : std::min(outputs_, most_steered));
-    const Index biases = config_.network.bias > 0 && (l == 0 || !has_labels_) ? 1 : 0;
-    const auto own_seed = static_cast<Index>(Random(seed, Purpose::quadrature, l).bits() >> 1);
-    const Matrix nodes = gaussian_nodes(width, backward + forward + biases, own_seed, draw.role);
-    return {nodes.middleCols(backward, forward), nodes.leftCols(backward), nodes.rightCols(biases)};
-  }
-
-  Vector start_of(const Shape& shape, const std::vector<Index>& widths, const Draw& draw, Index seed) const {
+  // A neuron's outgoing weights in the last hidden layer, its incoming weights or its label, and its bias in
+  // the first layer are the coordinates of one quadrature. The other biases fade from the start as the width
+  // grows, and start at 0.
+  Vector quadrature_start(const Shape& shape, const Draw& draw, Index seed) const {
     Vector start = Vector::Zero(shape.size());
-    // A layer's biases follow its weights, if it has any.
-    const auto array_of = [&](Index layer, bool is_bias) {
-      return std::ranges::find(shape.arrays, layer, &WeightArray::part)[is_bias ? 1 : 0].in(start.data());
-    };
-    Neurons below;
+    Matrix labels_below;
     for (Index l = 0; l < depth(); ++l) {
-      Neurons own = draw_neurons(l, widths[l], draw, seed);
-      if (own.biases.size() > 0 && shape.hidden_layers[l].biases) array_of(l, true) = own.biases;
-      if (l == 0) {
-        array_of(l, false) = own.forward;
-      } else if (has_labels_) {
-        array_of(l, false) = dense::row_products(own.forward, below.forward);
-      } else {
-        draw_entries(array_of(l, false), l, widths, draw, seed);
-        steer(array_of(l, false), below, own);
-      }
-      below = std::move(own);
+      const HiddenLayer& layer = shape.hidden_layers[l];
+      const Index outgoing = l + 1 == depth() ? outputs() : 0, biases = l == 0 && layer.biases ? 1 : 0;
+      const Index dim = outgoing + inputs() + biases;
+      const auto own_seed = static_cast<Index>(Random(seed, Purpose::quadrature, l).bits() >> 1);
+      const auto [first, count] = rows_of(draw.role, draw.width);
+      Matrix nodes = gaussian_nodes(draw.width, dim, own_seed).middleRows(first, count);
+      if (draw.width >= fewest_nodes_to_whiten * dim) nodes = whitened(std::move(nodes));
+
+      Matrix labels = nodes.middleCols(outgoing, inputs());
+      layer.in.in(start.data()) = l == 0 ? labels : dense::row_products(labels, labels_below);
+      if (l == 0 && layer.biases) layer.biases->in(start.data()) = nodes.rightCols(1);
+      if (outgoing > 0) layer.out.in(start.data()) = nodes.leftCols(outgoing).transpose();
+      labels_below = std::move(labels);
     }
-    array_of(depth(), false) = below.backward.transpose();
     return start;
   }
 
-  // A half has the entries of the whole that join its own neurons.
-  static void draw_entries(MatrixSpan entries, Index layer, const std::vector<Index>& widths,
-                           const Draw& draw, Index seed) {
-    const Index first_row = rows_of(draw.role, widths[layer]).first, side = widths[layer - 1] / 2;
-    const Index first_side = draw.role == Role::second_half ? 1 : 0;
-    parallel_for(entries.rows(), product(entries.size(), 300), [&](Index j) {
-      for (Index k = 0; k * side < entries.cols(); ++k) {
-        entries.row(j).segment(k * side, side) =
-            Random(seed, Purpose::layers, first_row + j, 2 * layer + first_side + k).normal_vector(side);
-      }
-    });
-  }
-
-  Index inputs_, outputs_;
   std::vector<double> ratios_;  ///< Of each hidden layer's width to the level's.
   bool has_labels_;
+  std::optional<PrincipalAxes> axes_;
+  Data reduced_;
+  std::optional<MatchedStarts> matched_;
 };
 
 }  // namespace
 
 std::unique_ptr<Approach> approach_perceptron(Config& config, Data data) {
   settle_gain(config);
-  if (seeks_lazy_limit(config)) return approach_lazily(config, std::move(data));
+  if (has_lazy_closed_form(config)) return approach_lazily(config, std::move(data));
   return std::make_unique<PerceptronFamily>(config, std::move(data));
 }
 

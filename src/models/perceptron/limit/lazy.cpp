@@ -1,9 +1,11 @@
 // The limit of the "ntk" parameterisation. It has one level, of no width, whose only error is rounding.
 #include <cmath>
 
+#include "commands/limit/records.hpp"
 #include "config/option.hpp"
 #include "models/deep/limit/family.hpp"
 #include "models/perceptron/limit/lazy_flow.hpp"
+#include "models/perceptron/limit/lazy_kernel_frames.hpp"
 #include "models/perceptron/limit/limit.hpp"
 #include "support/limits.hpp"
 #include "support/parallel.hpp"
@@ -42,7 +44,17 @@ class LazyRefiner : public Refiner {
 
   Estimate estimate() const override { return found_.estimate; }
 
+  void complete(double bytes) override {
+    if (kernel_points(study_.config, study_.data) > 0)
+      kernel_frames_.emplace(study_, found_.shrinkage, bytes);
+  }
+  std::vector<std::string> remarks() const override {
+    if (!kernel_frames_ || kernel_frames_->has_matrices()) return {};
+    return {no_room_for_matrices};
+  }
+
   void declare(Layout& layout) const override {
+    if (kernel_frames_) kernel_frames_->declare(layout);
     layout.refer("/limit/variance", {"time", "point"},
                  "The variance of each output of f over the random starts, at /limit/points",
                  numbers_of(found_.variance));
@@ -54,8 +66,8 @@ class LazyRefiner : public Refiner {
     layout.refer("/limit/nngp", {"point", "other_point"},
                  "The NNGP kernel Σ at /limit/points: the covariance of f at the start",
                  numbers_of(found_.covariance));
-    layout.refer("/limit/ntk", {"point", "other_point"}, "The neural tangent kernel K at /limit/points",
-                 numbers_of(found_.tangent));
+    layout.refer("/limit/ntk", {"point", "other_point"},
+                 "The neural tangent kernel K at /limit/points, at the start", numbers_of(found_.tangent));
   }
 
   void serialise(Archive& archive) override {
@@ -65,6 +77,7 @@ class LazyRefiner : public Refiner {
     exchange_sized(archive, "error", found_.estimate.error, curves.size());
     exchange_sized(archive, "variance", found_.variance, frames * study_.data.points.rows());
     exchange_sized(archive, "fresh_variance", found_.fresh_variance, frames * curves.fresh_points().rows());
+    exchange_sized(archive, "shrinkage", found_.shrinkage, frames);
     if (points == 0) return;
     exchange_sized(archive, "nngp", found_.covariance, points * points);
     exchange_sized(archive, "ntk", found_.tangent, points * points);
@@ -73,20 +86,22 @@ class LazyRefiner : public Refiner {
  private:
   struct Found {
     Estimate estimate;
-    Vector variance, fresh_variance, covariance{}, tangent{};
+    Vector variance, fresh_variance, shrinkage, covariance{}, tangent{};
   };
 
   Found solve() const {
     const Data& data = study_.data;
     const Curves& curves = study_.curves;
     const Recursion recursion(study_.config);
-    const LazyFlow flow(recursion, data.train.value(), curves.times());
+    const LazyFlow flow(recursion, study_.config, data, curves.times(), [&] { study_.check_for_stop(); });
     study_.check_for_stop();
     const LazyFlow::AtPoints own = flow.at(data.points), fresh = flow.at(curves.fresh_points());
     const LazyFlow::MeanLoss loss = flow.training_loss(), test = data.test ? flow.loss_on(*data.test) : loss;
 
-    Found found{
-        {Vector(curves.size()), Vector(curves.size())}, flattened(own.variance), flattened(fresh.variance)};
+    Found found{{Vector(curves.size()), Vector(curves.size())},
+                flattened(own.variance),
+                flattened(fresh.variance),
+                flow.shrinkage()};
     Estimate& estimate = found.estimate;
     for (Index k = 0; k < std::ssize(curves.times()); ++k) {
       curves.put(k, {loss.value[k], loss.value[k], test.value[k], own.mean.row(k), fresh.mean.row(k), {}, {}},
@@ -106,6 +121,7 @@ class LazyRefiner : public Refiner {
 
   const Study& study_;
   Found found_;
+  std::optional<LazyKernelFrames> kernel_frames_;
 };
 
 class LazyApproach : public Approach {

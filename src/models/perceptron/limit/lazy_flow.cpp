@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/linear_flow.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow::deep {
@@ -41,15 +40,15 @@ struct Term {
   Vector amounts, shape;
 };
 
-// φ is smooth in t and λ, so a few shapes make up the filters of many frames. Frames are split until that
+// ψ is smooth in t and λ, so a few shapes make up the filters of many frames. Frames are split until that
 // holds for every entry, however small.
 void separate(const dense::In& filters, Index first_frame, std::vector<Term>& terms) {
   constexpr double least_singular = 1e-15, allowed = 1e-12, tiny = 1e-300;
   const Index frames = filters.rows();
   if (frames == 1) return terms.push_back({first_frame, Vector::Ones(1), filters.row(0)});
-  const Vector of_columns = filters.colwise().maxCoeff().cwiseMax(tiny);
+  const Vector of_columns = filters.cwiseAbs().colwise().maxCoeff().cwiseMax(tiny);
   const Matrix shares = filters * of_columns.cwiseInverse().asDiagonal();
-  const Vector of_rows = shares.rowwise().maxCoeff();
+  const Vector of_rows = shares.cwiseAbs().rowwise().maxCoeff();
   const auto [left, values, right] =
       dense::singular(of_rows.cwiseMax(tiny).cwiseInverse().asDiagonal() * shares);
   const Index rank = (values.array() > least_singular * values[0]).count();
@@ -57,7 +56,7 @@ void separate(const dense::In& filters, Index first_frame, std::vector<Term>& te
   const Matrix shapes = right.topRows(rank) * of_columns.asDiagonal();
   Matrix gaps = filters;
   dense::add_product(amounts, shapes, gaps, -1);
-  if (rank < frames && (gaps.array().abs() <= allowed * filters.array()).all()) {
+  if (rank < frames && (gaps.array().abs() <= allowed * filters.array().abs()).all()) {
     for (Index k = 0; k < rank; ++k) terms.push_back({first_frame, amounts.col(k), shapes.row(k)});
     return;
   }
@@ -71,8 +70,10 @@ double loss_error(double loss, double error, double variance) {
 
 }  // namespace
 
-LazyFlow::LazyFlow(const Recursion& recursion, const Sample& rows, const std::vector<double>& times)
-    : recursion_(recursion), inputs_(rows.inputs) {
+LazyFlow::LazyFlow(const Recursion& recursion, const Config& config, const Data& data,
+                   const std::vector<double>& times, const std::function<void()>& check_for_stop)
+    : recursion_(recursion), inputs_(data.train.value().inputs) {
+  const Sample& rows = data.train.value();
   const Index size = rows.size();
   LazyKernels kernels = recursion.among(inputs_);
   largest_ = kernels.tangent.diagonal().maxCoeff();
@@ -81,7 +82,8 @@ LazyFlow::LazyFlow(const Recursion& recursion, const Sample& rows, const std::ve
   // Errors that are alike in all entries add up along the leading eigenvector.
   noise_ = error_of_eigenvalues * std::sqrt(size) * spectrum.values[0] + kernels.rounding * largest_;
   modes_ = std::move(spectrum.vectors);
-  settle_filters(spectrum.values, times);
+  filters_ =
+      mode_filters(config, data, settled(spectrum.values, std::isinf(times.back())), times, check_for_stop);
   targets_ = products(MatrixView(rows.targets.data(), size, rows.outputs()).transpose(), modes_);
 
   covariance_.setZero(size, size);
@@ -94,32 +96,22 @@ LazyFlow::LazyFlow(const Recursion& recursion, const Sample& rows, const std::ve
       covariance_.row(i).tail(size - i - 1).setZero();
     }
   });
-  const Vector squares = targets_.colwise().squaredNorm().transpose() +
-                         product(rows.outputs()) * covariance_.diagonal().cwiseAbs();
-  amplitudes_ = dense::times(filters_.cwiseAbs2(), squares).cwiseSqrt();
-  mean_amplitudes_ =
-      dense::times(filters_.cwiseAbs2(), targets_.colwise().squaredNorm().transpose()).cwiseSqrt();
+  const Vector of_targets =
+      dense::times(filters_.of_targets.cwiseAbs2(), targets_.colwise().squaredNorm().transpose());
+  const Vector of_start = dense::times(filters_.of_start.cwiseAbs2(), covariance_.diagonal().cwiseAbs());
+  amplitudes_ = (of_targets + product(rows.outputs()) * of_start).cwiseSqrt();
+  mean_amplitudes_ = of_targets.cwiseSqrt();
 }
 
-void LazyFlow::settle_filters(const Vector& eigenvalues, const std::vector<double>& times) {
-  const Index size = eigenvalues.size();
+Vector LazyFlow::settled(const Vector& eigenvalues, bool comes_to_rest) const {
+  if (!comes_to_rest) return eigenvalues.cwiseMax(0);
   const auto is_doubtful = [&](double value) { return value > noise_ && value < least_gap * noise_; };
-  if (std::isinf(times.back()) && eigenvalues[size - 1] <= noise_ &&
-      std::ranges::any_of(eigenvalues, is_doubtful)) {
+  if (eigenvalues.minCoeff() <= noise_ && std::ranges::any_of(eigenvalues, is_doubtful)) {
     throw SolverFailure(
         "the tangent kernel's eigenvalues fall below rounding, which hides the state of rest; give "
         "solver.until a time");
   }
-  filters_.resize(std::ssize(times), size);
-  fades_.resize(std::ssize(times), size);
-  for (Index frame = 0; frame < filters_.rows(); ++frame) {
-    for (Index k = 0; k < size; ++k) {
-      const double value = eigenvalues[k];
-      const double time = std::isinf(times[frame]) && value <= noise_ ? 0 : times[frame] / product(size);
-      filters_(frame, k) = LinearMode{std::max(value, 0.0), 1}.gain(0, time);
-      fades_(frame, k) = value > 0 ? std::exp(-value * time) : 1;
-    }
-  }
+  return (eigenvalues.array() > noise_).select(eigenvalues, 0);
 }
 
 LazyFlow::Projected LazyFlow::project(const Matrix& points) const {
@@ -133,7 +125,7 @@ LazyFlow::Projected LazyFlow::project(const Matrix& points) const {
 Matrix LazyFlow::variances_of(const Matrix& tangent) const {
   const Index points = tangent.rows(), size = tangent.cols();
   std::vector<Term> terms;
-  separate(filters_, 0, terms);
+  separate(filters_.of_start, 0, terms);
   std::vector<Matrix> parts(terms.size());
   parallel_for(std::ssize(terms), product(terms.size(), points, size, size), [&](Index k) {
     const Term& term = terms[k];
@@ -143,11 +135,12 @@ Matrix LazyFlow::variances_of(const Matrix& tangent) const {
       const Index count = std::min(panel, size - first), end = first + count;
       Matrix images = dense::row_products(loads.leftCols(end), covariance_.block(first, 0, count, end));
       images.array() *= tangent.middleCols(first, count).array();
-      sums += dense::row_products(filters_.block(term.first_frame, first, sums.rows(), count), images);
+      sums +=
+          dense::row_products(filters_.of_start.block(term.first_frame, first, sums.rows(), count), images);
     }
     parts[k] = term.amounts.asDiagonal() * sums;
   });
-  Matrix variances = Matrix::Zero(filters_.rows(), points);
+  Matrix variances = Matrix::Zero(filters_.of_start.rows(), points);
   for (std::size_t k = 0; k < terms.size(); ++k)
     variances.middleRows(terms[k].first_frame, parts[k].rows()) += parts[k];
   return variances;
@@ -155,14 +148,17 @@ Matrix LazyFlow::variances_of(const Matrix& tangent) const {
 
 LazyFlow::AtPoints LazyFlow::at(const Matrix& points) const {
   const Projected seen = project(points);
-  const Index frames = filters_.rows(), outputs = targets_.rows(), numbers = points.rows() * outputs;
+  const Index frames = filters_.of_start.rows(), outputs = targets_.rows(), numbers = points.rows() * outputs;
   AtPoints found{Matrix(frames, numbers), Matrix(frames, numbers), variances_of(seen.tangent)};
+  const Matrix crossed = seen.tangent.cwiseProduct(seen.covariance);
   parallel_for(frames, product(frames, seen.tangent.size(), outputs + 20), [&](Index frame) {
-    const Matrix loads = seen.tangent * filters_.row(frame).asDiagonal();
+    const Matrix loads = seen.tangent * filters_.of_targets.row(frame).asDiagonal();
     found.mean.row(frame) = dense::row_products(loads, targets_).reshaped<Eigen::RowMajor>();
     const Vector errors = seen.noise * mean_amplitudes_[frame] * (1 + loads.rowwise().norm().array());
     found.error.row(frame) = errors.replicate(1, outputs).reshaped<Eigen::RowMajor>();
-    const Vector own = seen.variances - 2 * loads.cwiseProduct(seen.covariance).rowwise().sum();
+    const double kept = filters_.share_of_start[frame];
+    const Vector own =
+        kept * (kept * seen.variances - 2 * dense::times(crossed, filters_.of_start.row(frame)));
     found.variance.row(frame) = (own.transpose() + found.variance.row(frame)).cwiseMax(0);
   });
   return found;
@@ -170,9 +166,11 @@ LazyFlow::AtPoints LazyFlow::at(const Matrix& points) const {
 
 LazyFlow::MeanLoss LazyFlow::training_loss() const {
   const auto rows = product(modes_.rows()), outputs = product(targets_.rows());
-  const Vector squares = targets_.colwise().squaredNorm().transpose() + outputs * covariance_.diagonal();
-  MeanLoss loss{dense::times(fades_.cwiseAbs2(), squares).cwiseMax(0) / (2 * rows), Vector(fades_.rows())};
-  for (Index frame = 0; frame < fades_.rows(); ++frame) {
+  const Vector squares =
+      dense::times(filters_.targets_left.cwiseAbs2(), targets_.colwise().squaredNorm().transpose()) +
+      outputs * dense::times(filters_.start_left.cwiseAbs2(), covariance_.diagonal());
+  MeanLoss loss{squares.cwiseMax(0) / (2 * rows), Vector(squares.size())};
+  for (Index frame = 0; frame < squares.size(); ++frame) {
     loss.error[frame] = loss_error(loss.value[frame], 2 * noise_ * amplitudes_[frame] / std::sqrt(rows),
                                    outputs * covariance_.trace() / rows);
   }
@@ -188,11 +186,13 @@ LazyFlow::MeanLoss LazyFlow::loss_on(const Sample& sample) const {
     dense::add_column_products(seen.tangent.middleCols(first, count), seen.tangent.leftCols(first + count),
                                pairs.block(first, 0, count, first + count));
   });
-  const Vector reach = dense::times(filters_.cwiseAbs2(), pairs.diagonal());
+  const Vector reach = dense::times(filters_.of_targets.cwiseAbs2(), pairs.diagonal());
   pairs.array() *= covariance_.array();
   const Vector crossed = seen.tangent.cwiseProduct(seen.covariance).colwise().sum();
-  const Vector variance = products(filters_, pairs).cwiseProduct(filters_).rowwise().sum().array() -
-                          2 * dense::times(filters_, crossed).array() + seen.variances.sum();
+  const Matrix& filters = filters_.of_start;
+  const auto kept = filters_.share_of_start.array();
+  const Vector variance = products(filters, pairs).cwiseProduct(filters).rowwise().sum().array() +
+                          kept * (kept * seen.variances.sum() - 2 * dense::times(filters, crossed).array());
 
   const auto rows = product(sample.size()), outputs = product(sample.outputs());
   const MatrixView targets(sample.targets.data(), sample.size(), sample.outputs());

@@ -2,14 +2,15 @@
 
 #include <vector>
 
+#include "models/perceptron/limit/mode_filters.hpp"
 #include "models/perceptron/limit/recursion.hpp"
 #include "rhoflow/data.hpp"
 #include "support/dense.hpp"
 
 namespace rhoflow::deep {
 
-/// The flow df/dt = Θ(·, X) (y − f(X))/n from f ~ N(0, Σ), solved in the eigenvectors of Θ(X, X). With
-/// φ(λ) = (1 − e^(−λt/n))/λ it is f = f₀ + Θ(·, X) φ(Θ) (y − f₀(X)), so f stays Gaussian.
+/// Lazy training from f ~ N(0, Σ), solved in the eigenvectors of Θ(X, X). It is linear in the start, as
+/// ModeFilters says, so f stays Gaussian.
 class LazyFlow {
  public:
   /// Each has a row for each time. The errors bound what rounding does, to first order.
@@ -22,9 +23,13 @@ class LazyFlow {
     Vector value, error;
   };
 
-  /// The recursion must outlive it. Throws SolverFailure if a time is infinite, and rounding hides where the
-  /// flow comes to rest.
-  LazyFlow(const Recursion& recursion, const Sample& rows, const std::vector<double>& times);
+  /// The recursion must outlive it. Throws as mode_filters() does, and SolverFailure if a time is infinite
+  /// and rounding hides where the flow comes to rest.
+  LazyFlow(const Recursion& recursion, const Config& config, const Data& data,
+           const std::vector<double>& times, const std::function<void()>& check_for_stop);
+
+  /// The factor on all the weights at each time.
+  const Vector& shrinkage() const { return filters_.shrinkage; }
 
   AtPoints at(const Matrix& points) const;
   MeanLoss training_loss() const;
@@ -38,11 +43,11 @@ class LazyFlow {
     double noise;
   };
 
-  void settle_filters(const Vector& eigenvalues, const std::vector<double>& times);
+  Vector settled(const Vector& eigenvalues, bool comes_to_rest) const;
   Projected project(const Matrix& points) const;
   /// φ(Θ) y, with a row for each output.
-  Matrix coefficients(Index frame) const { return targets_ * filters_.row(frame).asDiagonal(); }
-  /// bᵀ Σ b for b = φ(Θ) Θ(X, x), with a row for each time and a column for each row of `tangent`.
+  Matrix coefficients(Index frame) const { return targets_ * filters_.of_targets.row(frame).asDiagonal(); }
+  /// bᵀ Σ b for b = ψ(Θ) Θ(X, x), with a row for each time and a column for each row of `tangent`.
   Matrix variances_of(const Matrix& tangent) const;
 
   const Recursion& recursion_;
@@ -50,8 +55,8 @@ class LazyFlow {
   Matrix modes_;       ///< The eigenvectors, one a row.
   Matrix targets_;     ///< y in them, with a row for each output.
   Matrix covariance_;  ///< Σ(X, X) in them: the lower triangle with its other entries doubled, then zeros.
-  Matrix filters_, fades_;  ///< φ(λ) and e^(−λt/n), with a row for each time.
-  Vector amplitudes_;       ///< The root mean square of |φ(Θ) (y − f₀)| at each time.
+  ModeFilters filters_;
+  Vector amplitudes_;       ///< The root mean square of |φ(Θ) y − ψ(Θ) f₀| at each time.
   Vector mean_amplitudes_;  ///< The same without the random start, which the mean of f does not depend on.
   double largest_ = 0;      ///< Of the diagonal of Θ.
   double noise_ = 0;        ///< The norm of the error of Θ.

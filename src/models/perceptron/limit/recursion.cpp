@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "activation/gaussian/expectations.hpp"
+#include "models/perceptron/parameterisation.hpp"
 #include "rhoflow/flow.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
@@ -55,10 +56,13 @@ Recursion::Recursion(const Config& config)
     : integrand_(make_flow(config).activation),
       depth_(std::max<Index>(std::ssize(config.network.hidden), 1)),
       weight_variance_(std::pow(config.network.gain.value(), 2)),
-      bias_variance_(std::pow(config.network.bias, 2)),
+      bias_variances_(depth_ + 1),
       inner_pace_(make_flow(config).inner_pace()),
       outer_pace_(make_flow(config).outer_pace()) {
   if (make_flow(config).activation.is_homogeneous()) table_.emplace(integrand_);
+  std::ranges::transform(layer_scales(config.network, std::vector<Index>(depth_ + 2, 1)),
+                         bias_variances_.begin(),
+                         [](const LayerScale& scale) { return scale.bias * scale.bias; });
 }
 
 inline Eigen::Array2d Recursion::means(const Heights& a, Index i, const Heights& b, Index j,
@@ -68,17 +72,18 @@ inline Eigen::Array2d Recursion::means(const Heights& a, Index i, const Heights&
 }
 
 Vector Recursion::first_variances(const Matrix& inputs) const {
-  return weight_variance_ / product(inputs.cols()) * inputs.rowwise().squaredNorm().array() + bias_variance_;
+  return weight_variance_ / product(inputs.cols()) * inputs.rowwise().squaredNorm().array() +
+         bias_variances_[0];
 }
 
-Recursion::Heights Recursion::advance(Vector& variances, Index partners) const {
+Recursion::Heights Recursion::advance(Index layer, Vector& variances, Index partners) const {
   Heights heights{variances.cwiseSqrt(), {}, std::vector<GaussianNeuron>(table_ ? 0 : variances.size())};
   heights.inverses = (variances.array() > 0).select(heights.deviations.cwiseInverse(), 0);
   parallel_for(variances.size(), product(heights.neurons.size(), 1e5), [&](Index i) {
     if (!table_)
       heights.neurons[i] =
           GaussianNeuron(integrand_, 0, heights.deviations[i], longest_series(integrand_, partners));
-    variances[i] = weight_variance_ * means(heights, i, heights, i, 1)[0] + bias_variance_;
+    variances[i] = weight_variance_ * means(heights, i, heights, i, 1)[0] + bias_variances_[layer + 1];
   });
   if (!variances.allFinite()) throw SolverFailure("the variance of a layer overflows");
   return heights;
@@ -86,25 +91,34 @@ Recursion::Heights Recursion::advance(Vector& variances, Index partners) const {
 
 Vector Recursion::variances(const Matrix& inputs) const {
   Vector variances = first_variances(inputs);
-  for (Index layer = 0; layer < depth_; ++layer) advance(variances, 1);
+  for (Index layer = 0; layer < depth_; ++layer) advance(layer, variances, 1);
   return variances;
 }
 
-LazyKernels Recursion::kernels(const Matrix& a, const Matrix& b, bool is_symmetric) const {
+LazyKernels Recursion::kernels(const Matrix& a, const Matrix& b, bool is_symmetric,
+                               LayerKernels* layers) const {
   LazyKernels made{Matrix(a.rows(), b.rows()), Matrix(a.rows(), b.rows())};
   const auto columns = [&](Index row) { return is_symmetric ? row + 1 : b.rows(); };
   for_each_block({a.rows(), 128}, product(made.tangent.size(), a.cols()), [&](Index first, Index count) {
     const Index width = columns(first + count - 1);
     auto panel = made.covariance.block(first, 0, count, width);
     dense::row_products(a.middleRows(first, count), b.topRows(width), panel);
-    panel = weight_variance_ / product(a.cols()) * panel.array() + bias_variance_;
+    panel = weight_variance_ / product(a.cols()) * panel.array() + bias_variances_[0];
     made.tangent.block(first, 0, count, width) = inner_pace_ * panel;
   });
 
+  const auto mirrored = [](Matrix lower) {
+    dense::mirror(lower);
+    return lower;
+  };
+  // E σ(u)σ(v) and g² E σ′(u)σ′(v), if the layers are wanted.
+  Matrix values(layers != nullptr ? a.rows() : 0, b.rows()), slopes(values.rows(), values.cols());
+  if (layers != nullptr) layers->parts = {mirrored(made.tangent)};
+
   Vector a_variances = first_variances(a), b_variances = first_variances(b), gaps = Vector::Ones(a.rows());
   for (Index layer = 0; layer < depth_; ++layer) {
-    const Heights down = advance(a_variances, b.rows()),
-                  other = is_symmetric ? Heights{} : advance(b_variances, a.rows());
+    const Heights down = advance(layer, a_variances, b.rows()),
+                  other = is_symmetric ? Heights{} : advance(layer, b_variances, a.rows());
     const double pace = layer + 1 == depth_ ? outer_pace_ : inner_pace_;
     const Heights& across = is_symmetric ? down : other;
     parallel_for(a.rows(), product(made.tangent.size(), table_ ? 20 : 400), [&](Index i) {
@@ -119,11 +133,19 @@ LazyKernels Recursion::kernels(const Matrix& a, const Matrix& b, bool is_symmetr
           least_gap = std::min(least_gap, gap);
         }
         const Eigen::Array2d both = weight_variance_ * means(down, i, across, j, correlation);
-        covariance[j] = both[0] + bias_variance_;
+        covariance[j] = both[0] + bias_variances_[layer + 1];
         tangent[j] = pace * covariance[j] + both[1] * tangent[j];
+        if (layers == nullptr) continue;
+        values(i, j) = both[0] / weight_variance_;
+        slopes(i, j) = both[1];
       }
       gaps[i] = least_gap;
     });
+    if (layers == nullptr) continue;
+    dense::mirror(slopes);
+    for (Matrix& part : layers->parts) part.array() *= slopes.array();
+    layers->parts.emplace_back(pace * mirrored(made.covariance));
+    layers->of_features.push_back(mirrored(values));
   }
   if (is_symmetric)
     parallel_for(2, product(made.tangent.size(), 10),

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "activation/gaussian/neuron.hpp"
+#include "models/deep/kernel_records.hpp"
 #include "rhoflow/config.hpp"
 
 namespace rhoflow::deep {
@@ -35,6 +36,10 @@ class Recursion {
 
   LazyKernels between(const Matrix& a, const Matrix& b) const { return kernels(a, b, false); }
   LazyKernels among(const Matrix& a) const { return kernels(a, a, true); }
+  /// Each layer's part of Θ, and each hidden layer's E σ(u)σ(v). Returns the rounding of an entry.
+  double by_layer(const Matrix& a, LayerKernels& layers) const {
+    return kernels(a, a, true, &layers).rounding;
+  }
   /// Σ(x, x) for each row.
   Vector variances(const Matrix& inputs) const;
 
@@ -45,16 +50,19 @@ class Recursion {
     std::vector<GaussianNeuron> neurons;  ///< None for a homogeneous σ, since the table serves every size.
   };
 
-  LazyKernels kernels(const Matrix& a, const Matrix& b, bool is_symmetric) const;
+  LazyKernels kernels(const Matrix& a, const Matrix& b, bool is_symmetric,
+                      LayerKernels* layers = nullptr) const;
   Vector first_variances(const Matrix& inputs) const;
-  /// Takes `variances` on to the next layer. Each neuron will meet up to `partners` others.
-  Heights advance(Vector& variances, Index partners) const;
+  /// Takes `variances` on from this hidden layer to the next layer. Each neuron will meet up to `partners`
+  /// others.
+  Heights advance(Index layer, Vector& variances, Index partners) const;
   Eigen::Array2d means(const Heights& a, Index i, const Heights& b, Index j, double correlation) const;
 
   Integrand integrand_;
   std::optional<CorrelationTable> table_;
   Index depth_;
-  double weight_variance_, bias_variance_;
+  double weight_variance_;
+  Vector bias_variances_;           ///< β² of each layer.
   double inner_pace_, outer_pace_;  ///< They multiply the Σ that each layer adds to Θ.
 };
 

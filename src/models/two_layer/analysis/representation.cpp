@@ -2,6 +2,7 @@
 
 #include "data/encoding.hpp"
 #include "data/teacher.hpp"
+#include "model/alignment.hpp"
 #include "models/two_layer/measure/per_particle.hpp"
 #include "models/two_layer/measure/size.hpp"
 #include "support/dense.hpp"
@@ -28,14 +29,8 @@ Vector teacher_values(const Problem& problem, const Matrix& inputs) {
 
 std::optional<Vector> targets_at_points(const Problem& problem) {
   if (!problem.train) return teacher_values(problem, problem.points);
-  // A subset of the rows keeps their order.
-  Vector targets(problem.points.rows());
-  Index point = 0;
-  for (Index i = 0; i < problem.train->size() && point < targets.size(); ++i) {
-    if (problem.train->inputs.row(i) == problem.points.row(point))
-      targets[point++] = problem.train->targets[i];
-  }
-  return point == targets.size() ? std::optional(targets) : std::nullopt;
+  const std::optional<Matrix> targets = targets_of_rows_at_points(problem);
+  return targets ? std::optional<Vector>(targets->col(0)) : std::nullopt;
 }
 
 Matrix teacher_inner(const Problem& problem) {

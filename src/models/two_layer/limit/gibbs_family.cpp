@@ -93,7 +93,7 @@ class GibbsFamily : public ParticleFamily {
 
   // What is measured against the start has no meaning here.
   bool has_limit(const std::string& dataset) const override {
-    return !dataset.starts_with("/representation/") || dataset == "/representation/alignment";
+    return !dataset.starts_with("/representation/") || dataset.starts_with("/representation/alignment");
   }
 
   std::vector<std::string> remarks(const Model* /*pool*/,

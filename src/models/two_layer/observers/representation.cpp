@@ -1,12 +1,12 @@
 // /representation
 #include "models/two_layer/analysis/representation.hpp"
 
+#include "model/alignment.hpp"
 #include "models/two_layer/analysis/directions.hpp"
 #include "models/two_layer/analysis/peak.hpp"
 #include "models/two_layer/field/flow.hpp"
 #include "models/two_layer/measure/shard.hpp"
 #include "models/two_layer/observers/observer.hpp"
-#include "support/dense.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
@@ -15,9 +15,8 @@ namespace {
 class RepresentationObserver : public Observer {
  public:
   explicit RepresentationObserver(const Problem& problem)
-      : budget_(cost_of_kernels(problem) / 4),
-        targets_(targets_at_points(problem)),
-        teacher_(teacher_directions(problem)) {
+      : budget_(cost_of_kernels(problem) / 4), teacher_(teacher_directions(problem)) {
+    if (const std::optional<Vector> targets = targets_at_points(problem)) targets_.emplace(*targets);
     if (product(problem.start.total(), teacher_.size()) > budget_) teacher_.resize(0, 0);
   }
 
@@ -34,6 +33,10 @@ class RepresentationObserver : public Observer {
     series("alignment",
            "The kernel-target alignment y·K y / (|K| |y|²) at /kernels/points, not centred; NaN if they have "
            "no targets");
+    for (const std::string kernel : {"H", "K_inner", "K_outer"}) {
+      layout.reserve("/representation/alignment_" + kernel, {"time"},
+                     "The alignment of " + kernel + " with the targets, as in /representation/alignment");
+    }
     series("teacher_overlap",
            "The mean cosine between a particle and its nearest teacher neuron, weighted by μ |θ| |Θ|. A "
            "Hermite direction counts with either sign. NaN without a teacher, or where it would cost more "
@@ -62,16 +65,15 @@ class RepresentationObserver : public Observer {
     const Matrix& kernel = snapshot.kernels().tangent;
     const Matrix& first = first_kernel(snapshot);
     put("kernel_drift", frobenius(kernel - first) / frobenius(first));
-    put("alignment", targets_ ? alignment(kernel, targets_->normalized()) : std::nan(""));
+    put("alignment", alignment(kernel, targets_));
+    put("alignment_H", alignment(snapshot.kernels().rkhs, targets_));
+    put("alignment_K_inner", alignment(snapshot.kernels().inner, targets_));
+    put("alignment_K_outer", alignment(snapshot.kernels().outer, targets_));
   }
 
  private:
   static double frobenius(const Matrix& matrix) {
     return VectorView(matrix.data(), matrix.size()).stableNorm();
-  }
-
-  static double alignment(const Matrix& kernel, const Vector& unit) {
-    return unit.dot(dense::times(kernel, unit)) / frobenius(kernel);
   }
 
   // A resumed run never sees its first frame.
@@ -84,7 +86,7 @@ class RepresentationObserver : public Observer {
   }
 
   double budget_;
-  std::optional<Vector> targets_;
+  std::optional<Matrix> targets_;
   Matrix teacher_;
   std::optional<Matrix> first_kernel_;
 };
