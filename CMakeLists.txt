@@ -38,6 +38,8 @@ target_compile_features(rhoflow PUBLIC cxx_std_20)
 target_include_directories(rhoflow PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(rhoflow PUBLIC Eigen3::Eigen PRIVATE $<BUILD_INTERFACE:rhoflow_internals>)
 target_precompile_headers(rhoflow PRIVATE ${rhoflow_common_headers})
+# Nothing calls src/models/models.cpp, which registers the models, so a static link must ask for it.
+target_link_options(rhoflow INTERFACE LINKER:-u,$<$<PLATFORM_ID:Darwin>:_>rhoflow_has_models)
 
 # Highway must see the standard headers first, and its kernels need none of ours.
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/*_kernels.cpp solvers/*_kernels.cpp)

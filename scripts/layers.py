@@ -3,14 +3,17 @@
     scripts/layers.py [BUILD]
 
 No file may include a header from a later folder, and a public header counts as part of the folder that lists
-it. With a build folder, no object there may use a symbol that a later folder defines, but for the calls that
-the page lists as going upwards.
+it. With a build folder, no object there may use a symbol that a later folder defines. The modules of the
+Python package may form no circle either, even by an import inside a function or for types alone.
 """
 
+import ast
 import re
 import subprocess
 import sys
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+from importlib.util import resolve_name
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -22,7 +25,6 @@ PUBLIC = {
     for place, (_, names) in enumerate(ROWS)
     for name in re.findall(r"`(\w+)`", names)
 }
-UPWARDS = set(re.findall(r"`(\w+)\(\)`", PAGE.partition("### Calls that go upwards")[2].partition("\n#")[0]))
 
 
 def layer(path: str) -> int:
@@ -57,13 +59,37 @@ def linked_from_above(build: Path) -> Iterator[str]:
     owners = {symbol: objects[Path(path)] for path, kind, symbol in entries if kind != "U"}
     for path, kind, symbol in entries:
         name, owner = objects[Path(path)], owners.get(symbol)
-        called = re.split(r"[(\[]", symbol)[0].rpartition("::")[2]
-        if kind == "U" and owner and layer(owner) > layer(name) and called not in UPWARDS:
-            yield f"{name}: it uses {called} from {owner}, which is above it"
+        if kind == "U" and owner and layer(owner) > layer(name):
+            yield f"{name}: it uses {symbol} from {owner}, which is above it"
+
+
+def imports_of(path: Path, package: str, modules: set[str]) -> Iterator[str]:
+    """`from a import b` needs the module a.b if there is one, and otherwise a."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (name if (name := f"{base}.{alias.name}") in modules else base for alias in node.names)
+
+
+def circle_of_imports(top: Path) -> Iterator[str]:
+    paths = [path for path in top.glob("rhoflow/**/*") if path.suffix in (".py", ".pyi")]
+    names = {path: ".".join(path.relative_to(top).with_suffix("").parts) for path in paths}
+    modules = {name.removesuffix(".__init__") for name in names.values()}
+    graph = {
+        name.removesuffix(".__init__"): modules & set(imports_of(path, name.rpartition(".")[0], modules))
+        for path, name in names.items()
+    }
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        yield "a circle of imports: " + " → ".join(reversed(error.args[1]))
 
 
 def main() -> int:
-    faults = [*included_from_above(), *(linked_from_above(Path(sys.argv[1])) if sys.argv[1:] else [])]
+    faults = [*included_from_above(), *circle_of_imports(ROOT / "python")]
+    faults += linked_from_above(Path(sys.argv[1])) if sys.argv[1:] else []
     print(*dict.fromkeys(faults), sep="\n", end="\n" if faults else "")
     return 1 if faults else 0
 

@@ -30,7 +30,7 @@ auto stoppable(Result (Instant::*method)(Arguments...)) {
   };
 }
 
-// What `make` makes of the model and its weights at that time, and any doubt of them.
+// Returns `make(model, weights)` at that time, and a warning if the run is not reliable there.
 template <class Make>
 auto at_time(Control& control, const Where& where, double time, const Make& make) {
   return on_run(control, where, [&](const RunFile& file) {

@@ -13,7 +13,8 @@ namespace {
 
 using Result = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
 
-// Python gets copies, since a traceback or JAX may keep an array. JAX copies again unless it is aligned so.
+// Python gets copies, since a traceback or JAX may keep an array. They are aligned to 64 bytes, or JAX would
+// copy them again.
 template <class View>
 nb::object copy_of(const View& view) {
   constexpr std::align_val_t alignment{64};
@@ -44,7 +45,8 @@ class Code {
           delete held;
         }) {}
 
-  /// Gives `work` the object, under the GIL. Python's exception stays with the object, and its words go on.
+  /// Calls `work` on the object, under the GIL. A Python exception is kept in the object, and its message is
+  /// thrown.
   template <class Work>
   auto use(const Work& work) const {
     const nb::gil_scoped_acquire gil;

@@ -7,6 +7,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from . import _pictures
 from ._bounds import Bounds, Complexity, PriorEstimate
 from ._config import example, examples
 from ._core import InputError, StorageError
@@ -23,14 +24,21 @@ from ._simulate import limit, open, resume, run, sweep
 from ._sweep import Sweep
 from ._trajectory import Trajectory
 
+
+def _load_plot() -> _pictures.Pictures:
+    """`plot` is imported at its first use, since Matplotlib is slow to load."""
+    return importlib.import_module(".plot", __name__)
+
+
+_pictures.load = _load_plot
+
 if TYPE_CHECKING:
     from . import plot as plot
 else:
 
     def __getattr__(name: str) -> object:
-        """`plot` is imported at its first use, since Matplotlib is slow to load."""
         if name == "plot":
-            return importlib.import_module(".plot", __name__)
+            return _load_plot()
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

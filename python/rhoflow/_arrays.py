@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import starmap
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
@@ -156,16 +155,7 @@ def particle_table(name: str, parts: Any, keys: Mapping[str, Any]) -> GivenArray
     return GivenArray(np.column_stack(arrays), columns, keys)
 
 
-def given_array(name: str, value: Any) -> tuple[str, GivenArray]:
-    """Also the name that it goes by, which for a module need not be the argument's."""
-    if name in ("particles", "teacher", "network") and hasattr(value, "state_dict"):
-        from ._torch_start import module_array
-
-        return module_array(name, value)
-    return name, _plain_array(name, value)
-
-
-def _plain_array(name: str, value: Any) -> GivenArray:
+def plain_array(name: str, value: Any) -> GivenArray:
     if name == "network" and isinstance(value, Mapping):
         raise InputError("network is a module of PyTorch, or the one column of weights that export writes")
     if name in ("targets", "test_targets") and (labelled := indicators(value)):
@@ -174,16 +164,3 @@ def _plain_array(name: str, value: Any) -> GivenArray:
         return particle_table(name, value, {})
     columns = named_columns(value)
     return GivenArray(real_array(name, value)) if columns is None else _named_table(name, columns)
-
-
-def array_keys(arrays: Mapping[str, Any]) -> dict[str, GivenArray]:
-    """The keys that a call's arrays stand for."""
-    for unknown in arrays.keys() - KEY_OF.keys():
-        raise TypeError(f"unexpected keyword argument {unknown!r}; a run file's keys go in config or keys")
-    given = {name: value for name, value in arrays.items() if value is not None}
-    for inputs, targets in [("inputs", "targets"), ("test_inputs", "test_targets")]:
-        if (inputs in given) != (targets in given):
-            raise InputError(f"{inputs} and {targets} go together; give both")
-    if {"particles", "network"} <= given.keys():
-        raise InputError("particles and network are both a start; give one")
-    return {KEY_OF[name]: array for name, array in starmap(given_array, given.items())}

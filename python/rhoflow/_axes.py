@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from . import _core
-from ._arrays import KEY_OF, given_array
-from ._config import flattened, spelt
+from ._arrays import KEY_OF
+from ._config import flattened, given_array, spelt
 
 Over = Mapping[Any, Any]
 # The key, its values, whether it is tied to the axis before it, and any arrays.

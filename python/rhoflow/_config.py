@@ -7,6 +7,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from . import _core
 from ._activation import function_name
-from ._arrays import KEY_OF, GivenArray
+from ._arrays import KEY_OF, GivenArray, plain_array
 from ._job import Job
 from ._records import PathLike
 
@@ -55,6 +56,28 @@ def spelt(key: str, value: object) -> str:
 
 def settings(keys: Keys) -> list[str]:
     return [f"{key}={spelt(key, value)}" for key, value in keys.items()]
+
+
+def given_array(name: str, value: Any) -> tuple[str, GivenArray]:
+    """Also the name that it goes by, which for a module need not be the argument's."""
+    if name in ("particles", "teacher", "network") and hasattr(value, "state_dict"):
+        from ._torch_start import module_array
+
+        return module_array(name, value)
+    return name, plain_array(name, value)
+
+
+def array_keys(arrays: Mapping[str, Any]) -> dict[str, GivenArray]:
+    """The keys that a call's arrays stand for."""
+    for unknown in arrays.keys() - KEY_OF.keys():
+        raise TypeError(f"unexpected keyword argument {unknown!r}; a run file's keys go in config or keys")
+    given = {name: value for name, value in arrays.items() if value is not None}
+    for inputs, targets in [("inputs", "targets"), ("test_inputs", "test_targets")]:
+        if (inputs in given) != (targets in given):
+            raise _core.InputError(f"{inputs} and {targets} go together; give both")
+    if {"particles", "network"} <= given.keys():
+        raise _core.InputError("particles and network are both a start; give one")
+    return {KEY_OF[name]: array for name, array in starmap(given_array, given.items())}
 
 
 def make_config(config: ConfigLike, overrides: Keys, own: _core.Own) -> _core.Config:

@@ -10,9 +10,9 @@ from typing import Any, Literal, TypeVar, Unpack, cast
 import numpy as np
 
 from . import _core
-from ._arrays import Arrays, array_keys
+from ._arrays import Arrays
 from ._axes import Over, require_steady_units, sweep_axes
-from ._config import ConfigLike, Keys, flattened, make_config
+from ._config import ConfigLike, Keys, array_keys, flattened, make_config
 from ._job import Job, StoppedShort, hdf5_lock, warn
 from ._limit import Limit
 from ._own import Code, Model, Observables, StartingLaw
@@ -37,7 +37,11 @@ def open(path: PathLike, *, model: Model | None = None) -> Any:
     """
     code = Code(model)
     if Path(path).is_dir() or Path(path).suffix == ".csv":
-        return Sweep(path)._with_code(code)
+        members = Sweep(path)._with_code(code)
+        written = [members.path / name for name in members.table["file"] if (members.path / name).is_file()]
+        if model is not None and written:
+            open(written[0], model=model)
+        return members
     with hdf5_lock:
         output = (Limit(path) if _core.holds_limit(Path(path)) else Run(path))._with_code(code)
         if model is not None:

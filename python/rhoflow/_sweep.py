@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _notebook
+from . import _notebook, _pictures
 from ._core import InMemory, InputError, StorageError
 from ._limit import Limit
 from ._own import Code
@@ -138,6 +138,4 @@ class Sweep:
             ax: The axes on which to draw that panel; by default a new figure.
             linear_time: Make the axis of time linear.
         """
-        from .plot import draw
-
-        return draw(self, panel, ax=ax, linear_time=linear_time)
+        return _pictures.load().draw(self, panel, ax=ax, linear_time=linear_time)

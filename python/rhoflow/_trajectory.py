@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core
+from . import _core, _pictures
 from ._field import Field
 from ._job import Job, Note, hdf5_lock, warn
 from ._output import Output
@@ -127,6 +127,7 @@ class Trajectory(Output):
             raise _core.InputError(f'spectra are stored for H and K, not for "{name}"')
         if name == "H":
             self._require_two_layers("H")
+        self._check_kernel(name)
         return self._recorded(f"kernels/{name}_eigenvalues")
 
     def verify(self, *require: str, threads: int | None = None) -> Verification:
@@ -168,9 +169,7 @@ class Trajectory(Output):
             ax: The axes on which to draw that panel; by default a new figure.
             linear_time: Make every axis of time linear.
         """
-        from .plot import draw
-
-        return draw(self, panel, ax=ax, time=time, linear_time=linear_time)
+        return _pictures.load().draw(self, panel, ax=ax, time=time, linear_time=linear_time)
 
     def animate(self, output: PathLike, *, fps: int = 10) -> None:
         """Writes an animation of the particles' motion, with a picture for each frame.
@@ -179,9 +178,7 @@ class Trajectory(Output):
             output: A .gif or .html file, or with FFmpeg an .mp4 file.
             fps: The pictures per second.
         """
-        from .plot import animate
-
-        animate(self, output, fps=fps)
+        _pictures.load().animate(self, output, fps=fps)
 
     def _recorded(self, dataset: str) -> Array:
         """By its path in a run."""

@@ -4,6 +4,7 @@
 
 #include "config/method.hpp"
 #include "cuda/scope.hpp"
+#include "data/footprint.hpp"
 #include "models/two_layer/field/device/device_field.hpp"
 #include "models/two_layer/field/device/series.hpp"
 #include "models/two_layer/measure/size.hpp"
@@ -86,12 +87,13 @@ void compare_sweeps(const Problem& few) {
 }  // namespace
 
 double device_bytes(const Problem& problem, Index particles, bool has_companion) {
-  // Dormand and Prince's pair holds the most states. Each solver, and the measurements, have their own rows.
-  constexpr double states_of_solver = 18, states_of_measurements = 6, panels = 3;
+  // Each solver, and the measurements, have their own rows.
+  constexpr double states_of_measurements = 6, panels = 3;
   const double solvers = has_companion ? 2 : 1;
   const Index rows = problem.train ? problem.train->size() : particles;
-  const double series =
-      problem.train ? 0 : product(2, particles, cuda::SeriesTable::most_terms, cuda::SeriesTable::orders + 1);
+  const double series = problem.is_population() ? product(2, particles, cuda::SeriesTable::most_terms,
+                                                          cuda::SeriesTable::orders + 1)
+                                                : 0;
   const double panel = std::min(product(particles, std::max(rows, problem.points.rows())),
                                 product(std::max(cuda::most_in_panel, particles)));
   return sizeof(double) *

@@ -65,7 +65,7 @@ class Exponential : public ExplicitStepper<Vector> {
         root_mass_(particles.mass().cwiseSqrt()),
         rate_(problem.flow.outer_rate),
         decay_(problem.flow.weight_decay),
-        modes_((problem.train ? modes_of_sample : modes_of_population)(problem, particles)),
+        modes_((problem.is_population() ? modes_of_population : modes_of_sample)(problem, particles)),
         origin_(particles.outer()),
         origin_time_(from.time) {
     const double fastest = rate_ * (decay_ + (modes_.rates.size() > 0 ? modes_.rates[0] : 0));
@@ -128,7 +128,8 @@ std::unique_ptr<Solver> make_exponential(const Problem& problem, const SolverSet
   const std::string what = fmt::format("solver.method = \"exponential\" on a {} × {} matrix",
                                        particles.count(), other_side(problem));
   constexpr std::string_view remedy = "use \"auto\"";
-  const auto require_fits = problem.train ? dense::require_singular_fits : dense::require_spectrum_fits;
+  const auto require_fits =
+      problem.is_population() ? dense::require_spectrum_fits : dense::require_singular_fits;
   require_fits(std::min(particles.count(), other_side(problem)), what, remedy);
   require_memory(product(particles.count(), other_side(problem), matrices_held, sizeof(double)), what,
                  remedy);

@@ -43,7 +43,7 @@ Forecast forecast_of(const Problem& problem) {
                                        !flow.spherical && !loss_function(flow.loss).has_kink,
                     .kinks_move = flow.trains_inner,
                     .has_closed_form = exponential_is_cheap(problem)};
-  if (!problem.train) return forecast;
+  if (problem.is_population()) return forecast;
   const Scales scales = problem.scales();
   const double square = second_moment(problem.start);
   forecast.has_single_precision = fits_single_precision({scales.input, scales.target, std::sqrt(square)});

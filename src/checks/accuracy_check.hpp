@@ -5,8 +5,8 @@
 
 namespace rhoflow {
 
-/// The error that the run measured in itself, against what its tolerance allows. It never holds for a run
-/// that ended as inexact.
+/// Compares the error that the run measured with the bound for its tolerance. It fails for a run that ended
+/// as inexact.
 Finding check_accuracy(const RunFile& file);
 
 /// Why the laws of the exact flow need not hold in a run; or "".

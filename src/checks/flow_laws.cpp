@@ -10,9 +10,9 @@
 namespace rhoflow {
 namespace {
 
-// A solver aims at its tolerance with an estimate of its error, in a mean over the weights.
+// The slack for a solver, which controls only an estimate of its error, averaged over the weights.
 constexpr double error_margin = 10;
-// Rounding, and being put exactly on a kink, move the weights by this share of their length in no time.
+// Rounding, or placing a particle exactly on a kink, can move the weights by this share of their length.
 constexpr double instant_move = 1e-11;
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace rhoflow {
 /// Squares of anything smaller have lost digits to underflow.
 inline constexpr double least_square = 1e-280;
 
-/// The relative departure from a balance law that no number of steps excuses.
+/// The largest relative departure from a balance law that is allowed, however many steps were taken.
 double gross_imbalance(double tolerance);
 
 /// The departure that is allowed after this many steps, each of which may add its tolerance.

@@ -38,7 +38,7 @@ struct Difference {
   double share() const { return size / allowed; }
 };
 
-// By a few hundred units in the last place, which leaves a particle on the planes that it lies on.
+// Moves the weights by a few hundred ulps, too little to take a particle off the planes that it lies on.
 Vector nudged(Vector weights, Index trial) {
   Random random(trial, Purpose::particles);
   for (double& weight : weights) weight *= 1 + 1e-13 * (random.uniform() - 0.5);
@@ -55,7 +55,7 @@ StoredCheck::StoredCheck(const RunFile& file, std::unique_ptr<Observation> obser
     if (dataset.values.empty() || !file.has(dataset.path)) continue;
     const VectorView fresh(dataset.values.data(), std::ssize(dataset.values));
     Difference difference = Difference::between(file.values(dataset.path), fresh);
-    // Like Φ, it can be all rounding.
+    // This record, like Φ, may consist only of rounding error.
     if (dataset.path == "/field/V") difference.allowed += relative_rounding * scales.target * scales.input;
     finding_.offer(difference.share(), 1, "the difference in " + dataset.path);
     compared_.insert(dataset.path);

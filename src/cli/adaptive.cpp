@@ -43,7 +43,7 @@ void remark_unless_stationary(const RunFile& file) {
 std::vector<double> default_decays(const Config& config) {
   if (config.flow.weight_decay == 0) throw InputError("give --decays, or a flow.weight_decay to start from");
   std::vector<double> decays;
-  // Through decimal digits, so that the files have short names.
+  // Rounded through decimal digits, so that the files have short names.
   for (const double divisor : {1e0, 1e1, 1e2, 1e3, 1e4}) {
     decays.push_back(std::strtod(cell(config.flow.weight_decay / divisor, 15).c_str(), nullptr));
   }

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Not its name, since each machine may have a copy of its own.
+// The contents count and not the name, since each machine may have its own copy.
 std::string contents(const fs::path& file) {
   std::error_code unreadable;
   if (file.empty()) return "not set";

@@ -5,7 +5,7 @@
 
 namespace rhoflow::cli {
 
-/// `verify` reports it too, without the way down.
+/// `verify` reports it too, without the direction of descent.
 Json to_json(const Curvature& curvature);
 
 }  // namespace rhoflow::cli

@@ -44,7 +44,7 @@ bool is_shared_among_ranks(std::span<char*> words) {
 }
 
 int dispatch(int count, char** words) {
-  // Until the ranks are connected, each is its own lead. They end together, after the lead has spoken.
+  // Until MPI has started, each process acts as the lead rank. All exit together, after the lead has printed.
   const auto complain = [](std::string_view message, ExitStatus status) {
     if (ranks().is_lead()) fmt::print(stderr, "rhoflow: {}\n", message);
     return status;
@@ -94,7 +94,8 @@ int main(int count, char** words) {
   std::signal(SIGXFSZ, SIG_IGN);
   const int status = rhoflow::cli::dispatch(count, words);
   if (rhoflow::cli::caught_signal() == 0) return status;
-  // Every file is closed, and a normal exit would wait for a factorisation that the signal left behind.
+  // Every file is closed. A normal exit would wait for any LAPACK call that is still running on another
+  // thread.
   std::fflush(nullptr);
   std::_Exit(status);
 }

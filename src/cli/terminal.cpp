@@ -47,7 +47,7 @@ void write_out(const std::string& text) {
 const std::atomic<bool>* catch_stop_signals() {
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
-  // Schedulers warn with these. One that is ignored, as SIGHUP is under nohup, stays so.
+  // Job schedulers send these before they kill. A signal that is ignored, as SIGHUP is under nohup, stays so.
   for (const int number : {SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU}) {
     if (std::signal(number, on_signal) == SIG_IGN) std::signal(number, SIG_IGN);
   }

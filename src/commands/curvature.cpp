@@ -12,7 +12,7 @@ namespace rhoflow {
 namespace {
 
 constexpr Index most_eigenvalues = 1000;
-// The verdict measures what the motion that is left can do to it, so it needs less than a run's own test.
+// The verdict allows for the remaining motion, so this test of rest is looser than a run's.
 constexpr double nearly_at_rest = 1e-5;
 
 std::vector<Curvature::Part> in_parts(const RunFile& file, const StateLayout& layout, const Vector& weights) {

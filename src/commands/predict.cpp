@@ -53,7 +53,7 @@ Prediction predict(const RunFile& file, const Matrix& inputs, const PredictOptio
   prediction.outputs = encoding.outputs();
   if (const auto doubt = read_accuracy(file).doubt_at(time)) prediction.notes.push_back(*doubt);
   prediction.values = encoding.decode_targets(prediction.values);
-  // They keep their places, so that the predictions still line up with the rows.
+  // Rows with missing values keep their places, so that the predictions still line up with the rows.
   for (const Index row : incomplete)
     prediction.values.segment(row * prediction.outputs, prediction.outputs).setConstant(std::nan(""));
   if (!incomplete.empty()) {

@@ -17,7 +17,7 @@ SummaryGroup last_values(const RunFile& file, SummaryGroup group, std::string_vi
   const std::string path = "/" + group.name;
   if (!file.has(path)) return group;
   for (const std::string& name : file.members(path)) {
-    // The axes of an observed array lie beside it.
+    // Names with a dot are the axes of observed arrays.
     if (!name.starts_with(prefix) || name.find('.') != std::string::npos) continue;
     const Vector last = file.slab(fmt::format("{}/{}", path, name), file.frames() - 1);
     if (last.size() == 1) group.values.emplace_back(name, last[0]);
@@ -25,7 +25,7 @@ SummaryGroup last_values(const RunFile& file, SummaryGroup group, std::string_vi
   return group;
 }
 
-// Only the losses have an error of their own. The rest get the digits of f.
+// Only the losses have their own error bars. Other values are printed to the digits that f's error leaves.
 std::string lines_of(const SummaryGroup& group, const RunFile& file, double error) {
   const int digits = error > 0 ? static_cast<int>(std::clamp(-std::log10(error), 1.0, 9.0)) : 9;
   std::string text = group.values.empty() ? "" : fmt::format("\n{}\n", group.title);

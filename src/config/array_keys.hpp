@@ -21,7 +21,7 @@ struct ArrayKey {
   }
   bool is_used_in(const Config& config) const {
     return config.data.arrays.contains(name) && find_option(key).applies(config) &&
-           path_in(const_cast<Config&>(config)) == name;  // Only read through.
+           path_in(const_cast<Config&>(config)) == name;  // The caller only reads through the result.
   }
 };
 

@@ -81,7 +81,7 @@ void check_needs(const Config& config) {
   refuse(config, key, fmt::format("{} needs solver.step", key));
 }
 
-// On up to a thousand of the steps. The solver looks at each as it comes to it.
+// Checks up to a thousand of the steps. The solver checks each step again when it takes it.
 void check_schedule(const Config& config, std::string_view key, const std::string& text) {
   if (text.empty() || !config.has_fixed_step()) return;
   const double step = config.solver.step.value();

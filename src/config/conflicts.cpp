@@ -1,4 +1,4 @@
-// What does not go with what. Every row is a gap, and the aim is few.
+// The combinations of keys that are refused. docs/reference/conflicts.md is printed from these tables.
 #include "config/conflicts.hpp"
 
 #include <fmt/format.h>
@@ -28,7 +28,7 @@ struct Run {
   bool has_teacher() const { return find_option("teacher.activation").applies(keys); }
   const Capabilities& model() const { return kind_of(keys).has; }
   const LossFunction& loss() const { return loss_function(flow.loss); }
-  /// Those of σ.
+  /// Whether σ has kinks that the rows of a finite sample cross.
   bool has_kinks() const { return model().layers && has_kinks_on_rows(flow) && !keys.is_population(); }
 };
 
@@ -36,7 +36,7 @@ bool is_parameterised(const Config& config, std::string_view name) {
   return config.network.parameterisation == name && find_option("network.parameterisation").applies(config);
 }
 
-// Something that a run may have. A message shows the setting of its key, and the manual its words.
+// A property of a run. Messages show the setting of `key`, and the manual shows `words`.
 struct Feature {
   std::string_view key;
   std::string_view words;
@@ -68,8 +68,6 @@ FEATURE(hermite, "teacher.hermite", "a Hermite teacher",
         run.has_teacher() && !run.keys.teacher.hermite.empty());
 FEATURE(other_teacher, "teacher.activation", "a teacher that is not ReLU",
         !teacher_activation(run.keys).is_relu());
-FEATURE(unlike_teacher, "teacher.activation", "a teacher with another activation",
-        teacher_activation(run.keys) != run.flow.activation);
 FEATURE(radial_teacher, "teacher.kind", "a radial teacher",
         find_option("teacher.kind").applies(run.keys) && run.keys.teacher.kind == "radial");
 FEATURE(random_on_cube, "teacher.kind", "a random teacher on Boolean inputs",
@@ -92,8 +90,6 @@ FEATURE(not_relu, "flow.activation", "an activation that is not ReLU", !run.flow
 FEATURE(inhomogeneous, "flow.activation", "an activation that is not homogeneous",
         !run.flow.activation.is_homogeneous());
 FEATURE(blob, "flow.activation", "`blob`", function_of(run.flow.activation).has_width);
-FEATURE(formula_kinks, "flow.activation", "the kinks of a formula, on a finite sample",
-        run.has_kinks() && inhomogeneous.holds(run));
 FEATURE(kinks, "flow.activation", "kinks on a finite sample", run.has_kinks());
 FEATURE(not_quadratic, "flow.loss", "a loss that is not the square", !run.loss().is_quadratic);
 FEATURE(no_minimum, "flow.loss", "the logistic loss, or one that falls like it, without weight decay",
@@ -104,13 +100,10 @@ FEATURE(frozen_outer, "flow.train", "a frozen outer layer", !run.flow.trains_out
 FEATURE(frozen_layer, "flow.train", "a frozen layer", !run.flow.trains_both());
 FEATURE(inner_rate, "flow.inner_rate", "an inner rate", run.flow.inner_rate != 1);
 FEATURE(outer_rate, "flow.outer_rate", "an outer rate", run.flow.outer_rate != 1);
+FEATURE(unequal_rates, "flow.inner_rate", "unequal layer rates", run.flow.inner_rate != run.flow.outer_rate);
 FEATURE(unequal_decay, "flow.weight_decay", "weight decay with unequal rates or spheres",
         !run.flow.common_decay());
-FEATURE(unequal_decay_on_kinks, "flow.weight_decay", "weight decay with unequal rates, on kinks",
-        unequal_decay.holds(run) && run.has_kinks());
 FEATURE(spherical, "flow.spherical", "`flow.spherical`", run.flow.spherical);
-FEATURE(spherical_on_kinks, "flow.spherical", "`flow.spherical`, on kinks",
-        run.flow.spherical&& run.has_kinks());
 FEATURE(temperature, "flow.temperature", "a temperature", run.flow.temperature > 0);
 FEATURE(annealing, "flow.temperature", "a temperature that depends on t",
         !run.keys.flow.temperature_schedule.empty());
@@ -193,19 +186,18 @@ const std::vector<Need>& needs() {
       {&Capabilities::gpu, {&gpu}},
       {&Capabilities::population, {&population}},
       {&Capabilities::particle_starts, {&particle_file, &drawn_start, &conventional, &paired, &output_scale}},
-      {&Capabilities::particle_flows, {&blob, &spherical, &path_penalty, &linearised}},
+      {&Capabilities::particle_flows, {&blob, &spherical, &path_penalty}},
       {&Capabilities::own_solvers, {&particle_method, &optimum, &gibbs}},
   };
   return table;
 }
 
-// Where a method does not apply. None of these denies a problem, which "auto" can always solve.
+// Where a method does not apply. "auto" solves each of these problems.
 const std::vector<Conflict>& bounds_of_methods() {
   static const std::vector<Conflict> table{
-      {gpu, {&smooth_only, &closed_form, &density}, "it runs only on the CPU; use \"auto\""},
       {density_limit,
-       {&not_relu, &other_teacher, &unbalanced, &drawn_start, &frozen_layer, &inner_rate, &outer_rate, &bias,
-        &spherical, &rest, &observables},
+       {&not_relu, &unbalanced, &drawn_start, &frozen_layer, &unequal_rates, &bias, &spherical, &rest,
+        &observables},
        "it solves only the plain flow of balanced particles, to a set time; use \"auto\""},
       {density, {&sample}, "it needs the smooth field of data.samples = inf; use \"auto\""},
       {adaptive, {&temperature}, "noise needs the fixed steps of euler or sgd"},
@@ -231,6 +223,8 @@ const std::vector<Conflict>& bounds_of_methods() {
   return table;
 }
 
+constexpr std::string_view no_landing = "no solver lands on these kinks; give it a time";
+
 const std::vector<Conflict>& conflicts() {
   static const std::vector<Conflict> table{
       {gpu, {&lazy_limit}, "its closed form is computed only on the CPU"},
@@ -249,13 +243,11 @@ const std::vector<Conflict>& conflicts() {
        {&unsolved_inputs, &variances, &standardized, &input_scale, &random_labels},
        "the population is N(0, I), or the Boolean cube at data.dim = inf, with a teacher or a formula; give "
        "data.samples a number, and for online training set solver.sampling = \"fresh\""},
-      {formula_population, {&gpu, &density, &linearised}, "that needs a teacher's closed forms"},
+      {formula_population, {&linearised}, "that needs a teacher's closed forms"},
       {population, {&not_quadratic}, "its closed forms need flow.loss = \"squared\""},
       {population, {&blob}, "blob depends on the length of x, and not on x·Θ alone"},
       {hermite, {&other_teacher}, "each of them sets the teacher's σ"},
       {hermite, {&teacher_bias}, "a Hermite ridge has no bias"},
-      {drawn_start, {&conventional, &unbalanced, &paired}, "the teacher sets the weights"},
-      {drawn_start, {&unlike_teacher, &hermite}, "the draw needs the same activation on both sides"},
       {drawn_start, {&standardized}, "the teacher's neurons cannot shift its target"},
       {limit,
        {&particle_file},
@@ -286,9 +278,7 @@ const std::vector<Conflict>& conflicts() {
       {rest,
        {&no_minimum},
        "on separable rows the weights grow for ever; give it a time, or add flow.weight_decay"},
-      {rest,
-       {&spherical_on_kinks, &unequal_decay_on_kinks, &formula_kinks, &unlanded_kinks, &kinked_loss},
-       "no solver lands on these kinks; give it a time"},
+      {rest, {&unlanded_kinks, &kinked_loss}, no_landing},
       {reused_rows, {&population}, "the population has no rows to reuse"},
       {fresh_batches, {&data_file}, "only generated rows can be fresh"},
       {linearised,
@@ -348,6 +338,14 @@ std::string table_of(const std::vector<Conflict>& rows) {
          fmt::format("{} does not go with {}: {}", subject, setting(config, obstacle), reason));
 }
 
+void enforce(const Conflict& row, const Run& run) {
+  if (!row.subject.holds(run)) return;
+  for (const Feature* obstacle : row.obstacles) {
+    if (obstacle->holds(run))
+      refuse_pair(run.keys, row.subject.key, setting(run.keys, row.subject), *obstacle, row.reason);
+  }
+}
+
 }  // namespace
 
 bool starts_balanced(const Config& config) {
@@ -381,14 +379,12 @@ void refuse_conflicts(const Config& config, Command command) {
                   fmt::format("only {} has that", models_with(capability)));
     }
   }
-  for (const auto* table : {&conflicts(), &bounds_of_methods()}) {
-    for (const auto& [subject, obstacles, reason] : *table) {
-      for (const Feature* obstacle : obstacles) {
-        if (subject.holds(run) && obstacle->holds(run))
-          refuse_pair(config, subject.key, setting(config, subject), *obstacle, reason);
-      }
-    }
+  for (const Conflict& row : conflicts()) enforce(row, run);
+  // Only "characteristics" comes to rest on kinks, so its bounds apply to any run to rest on them.
+  for (const Conflict& row : bounds_of_methods()) {
+    if (&row.subject == &exact_paths && run.has_kinks()) enforce({rest, row.obstacles, no_landing}, run);
   }
+  for (const Conflict& row : bounds_of_methods()) enforce(row, run);
 }
 
 std::string conflict_table() {

@@ -15,7 +15,7 @@ struct Capabilities {
   bool gpu = false;              ///< It can be computed on one.
   bool population = false;       ///< It has exact expectations over Gaussian inputs.
   bool particle_starts = false;  ///< Its start can be a table of (Θ, θ, μ), or be drawn as one.
-  bool particle_flows = false;   ///< It has spheres, the path penalty, `blob` and the linearised flow.
+  bool particle_flows = false;   ///< It has spheres, the path penalty and `blob`.
   bool own_solvers = false;      ///< It has methods beyond the general ones, some of which land on kinks.
   bool own_code = false;         ///< The caller supplies it, as `Config::own.model`.
 };

@@ -39,7 +39,7 @@ std::vector<List> as_lists(const Value& value) {
 }
 
 Slot slot_of(const Option& option, const Config& config) {
-  return option.slot(const_cast<Config&>(config));  // Only read through.
+  return option.slot(const_cast<Config&>(config));  // The caller only reads through the result.
 }
 
 // Converts a typed value to a slot's type. Each overload returns false if the option does not accept it.

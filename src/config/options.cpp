@@ -86,7 +86,7 @@ const char* needs_limit(const Config& config) {
   return config.limit.is_sought ? nullptr : "only the limit command reads it";
 }
 
-// A limit has defaults of its own for some keys. Its file leaves those out, so that its keys make it again.
+// A limit has its own defaults for some keys. Its file omits them, so that its /config reproduces it.
 const char* left_to_limit(const Config& config, std::string_view key) {
   return config.limit.is_sought && !is_given(config, key) ? "the limit chooses it" : nullptr;
 }

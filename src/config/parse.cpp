@@ -95,7 +95,7 @@ Value override_value(const Option& option, const std::string& text) {
   }
 }
 
-// Times that were computed, such as 7 × 0.1, miss the end that they mean by their rounding.
+// A computed time, such as 7 × 0.1, may pass the end by a rounding error.
 void snap_times_to_end(Config& config) {
   constexpr double rounding = 1e-11;
   for (double& time : config.output.times) {

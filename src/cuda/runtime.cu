@@ -17,9 +17,9 @@ namespace {
 // It lasts as long as the process. All work goes to the default stream, which orders it across threads.
 struct Device {
   std::mutex mutex;
-  std::atomic<pid_t> process = 0;  // The one that has opened it.
+  std::atomic<pid_t> process = 0;  // The process that opened it.
   int number = 0;
-  cudaMemPool_t pool = nullptr;  // Our own, so that a neighbour's settings are left alone.
+  cudaMemPool_t pool = nullptr;  // Not the default pool, whose settings other libraries share.
   cublasHandle_t blas = nullptr;
   decltype(&cublasDgemm_v2) dgemm = nullptr;
 } device;
@@ -36,7 +36,7 @@ std::string describe(cudaError_t status) {
 
 void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // Or the next launch would be blamed for it.
+  cudaGetLastError();  // Clears the error, which the next launch would otherwise report.
   throw DeviceFailure(std::string("the GPU failed while ") + doing + " (" + describe(status) + ")");
 }
 

@@ -21,7 +21,7 @@ class DeviceFailure : public StorageError {
 /// as there are any. Returns why there is none, or nothing.
 std::string open_device(Size place);
 
-/// What is free, and what this process holds.
+/// The free memory, plus what this process holds.
 double available_bytes();
 
 /// About as many threads as fill the device, and the most numbers in an array that has one for each pair of a

@@ -122,7 +122,7 @@ void classify(Source& source, const Config& config, const Notes& notes) {
   const Index rows = source.train->size();
   classify(*source.train, source.labels, source.classes, config);
   if (!notes || source.train->size() == rows) return;
-  // A label that is only misspelt should not go unseen.
+  // The note lists the labels that are left out, since one may be a misspelling.
   constexpr std::size_t most_shown = 10;
   for (const std::string& label : listed_labels(config)) std::erase(others, label);
   const bool has_more = others.size() > most_shown;

@@ -98,7 +98,8 @@ Series project(const Formula& formula, Index dim, const NormalRule& rule, Index 
 // does not resolve gets panels, which meet at 0 where most kinks are, if there is room for enough of them.
 Series expand(const Formula& formula, Index dim) {
   constexpr Index most_gauss_nodes = 128, panel_nodes = 15, nodes_per_degree = 8, fewest_panel_degrees = 64;
-  // Two successive powers of nothing end a series: a function with a parity lacks every other one.
+  // The series ends at two successive degrees that vanish, since an even or odd function lacks every other
+  // one.
   constexpr Index empty_powers = 2;
   const auto side = static_cast<Index>(std::pow(most_nodes, 1 / static_cast<double>(dim)));
   const Index finest = std::min(side, most_gauss_nodes);

@@ -8,8 +8,8 @@ namespace rhoflow {
 /// a sample they keep each input's mean and variance, and half of their correlations.
 Matrix fresh_points(const Data& data, Index count);
 
-/// The same, with every second point twice as far from their mean, where a kink beyond the rows can still
-/// move.
+/// The same, with every second point twice as far from the mean, to show changes of f outside the rows'
+/// range.
 Matrix far_fresh_points(const Data& data, Index count);
 
 }  // namespace rhoflow

@@ -46,7 +46,7 @@ TableOptions options_after(const Encoding& training, const Config::Data& data) {
   return options;
 }
 
-// Names that are all foreign, as "y_test" is, say nothing against the columns' order.
+// If no name is known, as with "y_test", the columns are matched by position.
 void order_as_in_training(Table& targets, const Encoding& training, const fs::path& file) {
   const std::vector<std::string> names = output_names(training);
   if (std::ranges::none_of(names, [&](const std::string& name) { return targets.find(name).has_value(); }))

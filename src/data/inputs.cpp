@@ -81,7 +81,7 @@ Matrix make_points(const Config& config, const Data& made, const Notes& notes) {
     }
     return made.encoding.encode_inputs(points);
   }
-  if (!made.train) {
+  if (config.is_population()) {
     // Random corners of a small cube would only repeat each other.
     const Index dim = config.data.dim.value();
     if (config.data.inputs == "boolean" && std::exp2(dim) <= static_cast<double>(output.kernel_points))
@@ -169,8 +169,8 @@ Inputs inputs_of(Config& config, const Notes& notes, const Communicator& ranks) 
   return {std::move(made), std::move(start)};
 }
 
-// Of infinitely many inputs the data keeps those up to the last that the target uses. Random directions among
-// infinitely many are orthonormal, so they are the same as axes.
+// At data.dim = inf the data keeps only the inputs up to the last that the target uses. Random directions in
+// infinite dimension are orthonormal, so a random teacher is the same as one on the axes.
 Config with_named_inputs(Config config) {
   if (!config.limit.is_sought) {
     refuse(config, "data.dim",

@@ -8,7 +8,7 @@
 #include "rhoflow/data.hpp"
 #include "table/table.hpp"
 
-// Files that are read after the training file, and in its light: targets, test rows and new inputs.
+// Files whose columns are matched to the training file's: targets, test rows and new inputs.
 namespace rhoflow {
 
 /// What the keys themselves say about reading a file.

@@ -9,7 +9,7 @@
 namespace rhoflow {
 namespace {
 
-// Fewer small integers than these follow each other by chance, in order and in any order.
+// The fewest rows at which consecutive integers, sorted or shuffled, are unlikely to be chance.
 constexpr Index fewest_in_order = 5, fewest_shuffled = 10;
 
 bool names_target(const std::string& name) {

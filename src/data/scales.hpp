@@ -6,7 +6,7 @@
 
 namespace rhoflow {
 
-/// Those that the rows alone give.
+/// The scales of the inputs and targets, at the pace 1.
 inline Scales scales_of(const Sample& rows) {
   const auto size_of = [](const auto& values) {
     const double size = values.norm() / std::sqrt(values.rows());

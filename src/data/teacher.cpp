@@ -7,6 +7,7 @@
 
 #include "config/option.hpp"
 #include "data/formula_target.hpp"
+#include "panels/smooth_panel.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/cancel.hpp"
 #include "support/limits.hpp"
@@ -61,7 +62,7 @@ Vector teach(const Data& data, const Matrix& inputs) {
     with_bias << inputs, Vector::Ones(inputs.rows());
     return teach(data, with_bias);
   }
-  if (data.hermite_degrees.empty()) return network(teacher, inputs, data.teacher_activation);
+  if (data.hermite_degrees.empty()) return network_on_cpu(teacher, inputs, data.teacher_activation);
   require_hermite_teacher(data);
   const Vector weights = teacher.mass().cwiseProduct(teacher.outer());
   Vector values = Vector::Zero(inputs.rows());

@@ -31,7 +31,7 @@ Training settle_training(const Config& config, const Data& data) {
   const Method& method = method_named(keys.method);
   if (!method.takes_batches || (method.has_moments && !asks_for_batches)) return training;
 
-  training.sampling = keys.sampling.empty() ? (data.train ? "shuffle" : "fresh") : keys.sampling;
+  training.sampling = keys.sampling.empty() ? (data.is_population() ? "fresh" : "shuffle") : keys.sampling;
   const Index most = training.sampling == "shuffle" ? data.train->size() : max_rows;
   training.batch = keys.batch.value_or(std::min(usual_batch, most));
   if (training.batch > most) {

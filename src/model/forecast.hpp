@@ -9,12 +9,12 @@ namespace rhoflow {
 /// What a model knows of how its flow is best solved. It states facts, and policy.hpp decides. Work is in
 /// evaluations of the velocity.
 struct Forecast {
-  /// That of a whole run by the general methods; may be null.
+  /// The work of a whole run by the general methods; may be null.
   std::function<double(double tolerance, double until)> explicit_work{};
-  /// That of `characteristics`, if the model has it.
+  /// The work of `characteristics`, if the model has it.
   std::function<double(double tolerance)> exact_work{};
-  bool has_exact_paths = false;  ///< Whether that serves this flow.
-  bool kinks_move = true;        ///< Otherwise it has none to follow, and costs little.
+  bool has_exact_paths = false;  ///< Whether `characteristics` serves this flow.
+  bool kinks_move = true;        ///< False if the inner layer is frozen, so that no row crosses a kink.
   bool has_closed_form = false;  ///< Whether `exponential` serves this flow, and is cheap.
 
   /// Whether the velocity can be computed in single precision.

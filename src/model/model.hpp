@@ -60,7 +60,7 @@ class Model {
   /// Whether a run file has this start, and whatever else of the network no key gives.
   virtual bool starts_as(const RunFile& file) const = 0;
 
-  /// For people, such as "200 particles", and for programs.
+  /// The model's size: as text, such as "200 particles", and as named numbers.
   virtual std::string outline() const = 0;
   virtual std::vector<std::pair<std::string, Index>> sizes() const = 0;
 
@@ -74,8 +74,8 @@ class Model {
   /// Starts from `weights` at `from.time`, and counts on from `from`.
   virtual std::unique_ptr<Stepper> make_solver(const SolverSettings& settings, const Vector& weights,
                                                const Statistics& from = {}) const = 0;
-  /// A number in [−1, 1] for each weight, alike for weights that the exact flow would never part. By default
-  /// those are the weights that start alike, up to signs.
+  /// A number in [−1, 1] for each weight, by which the error check perturbs it. Weights that the exact flow
+  /// keeps equal get the same number. By default those are the weights that start equal, up to sign.
   virtual Vector noise_pattern() const;
   /// The Hessian of J, or null if the model has none. At rest it leaves out the symmetries of J.
   virtual std::unique_ptr<HessianOperator> hessian(const Vector& /*weights*/, bool /*is_at_rest*/) const {
@@ -91,7 +91,7 @@ class Model {
   virtual std::unique_ptr<Observation> records(const Config& config) const = 0;
   /// By default the whole state is one particle.
   virtual Cloud cloud(const Vector& weights) const { return {weights.transpose(), Vector::Ones(1)}; }
-  /// Makes those calls of a Monitor that carry the model's own types.
+  /// These call the Monitor's callbacks that take the model's own types.
   virtual void show_start(const Monitor& /*monitor*/, const std::string& /*method*/) const {}
   virtual void show_frame(const Monitor& /*monitor*/, const Progress& /*progress*/,
                           const Vector& /*weights*/) const {}
@@ -111,7 +111,7 @@ class Model {
   virtual std::vector<ExportFormat> export_formats() const { return {}; }
 };
 
-// The table of models is in models/models.cpp, above the models that it names.
+// These look the model up in run/registry.hpp.
 
 /// Reads or generates the data and the start, and fills in the keys whose defaults depend on them.
 std::unique_ptr<Model> make_model(Config& config, const Notes& notes = {},

@@ -19,7 +19,9 @@ bool agree(const Vector& stored, const Vector& fresh) {
   return (is_near || !stored.array().isFinite()).all();
 }
 
-StartingLaw starting_law(const Config& config) {
+namespace {
+
+StartingLaw given_law(const Config& config) {
   if (config.own.start) return config.own.start;
   if (config.own.model)
     return [model = config.own.model](const Matrix& uniforms) { return model->start(uniforms); };
@@ -28,6 +30,23 @@ StartingLaw starting_law(const Config& config) {
              "particles.init = \"{}\" stands for a starting law in code, which no file holds; give it as "
              "start= in Python, or as Own::start in C++",
              config.particles.init));
+}
+
+}  // namespace
+
+// A limit compares runs that must share their start, and its bars assume that the start is its quadrature.
+StartingLaw starting_law(const Config& config) {
+  if (!config.limit.is_sought) return given_law(config);
+  return [law = given_law(config)](const Matrix& uniforms) {
+    Matrix particles = law(uniforms);
+    const Matrix again = law(uniforms);
+    if (!agree(particles.reshaped(), again.reshaped())) {
+      throw InputError(
+          "it gave other particles for the same uniform numbers; a limit needs a function of those alone, "
+          "with no random numbers of its own");
+    }
+    return particles;
+  };
 }
 
 Matrix draw_from(const StartingLaw& law, const Matrix& uniforms) {

@@ -34,7 +34,7 @@ class PlainRest : public RestCriteria {
   }
 
   std::string long_step_method(const SolverSettings& /*settings*/) const override { return "rkc"; }
-  // Some thousands of evaluations take rkc this far, if the stiffest rate is a hundred times ω.
+  // rkc reaches this time in some thousands of evaluations, if the stiffest rate is 100 ω.
   std::optional<double> foresight() const override { return 1e4 / scales_.rate; }
   double stiffest_rate(const Vector& /*weights*/) const override { return scales_.fastest_rate; }
   double slowest_decay() const override { return decay_; }

@@ -22,8 +22,8 @@ class RestCriteria {
   virtual Stillness stillness(const Vector& weights, double threshold) = 0;
   /// The method that takes the longest steps near rest, for a run that is made with these settings.
   virtual std::string long_step_method(const SolverSettings& settings) const = 0;
-  /// The time up to which f must be seen to stay put, if that method cannot get near the latest that double
-  /// precision resolves. Ten times the run's own time is required too.
+  /// How long f must be seen to stay constant, if that method cannot reach the latest time that double
+  /// precision resolves. It must also stay so for ten times the run's own time.
   virtual std::optional<double> foresight() const { return std::nullopt; }
   /// A bound on the rate of the flow's stiffest mode near these weights.
   virtual double stiffest_rate(const Vector& weights) const = 0;

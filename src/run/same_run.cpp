@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "config/model_kind.hpp"
 #include "config/option.hpp"
 #include "rhoflow/errors.hpp"
 #include "run/same_keys.hpp"
@@ -64,6 +65,8 @@ InputError different_run(const OutputFile& file, const std::string& difference) 
 
 void require_same_keys(const OutputFile& file, const Config& config, bool compares_paths) {
   Config stored = file.config();
+  if (const ModelKind& kind = kind_of(stored); kind.has.own_code && &kind != &kind_of(config))
+    throw different_run(file, fmt::format("its model is {}", kind.noun));
   for (const Option& option : options()) {
     const bool may_change = option.key.ends_with("_seconds") || option.key == "limit.max_grid" ||
                             option.key == "solver.device" || option.key == "network.flatten";

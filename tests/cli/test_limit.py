@@ -47,14 +47,20 @@ def test_the_circle_case_has_its_known_loss(rhoflow, method):
 
 
 @pytest.mark.parametrize(
-    "settings",
+    ("accuracy", "settings"),
     [
-        ("flow.weight_decay=0.1", "particles.scale=0.7", "particles.output_scale=2", "data.noise=0.3"),
-        ("teacher.hermite=[0,1,2,4]", "particles.init=sphere", "particles.scale=1.5"),
+        (
+            1e-6,
+            ("flow.weight_decay=0.1", "particles.scale=0.7", "particles.output_scale=2", "data.noise=0.3"),
+        ),
+        (1e-6, ("teacher.hermite=[0,1,2,4]", "particles.init=sphere", "particles.scale=1.5")),
+        (1e-6, ("flow.inner_rate=0.5", "flow.outer_rate=0.5", "flow.weight_decay=0.1")),
+        (1e-6, ("teacher.activation=erf",)),
+        (1e-4, ("data.formula=x1*x2 + sin(x1)",)),
     ],
 )
-def test_particles_and_the_spectral_solver_agree_within_their_errors(rhoflow, settings):
-    rhoflow(*words(rhoflow, 1e-6, *PLANE, *settings, "limit.replicates=16"))
+def test_particles_and_the_spectral_solver_agree_within_their_errors(rhoflow, accuracy, settings):
+    rhoflow(*words(rhoflow, accuracy, *PLANE, *settings, "limit.replicates=16"))
     rhoflow(*words(rhoflow, 1e-8, *PLANE, *settings, SPECTRAL, output="grid.h5"))
     particles, grid = read(rhoflow), read(rhoflow, "grid.h5")
     for name in ("loss", "objective", "function", "H_eigenvalues", "K_eigenvalues"):
@@ -63,6 +69,17 @@ def test_particles_and_the_spectral_solver_agree_within_their_errors(rhoflow, se
             name
         )
         assert difference.max() < 1e-3 * abs(grid[f"limit/{name}"]).max()
+
+
+@pytest.mark.parametrize("target", ["teacher.activation=abs", "data.formula=abs(x1)"])
+def test_the_spectral_solver_takes_any_target_within_its_bars(rhoflow, target):
+    """|x1| is two ReLU neurons, for which the solver has closed forms of its own."""
+    (rhoflow.folder / "two.csv").write_text("inner_1,inner_2,outer\n1,0,1\n-1,0,1\n")
+    rhoflow(*words(rhoflow, 1e-8, *PLANE, SPECTRAL, "teacher.file=two.csv", output="exact.h5"))
+    rhoflow(*words(rhoflow, 1e-2, *PLANE, SPECTRAL, "teacher.kind=axes", "teacher.count=1", target))
+    found, exact = read(rhoflow), read(rhoflow, "exact.h5")
+    for name in ("limit/loss", "limit/function"):
+        assert np.all(abs(found[name] - exact[name]) <= found[name + "_error"] + exact[name + "_error"]), name
 
 
 def test_the_densities_start_uniform_and_give_the_function(rhoflow):

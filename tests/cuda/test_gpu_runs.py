@@ -53,11 +53,29 @@ def test_a_small_or_wrong_gpu_is_refused_and_replaces_nothing(stand_in, monkeypa
     assert outputs_in(stand_in) == ["out.h5"] and (stand_in.folder / "out.h5").read_bytes() == before
 
 
-def test_what_the_gpu_cannot_do_is_refused(stand_in):
-    refusal = stand_in(
-        *stand_in.run_words(GPU, "flow.activation=tanh", "solver.method=implicit"), status=2
-    ).stderr
-    assert 'solver.device = "gpu" does not go with' in refusal
+@pytest.mark.parametrize(
+    "settings",
+    [
+        ("flow.activation=tanh", "solver.method=implicit"),
+        ("data.samples=inf", "solver.method=implicit"),
+        ("flow.train=outer", "solver.method=exponential"),
+        ("flow.train=outer", "solver.method=exponential", "data.samples=inf"),
+        ("data.samples=inf", "data.formula=x1*x2", "flow.activation=tanh"),
+    ],
+)
+def test_what_steps_on_the_host_agrees_with_the_cpu(gpu, rhoflow, agree, settings):
+    keys = *SMALL, "solver.tolerance=1e-2", *settings
+    agree(gpu.run(*keys, GPU), rhoflow.run(*keys, output="cpu.h5"), 1e-8)
+
+
+def test_the_spectral_solver_agrees_with_the_cpu(gpu, rhoflow, agree):
+    words = ["limit", "run.toml", "--accuracy", 1e-3]
+    (gpu.folder / "run.toml").write_text(
+        'data = {samples = inf, dim = 2}\nsolver = {method = "spectral", until = 1}\n'
+    )
+    gpu(*words, "--set", GPU, "-o", "gpu.h5")
+    rhoflow(*words, "-o", "cpu.h5")
+    agree(gpu.folder / "gpu.h5", gpu.folder / "cpu.h5", 0, but=["limit/levels/seconds"])
 
 
 @pytest.mark.parametrize(("settings", "share"), [(ADAM, 0.9), ([*SMALL, "solver.tolerance=1e-2"], 0.55)])

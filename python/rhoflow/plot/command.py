@@ -11,8 +11,8 @@ from typing import NoReturn
 import matplotlib
 from matplotlib import pyplot
 
-import rhoflow
-
+from .. import _simulate
+from .._core import InputError
 from .._output import MissingDataset
 from . import animation, page
 
@@ -21,7 +21,7 @@ BAD_INPUT, STOPPED_SHORT = 2, 3
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise rhoflow.InputError(f"{message}; see --help")
+        raise InputError(f"{message}; see --help")
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -71,7 +71,7 @@ def _print_path(path: Path) -> None:
 
 
 def _plot(arguments: argparse.Namespace) -> None:
-    sources = [rhoflow.open(file) for file in arguments.files]
+    sources = [_simulate.open(file) for file in arguments.files]
     source = sources[0] if len(sources) == 1 else sources
     if arguments.list:
         print(*page.panels(source), sep="\n")
@@ -80,22 +80,20 @@ def _plot(arguments: argparse.Namespace) -> None:
     named = first / "summary" if first.is_dir() else first
     output = arguments.output or named.with_name(named.stem + "-compared" * (len(sources) > 1) + ".png")
     if output.exists() and any(output.samefile(file) for file in arguments.files):
-        raise rhoflow.InputError(f"{output}: it is the run itself; choose another output")
+        raise InputError(f"{output}: it is the run itself; choose another output")
     formats = page.FORMATS + animation.FORMATS
     if output.suffix.lower() not in formats:
-        raise rhoflow.InputError(
+        raise InputError(
             f"{output}: the extension chooses the format, and must be one of {' '.join(formats)}"
         )
     if not arguments.show:
         matplotlib.use("agg")
     elif pyplot.get_backend().lower() == "agg":
-        raise rhoflow.InputError("--show needs a display, and Tk or Qt for Python; write a file with -o")
+        raise InputError("--show needs a display, and Tk or Qt for Python; write a file with -o")
 
     if output.suffix.lower() in animation.FORMATS:
         if arguments.panel or arguments.time is not None or arguments.show or len(sources) > 1:
-            raise rhoflow.InputError(
-                f"{output}: an animation takes one file, and no --panel, --time or --show"
-            )
+            raise InputError(f"{output}: an animation takes one file, and no --panel, --time or --show")
         animation.animate(
             sources[0], output, fps=arguments.fps, dpi=arguments.dpi, linear_time=arguments.linear_time
         )
@@ -112,9 +110,9 @@ def _plot(arguments: argparse.Namespace) -> None:
 def main(words: Sequence[str] | None = None) -> int:
     try:
         _plot(_parse(words))
-    except (rhoflow.InputError, OSError) as error:
+    except (InputError, OSError) as error:
         print(f"rhoflow: {error}", file=sys.stderr)
-        return BAD_INPUT if isinstance(error, rhoflow.InputError) else STOPPED_SHORT
+        return BAD_INPUT if isinstance(error, InputError) else STOPPED_SHORT
     except MissingDataset as error:
         print(f"rhoflow: {error.args[0]}", file=sys.stderr)
         return BAD_INPUT

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "loss/loss.hpp"
+#include "models/two_layer/field/misfit.hpp"
 #include "models/two_layer/measure/size.hpp"
 #include "solvers/step_size.hpp"
 #include "solvers/two_layer/characteristics/device_sweep.hpp"

@@ -5,6 +5,7 @@
 
 #include "loss/loss.hpp"
 #include "models/two_layer/field/hessian.hpp"
+#include "models/two_layer/field/misfit.hpp"
 #include "models/two_layer/field/sphere.hpp"
 #include "models/two_layer/measure/size.hpp"
 #include "support/dense.hpp"

@@ -2,6 +2,7 @@
 
 #include "loss/loss.hpp"
 #include "models/two_layer/field/flow.hpp"
+#include "models/two_layer/field/misfit.hpp"
 #include "models/two_layer/field/sphere.hpp"
 
 namespace rhoflow {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "models/two_layer/field/orbit_field.hpp"
 #include "models/two_layer/measure/hermite.hpp"
 
 namespace rhoflow::spectral {
@@ -30,6 +31,7 @@ DensityEquation::DensityEquation(const Problem& problem, Index grid)
     : grid_(grid),
       modes_((grid - 1) / 3 + 1),
       weight_decay_(problem.flow.weight_decay),
+      pace_(problem.flow.pace()),
       derivative_(modes_),
       kernel_(modes_),
       target_(Modes::Zero(modes_)),
@@ -42,7 +44,13 @@ DensityEquation::DensityEquation(const Problem& problem, Index grid)
     // The angle of x is uniform, and E|x|² = 2.
     kernel_[k] = 2 * std::pow(relu_coefficient(k), 2);
   }
-  problem.hermite_degrees.empty() ? add_relu_teacher(problem.teacher.value()) : add_hermite_teacher(problem);
+  if (!problem.hermite_degrees.empty()) {
+    add_hermite_teacher(problem);
+  } else if (problem.teacher && problem.teacher_activation.is_relu()) {
+    add_relu_teacher(problem.teacher.value());
+  } else {
+    add_other_target(problem);
+  }
 }
 
 void DensityEquation::add_relu_teacher(const Particles& teacher) {
@@ -70,6 +78,14 @@ void DensityEquation::add_hermite_teacher(const Problem& problem) {
   }
 }
 
+void DensityEquation::add_other_target(const Problem& problem) {
+  target_mean_square_ += target_mean_square(problem);
+  const Eigen::ArrayXd angles = Eigen::ArrayXd::LinSpaced(grid_ + 1, 0, 2 * pi).head(grid_);
+  Matrix directions(grid_, 2);
+  directions << angles.cos(), angles.sin();
+  target_ = analyse(make_field(problem)->target_potential(directions));
+}
+
 Vector DensityEquation::isotropic_start(double scale) const {
   Vector state = Vector::Zero(2 * modes_ * density_count);
   for (Index which = 0; which < density_count; ++which) state[2 * modes_ * which] = scale * scale / 2;
@@ -91,6 +107,7 @@ void DensityEquation::rate(const Vector& state, Vector& out) {
         sign * (power * analyse(values * potential) - derivative_ * analyse(values * slope)) -
         power * weight_decay_ * density(state, which);
   }
+  out *= pace_;
 }
 
 // ½ E y² − E[y f] + ½ E f². Each mode above 0 stands for its mirror image too.

@@ -23,7 +23,8 @@ double relu_coefficient(Index k);
 /// which they alias into none of the modes that are kept.
 class DensityEquation {
  public:
-  /// For a Gaussian population in two dimensions, with both layers trained.
+  /// For a Gaussian population in two dimensions, with both layers trained at one rate, which multiplies
+  /// the right side.
   DensityEquation(const Problem& problem, Index grid);
 
   Index modes() const { return modes_; }
@@ -41,12 +42,14 @@ class DensityEquation {
  private:
   void add_relu_teacher(const Particles& teacher);
   void add_hermite_teacher(const Problem& problem);
+  /// Another teacher, or a formula. Only this takes V from the particles' field.
+  void add_other_target(const Problem& problem);
   /// Σ c_k e^(ika) over all k, on the grid; and the reverse, cut to the modes that are kept.
   Eigen::ArrayXd synthesise(const Modes& coefficients);
   Modes analyse(const Eigen::ArrayXd& values);
 
   Index grid_, modes_;
-  double weight_decay_;
+  double weight_decay_, pace_;
   Modes derivative_;       ///< ik
   Eigen::ArrayXd kernel_;  ///< The coefficients of E σ(x·e₀) σ(x·e_a).
   Modes target_;           ///< Those of V(e_a).

@@ -18,7 +18,8 @@ DensitySolver::DensitySolver(const Problem& problem, double scale, Index grid, d
     : equation_(problem, grid),
       tolerance_(tolerance),
       state_(equation_.isotropic_start(scale)),
-      step_(0.01 / (problem.scales().rate() + scale * scale + problem.flow.weight_decay)) {
+      step_(0.01 / (problem.scales().rate() + problem.flow.pace() * scale * scale +
+                    problem.flow.pace() * problem.flow.weight_decay)) {
   equation_.rate(state_, rate_);
 }
 

@@ -27,7 +27,7 @@ class Approach {
   virtual std::unique_ptr<Refiner> refiner(Study& study) const = 0;
 };
 
-// The table of models is in models/models.cpp, above the models that it names. These fill in the keys whose
+// These look the model up in run/registry.hpp. They fill in the keys whose
 // defaults depend on the data, and throw InputError if the model has no limit.
 
 /// Reads or generates the data.

@@ -22,7 +22,7 @@ constexpr double most_members = 100'000;
 // Leaves room, in the usual 255 bytes, for the suffixes of checkpoints and locks.
 constexpr std::size_t longest_name = 160;
 
-// Returns what tells the value from the axis's others.
+// Returns the text that distinguishes this value from the axis's others.
 std::optional<Value> set(Config& config, const SweepAxis& axis, std::size_t place) {
   if (axis.arrays.empty()) {
     apply_override(config, axis.key + "=" + axis.values[place], parameter("axes"));
@@ -120,7 +120,7 @@ SweepAxis parse_axis(const std::string& text) {
       axis.values.emplace_back();
       continue;
     } else if (letter == '"' || letter == '\'') {
-      // An apostrophe within a bare word opens nothing.
+      // An apostrophe within a bare word does not open a quotation.
       if (depth > 0 || trimmed(axis.values.back()).empty()) open_quote = letter;
     } else if (letter == '[' || letter == '(') {
       ++depth;

@@ -26,7 +26,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A limit goes on to another accuracy.
+// A finished limit is not complete if this sweep asks for another accuracy.
 bool holds_ended_work(const fs::path& file, std::optional<double> accuracy) {
   try {
     if (std::error_code unreadable; !fs::exists(file, unreadable)) return false;
@@ -37,7 +37,7 @@ bool holds_ended_work(const fs::path& file, std::optional<double> accuracy) {
   }
 }
 
-// Good enough to keep a long member from starting last.
+// A rough cost, which serves only to start long members first.
 double rough_cost(const Config& config) {
   const auto width = static_cast<double>(config.particles.count);
   const double rows = config.data.rows ? static_cast<double>(*config.data.rows) : config.data.samples;
@@ -92,7 +92,7 @@ class Sweep {
   }
 
   void run_all() {
-    // Apart, so that a last few unfinished members get all the threads.
+    // Complete members are checked in a pass of their own, so that a few unfinished ones get all the threads.
     std::vector<Index> ended, pending;
     for (Index k = 0; k < std::ssize(grid_); ++k) {
       const bool is_over =
@@ -200,7 +200,7 @@ class Sweep {
     if (monitor_.ended) monitor_.ended(member, ended_, std::ssize(members_));
   }
 
-  // Members mostly have the same things to say.
+  // Members mostly give the same notes, so each is shown once.
   void note(const std::string& text) {
     const std::lock_guard lock(mutex_);
     if (notes_.insert(text).second && monitor_.note) monitor_.note(text);
@@ -213,7 +213,7 @@ class Sweep {
   const SweepMonitor& monitor_;
   std::optional<double> accuracy_;
   std::vector<SweepMember> members_;
-  std::vector<char> has_run_;  ///< Not bits, which threads could not set apart.
+  std::vector<char> has_run_;  ///< Not vector<bool>, whose items threads cannot set independently.
   std::mutex mutex_;
   std::set<std::string> notes_;
   Index ended_ = 0;

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "config/option.hpp"
+#include "data/footprint.hpp"
 #include "model/own_code.hpp"
 #include "models/deep/backprop.hpp"
 #include "models/deep/checks.hpp"
@@ -115,8 +116,7 @@ class DeepModel : public Model {
 };
 
 void require_room(const Config& config, const Shape& shape, const Communicator& ranks) {
-  // The stages of a step, in the run and in its companion, a checkpoint, and the threads' own gradients.
-  const double states = 36 + 3 * product(Backprop::extra_gradients(shape));
+  const double states = states_of_solver * solvers_of(config) + 3 * product(Backprop::extra_gradients(shape));
   const Index points = config.output.kernel_points;
   const double of_records = product(points, points, 3 * (shape.kernel_parts + shape.feature_layers));
   const double of_tapes = product(shape.numbers_per_row, 2 * points + 256);

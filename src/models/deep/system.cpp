@@ -6,8 +6,10 @@
 #include <type_traits>
 
 #include "activation/on_device.hpp"
+#include "config/method.hpp"
 #include "cuda/array.hpp"
 #include "cuda/scope.hpp"
+#include "data/footprint.hpp"
 #include "model/batches.hpp"
 #include "model/plain_rest.hpp"
 #include "model/thermal_noise.hpp"
@@ -156,11 +158,11 @@ class NetworkSystem : public SystemOn<State> {
   std::optional<cuda::DeviceActivation> tables_;  ///< Keeps them on the device between passes.
 };
 
-void require_fit_for_gpu(const Setup& setup, const Vector& weights) {
+void require_fit_for_gpu(const Setup& setup, const SolverSettings& settings, const Vector& weights) {
   constexpr Index compared_rows = 16;
   const Sample& rows = setup.rows();
-  cuda::require_memory(device_bytes(setup.shape(), setup.data), "the network",
-                       "make it smaller, or lower output.kernel_points");
+  cuda::require_memory(device_bytes(setup.shape(), setup.data, !method_named(settings.method).has_fixed_step),
+                       "the network", "make it smaller, or lower output.kernel_points");
 
   const Sample few =
       subset(rows, random_subset(rows.size(), std::min(rows.size(), compared_rows), 0, Purpose::row_subset));
@@ -177,13 +179,13 @@ void require_fit_for_gpu(const Setup& setup, const Vector& weights) {
 
 }  // namespace
 
-double device_bytes(const Shape& shape, const Data& data) {
-  // The stages of a step; and a tape each for the run, its companion, their f and the records.
-  constexpr double states = 20, tapes = 4;
+double device_bytes(const Shape& shape, const Data& data, bool has_companion) {
+  // A tape each for the run, its companion, their f and the records.
+  constexpr double tapes = 4;
   const Index most_rows = std::max(data.train.value().size(), data.test ? data.test->size() : 0);
   const Index points = data.points.rows(), panel = std::min(most_rows, rows_of_device_panel(shape));
   return sizeof(double) *
-         (product(states, shape.size()) +
+         (product(has_companion ? 2 : 1, states_of_solver, shape.size()) +
           product(tapes * product(panel) + product(points), shape.numbers_per_row) +
           product(3, most_rows, data.input_dim()) + product(points, points, shape.kernel_parts + 2));
 }
@@ -192,7 +194,7 @@ std::unique_ptr<Stepper> make_solver(const Setup& setup, const SolverSettings& s
                                      const Vector& weights, const Statistics& from) {
   std::unique_ptr<AnySystem> system;
   if (cuda::in_use()) {
-    require_fit_for_gpu(setup, weights);
+    require_fit_for_gpu(setup, settings, weights);
     system = std::make_unique<NetworkSystem<cuda::Array>>(setup, settings);
   } else {
     system = std::make_unique<NetworkSystem<Vector>>(setup, settings);

@@ -15,10 +15,10 @@
 namespace rhoflow::own {
 namespace {
 
-// A block with fewer rows would spend its time on moving the particles.
+// With fewer rows in a block, copying the particles would take most of the time.
 constexpr Index fewest_rows = 16, usual_rows = 256;
 
-// Of nearly equal sizes, at most `most`. There are only two, and JAX compiles once for each.
+// Blocks of at most `most` items. They have only two sizes, since JAX compiles once for each size.
 Blocks even_blocks(Index items, Index most) {
   const Index count = std::max<Index>(Blocks{items, std::max<Index>(most, 1)}.count(), 1);
   return {items, std::max<Index>((items + count - 1) / count, 1)};
@@ -144,7 +144,7 @@ Pull Calls::pull_in_two_passes(MatrixView particles, const Vector& mass, const S
 
 Matrix Calls::kernel(MatrixView particles, const Vector& mass, const Matrix& a, const Matrix& b,
                      Index outputs) const {
-  // Unlike the pairs of a velocity, each of these has a whole gradient.
+  // A pair here needs a whole gradient in memory, so the blocks are smaller than a velocity's.
   constexpr Index most_numbers = Index{1} << 21;
   const Index size = particles.cols(), pairs = std::clamp<Index>(most_numbers / size, 1, pairs_);
   const Blocks down = even_blocks(a.rows(), std::min(usual_rows, pairs)),

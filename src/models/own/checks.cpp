@@ -16,8 +16,8 @@
 namespace rhoflow::own {
 namespace {
 
-// The velocity against differences of J, along itself and a random direction. A gradient that was written by
-// hand, or a U that is not symmetric, shows here. The gap between two steps measures what they leave.
+// Compares the velocity with central differences of J, along the velocity plus a random direction. This finds
+// a wrong gradient, or a U that is not symmetric. Two step sizes measure the error of the differences.
 void check_gradient(const Setup& setup, const Vector& weights, const std::string& when, Finding& finding) {
   const Vector velocity = setup.velocity(weights);
   const double speed = setup.length(velocity),
@@ -54,7 +54,7 @@ void check_dissipation(const Setup& setup, const Vector& weights, const std::str
 }
 
 std::string obstacle_to_dissipation(const Data& data) {
-  if (!data.train) return "a MeanField has no kernel K";
+  if (!data.has_inputs()) return "a MeanField has no kernel K";
   return data.encoding.outputs() > 1 ? "K is only the mean of the outputs' own kernels" : "";
 }
 
@@ -78,7 +78,7 @@ Verification verify(const RunFile& file, const Setup& setup, const Model& model,
     weights = read_weights(file, frame, setup.layout);
     stored.add(weights, frame);
     const double objective = setup.objective(weights);
-    if (setup.data().train) {
+    if (setup.data().has_inputs()) {
       fall.add(time, weights, objective, setup.traits.scales.target, descent);
     } else {
       const double gross = std::abs(objective) + 1, speed = setup.length(setup.velocity(weights));

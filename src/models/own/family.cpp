@@ -48,7 +48,7 @@ class OwnFamily : public Family {
 
   bool fit(const LimitLevel& level, Index runs, const Communicator& ranks) const override {
     const double of_frames = product(level.width, size(), curves().times().size(), sizeof(double));
-    return product(runs, ranks.neighbours(), bytes_of_run(level.width, size()) + 2 * of_frames) <=
+    return product(runs, ranks.neighbours(), bytes_of_run(config_, level.width, size()) + 2 * of_frames) <=
            memory_bytes();
   }
 

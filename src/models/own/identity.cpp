@@ -79,8 +79,8 @@ Matrix signature_of(const Calls& calls, const Data& data, const Matrix& probes) 
   return signature;
 }
 
-// Along a line, the largest change of the gradient between neighbouring points shrinks with their distance,
-// unless the gradient jumps. So this closes in on that change, and sees whether it has shrunk.
+// Zooms in on the largest second difference of the gradient along a line. That shrinks with the spacing of
+// the points, unless the gradient jumps.
 bool jumps_along(const Calls& calls, const Data& data, const Matrix& sources, Vector first, Vector last) {
   constexpr int rounds = 7;
   double before = 0, change = 0, size = 0;
@@ -168,11 +168,13 @@ void require_same(const OutputFile& file) {
         fmt::format("its particles have {} numbers, not {}", stored.probes.cols(), calls.model().size()));
   const Matrix fresh = signature_of(calls, read_data(file), stored.probes);
   for (Index k = 0; k < fresh.rows(); ++k) {
-    // Where the new model is not defined, as it may be far from the start, there is nothing to compare.
-    const bool fits = fresh.cols() == stored.signature.cols();
-    if (fits &&
-        agree(fresh.row(k).array().isFinite().select(stored.signature.row(k), std::nan("")), fresh.row(k)))
-      continue;
+    if (fresh.cols() == stored.signature.cols()) {
+      Vector expected = stored.signature.row(k);
+      const Vector found = fresh.row(k);
+      // Away from the start the new model need not be defined.
+      if (k > 0) expected = found.array().isFinite().select(expected, std::nan(""));
+      if (agree(expected, found)) continue;
+    }
     throw refusal(fmt::format("{} has other values at the same particles", calls.title()));
   }
 }

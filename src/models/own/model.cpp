@@ -7,6 +7,7 @@
 #include "config/method.hpp"
 #include "config/model_kind.hpp"
 #include "config/option.hpp"
+#include "data/footprint.hpp"
 #include "model/own_code.hpp"
 #include "model/plain_rest.hpp"
 #include "rhoflow/run.hpp"
@@ -50,7 +51,8 @@ class CallersModel : public Model {
 
   std::string outline() const override {
     return fmt::format("{} particle{} of size {} of the {} {}", setup_.count(),
-                       setup_.count() == 1 ? "" : "s", setup_.size(), data().train ? "Neuron" : "MeanField",
+                       setup_.count() == 1 ? "" : "s", setup_.size(),
+                       data().has_inputs() ? "Neuron" : "MeanField",
                        quote(setup_.definition().identity.name));
   }
   std::vector<std::pair<std::string, Index>> sizes() const override {
@@ -77,8 +79,8 @@ class CallersModel : public Model {
   }
 
   std::unique_ptr<Observation> records(const Config& config) const override {
-    // The kinks of a U, such as |w − w′|, need not be where particles come to rest.
-    if (traits().has_kinks && data().train && config.until_stationary())
+    // A MeanField may run to rest, since its particles need not end on the kinks of a U such as |w − w′|.
+    if (traits().has_kinks && data().has_inputs() && config.until_stationary())
       refuse_kinks(config, "solver.until", "a run to rest");
     if (traits().has_kinks && config.output.sharpness)
       refuse_kinks(config, "output.sharpness", "output.sharpness");
@@ -98,7 +100,7 @@ class CallersModel : public Model {
 
   std::optional<Matrix> kernel(std::string_view name, const Vector& weights, const Matrix& a,
                                const Matrix& b) const override {
-    if (name != "K" || !data().train) return std::nullopt;
+    if (name != "K" || !data().has_inputs()) return std::nullopt;
     return setup_.kernel(weights, a, b);
   }
 
@@ -142,15 +144,17 @@ std::unique_ptr<Model> as_model(std::shared_ptr<const Definition> definition, co
   return std::make_unique<CallersModel>(Setup(std::move(definition), start, first_item));
 }
 
-// The stages of a step, in the run and in its companion, a checkpoint, and the threads' own gradients.
-double bytes_of_run(Index count, Index size) {
-  return product(60, count, size, sizeof(double));
+double bytes_of_run(const Config& config, Index count, Index size) {
+  // Each solver's last pull and its partial sums, and the copies that go to Python and back.
+  constexpr double states_of_calls = 12;
+  return product(solvers_of(config), states_of_solver + states_of_calls, count, size, sizeof(double));
 }
 
 std::unique_ptr<Model> make_model(const Config& config, Data data) {
   Matrix start;
   auto definition = define(config, std::move(data), [&](Index size) {
-    require_memory(bytes_of_run(config.particles.count, size), "the particles", "lower particles.count");
+    require_memory(bytes_of_run(config, config.particles.count, size), "the particles",
+                   "lower particles.count");
     return start = own_start(config, config.particles.count, size);
   });
   return as_model(std::move(definition), start);

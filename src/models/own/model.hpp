@@ -23,6 +23,6 @@ std::unique_ptr<Model> load_model(const RunFile& file);
 std::unique_ptr<Approach> make_family(Config& config, Data data);
 
 /// What a run of this many particles holds, beside its frames.
-double bytes_of_run(Index count, Index size);
+double bytes_of_run(const Config& config, Index count, Index size);
 
 }  // namespace rhoflow::own

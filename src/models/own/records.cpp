@@ -32,7 +32,7 @@ class OwnRecords : public Observation {
     if (records_sharpness_)
       layout.reserve("/curvature/sharpness", {"time"},
                      "The greatest eigenvalue of the Hessian of J, in the variables √μ w");
-    if (!data_.train)
+    if (!data_.has_inputs())
       return layout.reserve("/diagnostics/loss", {"time"},
                             "The energy L = -Σ μ V - ½ Σ Σ μ μ' U, of either sign");
 
@@ -54,7 +54,7 @@ class OwnRecords : public Observation {
       if (records_sharpness_ && frame->wants("/curvature/"))
         frame->put("/curvature/sharpness", sharpness(*make_hessian(setup_, weights)));
     }
-    if (kernel_frame == nullptr || !data_.train) return;
+    if (kernel_frame == nullptr || !data_.has_inputs()) return;
     const Matrix kernel = setup_.kernel(weights, data_.points, data_.points);
     if (!kernel.allFinite())
       throw ModelFailure(setup_.calls().title() + " gave a gradient that is not finite at a kernel point");
@@ -68,7 +68,7 @@ class OwnRecords : public Observation {
     setup_.require_finite(weights, pull);
     sink.put("/diagnostics/objective", setup_.objective(weights));
     sink.put("/diagnostics/speed", setup_.length(setup_.velocity(weights)));
-    if (!data_.train) return sink.put("/diagnostics/loss", pull.loss);
+    if (!data_.has_inputs()) return sink.put("/diagnostics/loss", pull.loss);
     record_fit(data_, setup_.flow().loss, pull.loss, pull.function,
                data_.test ? setup_.function(weights, data_.test->inputs) : Vector(), sink);
   }

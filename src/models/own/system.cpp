@@ -32,10 +32,10 @@ class OwnSystem : public System {
 
   double length(const Vector& change) const override { return setup_.length(change); }
 
-  // Each particle's error counts against its own size, or that of a typical one at the start or now if that
-  // is larger. A start at 0 has no size, so a thousandth of the user's unit stands in.
+  // The error of particle j is relative to √(|w_j|² + s²), where s is the rms of |w| at the start or now,
+  // whichever is smaller. If the start is 0, s = 1e-3.
   double error_norm(const Vector& state, const Vector& error, double /*loss*/) const override {
-    // The errors of the steps add up, and f magnifies them, by about this.
+    // The error of f is about this many times that of one step.
     constexpr double margin = 5;
     const double first = first_moment_ > 0 ? first_moment_ : 1e-6;
     const double now = std::pow(length(state), 2);
@@ -66,7 +66,8 @@ class OwnSystem : public System {
     return std::nan("");
   }
 
-  // A long trial step may leave the model's domain. If a very short one does, so does the flow.
+  // A long trial step may leave the model's domain, and is then retried. If a very short one does, the flow
+  // itself has left it, and the run fails.
   double velocity_from(const Pull& pull, const Vector& state, Vector& out) {
     constexpr double short_step = 1e-7;
     out = pull.gradient - setup_.flow().weight_decay * state;

@@ -134,7 +134,7 @@ class TwoLayer : public Model {
   Particles particles_at(const Vector& weights) const { return particles_of(problem_.start.with(weights)); }
 
  private:
-  // It indexes the planes of the rows, which a prediction has no need of.
+  // Made on first use, since it indexes the planes of the rows, which a prediction does not need.
   Workspace& workspace() const {
     if (!workspace_) workspace_.emplace(problem_);
     return *workspace_;

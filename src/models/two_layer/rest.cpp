@@ -34,10 +34,12 @@ class ParticleRest : public RestCriteria {
   double slowest_decay() const override {
     return problem_.flow.spherical ? 0 : problem_.flow.pace() * problem_.flow.weight_decay;
   }
-  // The population's force is a sum of terms of the target's size, even at rest. Along a symmetry nothing
-  // restores their rounding.
+  // The population's force is a sum of terms of the target's size, even at rest. Their rounding error moves
+  // the weights freely along any symmetry of J.
   double rounding_drift() const override {
-    return problem_.train ? 0 : 10 * std::numeric_limits<double>::epsilon() * scales_.rate() * scales_.target;
+    return problem_.is_population()
+               ? 10 * std::numeric_limits<double>::epsilon() * scales_.rate() * scales_.target
+               : 0;
   }
   std::optional<std::string> hidden_motion(const Vector& weights, double slowest_share) const override {
     return rhoflow::hidden_motion(problem_, particles_of(problem_.start.with(weights)), slowest_share);

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "loss/loss.hpp"
+#include "models/two_layer/field/misfit.hpp"
 #include "solvers/two_layer/characteristics/sweep.hpp"
 #include "support/problems.hpp"
 #include "support/simd_targets.hpp"

@@ -5,6 +5,7 @@
 
 #include "loss/loss.hpp"
 #include "models/two_layer/field/flow.hpp"
+#include "models/two_layer/field/misfit.hpp"
 #include "models/two_layer/measure/per_particle.hpp"
 #include "models/two_layer/measure/size.hpp"
 
@@ -108,7 +109,7 @@ double mean_kinks(const Particles& particles, const Motion& motion) {
 }
 
 double test_loss(const Problem& problem, const Particles& particles, const Motion& motion) {
-  if (!problem.test) return problem.train ? std::nan("") : motion.loss;
+  if (!problem.test) return problem.is_population() ? motion.loss : std::nan("");
   return misfit_of(problem.flow, *problem.test, particles).mean();
 }
 

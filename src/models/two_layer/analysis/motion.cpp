@@ -4,11 +4,11 @@
 #include "loss/loss.hpp"
 #include "models/two_layer/analysis/device_frame.hpp"
 #include "models/two_layer/field/pull_field.hpp"
-#include "models/two_layer/field/row_panels.hpp"
 #include "models/two_layer/field/smooth.hpp"
 #include "models/two_layer/kinks/device/device_planes.hpp"
 #include "models/two_layer/measure/per_particle.hpp"
 #include "models/two_layer/measure/size.hpp"
+#include "panels/row_panels.hpp"
 
 namespace rhoflow {
 namespace {
@@ -146,7 +146,7 @@ void MotionMeter::measure_smooth(const Particles& particles, Motion& motion) {
     motion.gradients = derivatives.inner();
     motion.potentials = derivatives.outer();
   } else if (auto* together = dynamic_cast<PullField*>(field_.get());
-             together != nullptr && !problem_.train) {
+             together != nullptr && problem_.is_population()) {
     Matrix pulls;
     motion.loss = together->derivatives(particles, pulls);
     motion.gradients = pulls.leftCols(particles.dim());

@@ -164,7 +164,7 @@ void search_sphere(Snapshot& snapshot, const Landscape& landscape, double budget
   const auto pairs = static_cast<Index>(std::clamp(evaluations / (16 * ascent_rounds), 2.0, 128.0));
   const auto rounds =
       static_cast<Index>(std::min(evaluations / product(2, pairs) - screened,
-                                  snapshot.problem().train ? ascent_rounds : 4.0 * ascent_rounds));
+                                  snapshot.problem().is_population() ? 4.0 * ascent_rounds : ascent_rounds));
   const Matrix known = best_particles(snapshot, pairs, peak);
   if (rounds < 1) return;
 
@@ -204,7 +204,7 @@ Peak find_peak(Snapshot& snapshot, double budget) {
     ascend(landscape, Eigen::Vector2d(1, -1), 0, 0, peak);
   } else if (problem.dim() > 2) {
     search_sphere(snapshot, landscape, budget, peak);
-  } else if (problem.train) {
+  } else if (!problem.is_population()) {
     climb_exactly(snapshot, {}, true, peak);
   } else {
     best_particles(snapshot, 1, peak);

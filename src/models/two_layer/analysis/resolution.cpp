@@ -5,6 +5,7 @@
 
 #include "data/conditioning.hpp"
 #include "loss/loss.hpp"
+#include "models/two_layer/field/misfit.hpp"
 #include "models/two_layer/measure/size.hpp"
 #include "rhoflow/field.hpp"
 

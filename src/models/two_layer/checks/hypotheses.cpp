@@ -129,7 +129,7 @@ Circumstances circumstances_of(const RunFile& file, const Problem& problem) {
                     .method = methods_of(file).last,
                     .tolerance = config.solver.tolerance,
                     .stationary_tolerance = config.solver.stationary_tolerance,
-                    .has_kinks = problem.train && problem.flow.activation.has_kink()};
+                    .has_kinks = !problem.is_population() && problem.flow.activation.has_kink()};
   run.times = file.times();
   run.steps = series(file, "/solver/steps");
   run.peaks = series(file, "/field/max_potential");

@@ -191,8 +191,8 @@ void PathChecks::check_balance(const Snapshot& snapshot) {
 // eigenvalue of K(X,X)/n.
 void PathChecks::check_rate(Snapshot& snapshot) {
   if (!points_are_rows(problem_)) {
-    rate.obstacle =
-        problem_.train ? "it needs K on every row; raise output.kernel_points" : "the population has no rows";
+    rate.obstacle = problem_.is_population() ? "the population has no rows"
+                                             : "it needs K on every row; raise output.kernel_points";
     return;
   }
   const Vector eigenvalues = dense::eigenvalues(snapshot.kernels().tangent / problem_.train->size());

@@ -9,6 +9,7 @@
 #include "loss/loss.hpp"
 #include "models/two_layer/analysis/rademacher.hpp"
 #include "models/two_layer/analysis/representation.hpp"
+#include "models/two_layer/field/misfit.hpp"
 #include "models/two_layer/measure/shard.hpp"
 #include "models/two_layer/model.hpp"
 #include "rhoflow/accuracy.hpp"
@@ -36,7 +37,7 @@ void check_options(const BoundsOptions& options) {
   }
 }
 
-// Of the target as the flow sees it, if that is a network like the student.
+// The Barron norm of the teacher in the flow's units, if it has the student's σ.
 std::optional<double> teacher_norm(const Problem& problem) {
   const Encoding& encoding = problem.encoding;
   const bool is_shifted = encoding.target_shift != 0 || !encoding.shift.isZero(0);

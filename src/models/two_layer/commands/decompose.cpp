@@ -23,7 +23,7 @@ bool are_same(const Particles& a, const Particles& b) {
 
 std::string mismatch(const RunFile& sampled_file, const Problem& sampled, const Problem& population) {
   if (!sampled.train) return "the first must be a run on a finite sample";
-  if (population.train) return "the second must be a population run (data.samples = inf)";
+  if (!population.is_population()) return "the second must be a population run (data.samples = inf)";
   const Config::Data data = sampled_file.config().data;
   if (!sampled.teacher || !has_standard_inputs(data))
     return "the sample must be of standard Gaussian inputs and a teacher";

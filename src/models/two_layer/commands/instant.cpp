@@ -27,7 +27,7 @@ struct Instant::State {
     return *made_field;
   }
 
-  // V and Φ are the same all over an orbit, so they take its neurons too.
+  // V and Φ are constant on an orbit, so they also accept single neurons.
   Matrix as_particles(const Matrix& directions) const {
     const Orbits* orbits = problem.orbits.get();
     if (orbits == nullptr || orbits->is_dimension_free() || directions.cols() != orbits->whole->input_dim())
@@ -101,7 +101,8 @@ Particles Instant::velocity(const Matrix& inner, const std::optional<Vector>& ou
   if (outer && (outer->size() != count || !outer->allFinite()))
     throw InputError(fmt::format("the {} directions need as many finite outer weights", count));
   if (count == 0) return {inner, Vector(), Vector()};
-  // They follow the run's own particles, on all of which the force of a path penalty depends.
+  // The probes are appended to the run's own particles, since the path penalty's force depends on all of
+  // those.
   const Particles& own = particles();
   Particles all(own.count() + count, own.dim()), velocity = all;
   all.inner() << own.inner(), inner;

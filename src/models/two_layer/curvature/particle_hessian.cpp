@@ -35,7 +35,7 @@ void add_path_curvature(const Particles& particles, double coefficient, const Pa
 }
 
 std::unique_ptr<FieldDerivative> derivative_of(Snapshot& snapshot) {
-  if (snapshot.problem().train) return make_sample_derivative(snapshot);
+  if (!snapshot.problem().is_population()) return make_sample_derivative(snapshot);
   return has_relu_fields(snapshot.problem()) || has_orbit_field(snapshot.problem())
              ? make_differenced_derivative(snapshot)
              : make_gaussian_derivative(snapshot);

@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "activation/activation.hpp"
-#include "models/two_layer/field/panel_loop.hpp"
-#include "models/two_layer/field/simd/sampled_kernels.hpp"
 #include "models/two_layer/field/sphere.hpp"
 #include "models/two_layer/measure/size.hpp"
+#include "panels/panel_loop.hpp"
+#include "panels/sampled_kernels.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {

@@ -302,7 +302,7 @@ std::unique_ptr<Field> make_orbit_field(const Problem& problem, double precision
 }
 
 bool takes_orbit_field(const Problem& problem) {
-  return !problem.train && !(problem.orbits && problem.orbits->cube) &&
+  return problem.is_population() && !(problem.orbits && problem.orbits->cube) &&
          (!has_relu_fields(problem) || problem.encoding.bias);
 }
 

@@ -5,8 +5,8 @@
 #include <numbers>
 
 #include "models/two_layer/field/circle.hpp"
-#include "models/two_layer/field/simd/sampled_kernels.hpp"
 #include "models/two_layer/measure/size.hpp"
+#include "panels/sampled_kernels.hpp"
 #include "support/dense.hpp"
 
 namespace rhoflow {

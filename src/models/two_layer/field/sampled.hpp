@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/two_layer/field/homogeneous_field.hpp"
-#include "models/two_layer/field/row_panels.hpp"
+#include "panels/row_panels.hpp"
 #include "rhoflow/field.hpp"
 
 namespace rhoflow {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "models/two_layer/field/simd/sampled_kernels.hpp"
 #include "models/two_layer/measure/size.hpp"
+#include "panels/sampled_kernels.hpp"
 #include "support/cancel.hpp"
 #include "support/dense.hpp"
 #include "support/random.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "models/two_layer/field/simd/sampled_kernels.hpp"
 #include "models/two_layer/measure/shard.hpp"
+#include "panels/sampled_kernels.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {

@@ -5,6 +5,7 @@
 #include <array>
 #include <numbers>
 
+#include "data/formula_target.hpp"
 #include "models/two_layer/limit/study.hpp"
 #include "solvers/two_layer/solver.hpp"
 #include "solvers/two_layer/spectral/density_solver.hpp"
@@ -46,7 +47,7 @@ Reading read(const DensitySolver& solver, const ParticleStudy& study, bool has_s
   reading.function = integrate_relu(solver.density(nu_plus) - solver.density(nu_minus), points);
   if (has_spectra) {
     const KernelIntegrals parts = integrate_kernels(both, points);
-    reading.tangent = parts.inner + parts.outer;
+    reading.tangent = study.problem.flow.pace() * (parts.inner + parts.outer);
     reading.rkhs = study.law.fourth_moment() * std::pow(study.config.particles.scale, 2) *
                    integrate_kernels(solver.density(eta_plus) + solver.density(eta_minus), points).outer;
   }
@@ -59,7 +60,11 @@ Solution solve(const ParticleStudy& study, const LimitLevel& level, Index run) {
   const std::vector<double>& times = study.curves.times();
   // The densities start with the mass α scale², for the output scale α.
   const Config::Start& start = study.config.particles;
-  DensitySolver solver(study.problem, start.scale * std::sqrt(start.output_scale), grid,
+  // The time check also measures what the tail of a formula's series does.
+  Problem problem = study.problem;
+  if (problem.formula && is_time_check)
+    problem.formula = std::make_shared<const FormulaTarget>(problem.formula->without_tail());
+  DensitySolver solver(problem, start.scale * std::sqrt(start.output_scale), grid,
                        level.tolerance / (is_time_check ? checking_tightness : 1));
   Solution solution{Vector(study.curves.size()), Matrix(times.size(), grid), Matrix(times.size(), grid)};
   for (Index frame = 0; frame < std::ssize(times); ++frame) {

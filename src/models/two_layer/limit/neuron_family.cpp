@@ -27,7 +27,7 @@ class NeuronFamily : public ParticleFamily {
   // particles gather, can turn on errors far below the accuracy, so they start at a run's tolerance.
   Scaling scaling(double accuracy) const override {
     const double usual = config_.solver.tolerance;
-    const bool is_robust = problem_.train && !config_.until_stationary();
+    const bool is_robust = !problem_.is_population() && !config_.until_stationary();
     // The bias is then of second order in the quadrature's error, whose square falls at least as 1/m.
     const bool is_smooth_in_start = !config_.has_fixed_step() && !config_.until_stationary();
     return {.least_width = law_.least_width(),

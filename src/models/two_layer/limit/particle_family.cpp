@@ -17,7 +17,7 @@ std::vector<Family::Member> ParticleFamily::members(const Study& study, const Dr
 
 // On the population this needs a matrix as large as the network, which only narrow runs could afford.
 bool ParticleFamily::has_limit(const std::string& dataset) const {
-  return problem_.train || dataset != "/stationarity/projection_gap";
+  return !problem_.is_population() || dataset != "/stationarity/projection_gap";
 }
 
 std::unique_ptr<Model> ParticleFamily::pool(const Study& study, const Draw& whole, Index count) const {
@@ -33,7 +33,7 @@ std::unique_ptr<Model> ParticleFamily::pool(const Study& study, const Draw& whol
 }
 
 bool is_pairwise(const Problem& problem) {
-  if (problem.train) return false;
+  if (!problem.is_population()) return false;
   return !(problem.dim() == 2 && !problem.encoding.bias && has_relu_fields(problem));
 }
 

@@ -20,6 +20,7 @@
 #include "support/cancel.hpp"
 #include "support/in_doubles.hpp"
 #include "support/quadrature.hpp"
+#include "support/random.hpp"
 
 namespace rhoflow {
 namespace {
@@ -44,6 +45,22 @@ Particles copies_of(const Particles& atoms, Index width) {
     start.mass()[j] = atoms.mass()[k] / static_cast<double>(copies);
   }
   return start;
+}
+
+// Multiplies each θ by |N(0, 1)|. In each half, the copies of an atom take a randomly shifted grid of
+// quantiles.
+Particles with_gaussian_outer(Particles copies, Index atoms, Index seed) {
+  const Index half = copies.count() / 2;
+  for (Index j = 0; j < copies.count(); ++j) {
+    const Index k = j % half % atoms, strata = (half - k - 1) / atoms + 1, stratum = j % half / atoms;
+    // An atom and its opposite share their shift, which lowers the scatter of f.
+    const double shift = Random(seed, Purpose::outer_weights, k % (atoms / 2), j / half).uniform();
+    const WeightedLength size =
+        gaussian_length(1, (static_cast<double>(stratum) + shift) / static_cast<double>(strata));
+    copies.outer()[j] *= size.value;
+    copies.mass()[j] *= size.weight;
+  }
+  return copies;
 }
 
 }  // namespace
@@ -81,6 +98,11 @@ StartLaw::StartLaw(const Config& config, const Problem& problem)
   if (config.particles.init != "teacher") return;
   atoms_ = law_from_teacher(config, problem);
   atoms_.mass() *= config.particles.output_scale;
+  if (!is_balanced_) atoms_.outer().setConstant(config.particles.outer_scale.value_or(1));
+  if (is_balanced_ ? !config.particles.paired : !is_symmetric_) return;
+  const Particles opposite(atoms_.inner(), -atoms_.outer(), atoms_.mass());
+  atoms_ = side_by_side(atoms_, opposite);
+  atoms_.mass() /= 2;
 }
 
 bool StartLaw::is_on_sphere() const {
@@ -88,6 +110,8 @@ bool StartLaw::is_on_sphere() const {
 }
 
 Particles StartLaw::quadrature(Index width, Index seed) const {
+  if (atoms_.count() > 0 && has_outer_)
+    return with_gaussian_outer(copies_of(atoms_, width), atoms_.count(), seed);
   if (atoms_.count() > 0) return copies_of(atoms_, width);
   if (has_own_start(config_))
     return start_from(config_,
@@ -139,7 +163,7 @@ Particles StartLaw::half_of(const Particles& whole, Index half) const {
 
 Index StartLaw::coordinates() const {
   if (has_own_start(config_)) return problem_.dim() + 1;
-  return atoms_.count() > 0 ? 0 : problem_.dim() - 1 + (has_radius_ ? 1 : 0) + (has_outer_ ? 1 : 0);
+  return (atoms_.count() > 0 ? 0 : problem_.dim() - 1) + (has_radius_ ? 1 : 0) + (has_outer_ ? 1 : 0);
 }
 
 Index StartLaw::least_width() const {
@@ -175,7 +199,7 @@ Particles StartLaw::with_radii(const Particles& quadrature) const {
 // tolerance decide how they part. Tolerances that are near each other can then agree and both be wrong.
 double StartLaw::check_tightness() const {
   constexpr double small_start = 1e-2, sensitive_tightness = 1024;
-  if (problem_.train || config_.data.dim == infinite_dimension) return checking_tightness;
+  if (!problem_.is_population() || config_.data.dim == infinite_dimension) return checking_tightness;
   const Scales scales = problem_.scales();
   return second_moment(problem_.start) * scales.input < small_start * scales.target ? sensitive_tightness
                                                                                     : checking_tightness;

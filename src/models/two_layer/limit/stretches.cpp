@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "loss/loss.hpp"
+#include "models/two_layer/field/misfit.hpp"
 #include "models/two_layer/kinks/path.hpp"
 #include "models/two_layer/kinks/survey.hpp"
 #include "models/two_layer/limit/probes.hpp"
@@ -137,7 +138,7 @@ class PopulationStretch : public Probes::Stretch {
 std::unique_ptr<Probes::Stretch> make_stretch(const Problem& problem, Probes::Pace pace) {
   if (pace == Probes::Pace::ceiling) return std::make_unique<CeilingStretch>(problem, sample_slip);
   const bool is_fine = pace == Probes::Pace::fine;
-  if (problem.train)
+  if (!problem.is_population())
     return std::make_unique<SampleStretch>(problem, sample_slip * (is_fine ? fine_sample_share : 1));
   return std::make_unique<PopulationStretch>(problem,
                                              population_slip * (is_fine ? fine_population_share : 1));

@@ -54,7 +54,7 @@ double HermiteTarget::add_gradients(ParticleView particles, MatrixSpan out) cons
     Eigen::RowVectorXd unit;
     for (Index j = first; j < first + count; ++j) {
       const double length = inner_norm(particles, j);
-      if (length == 0) continue;  // Every gate is shut.
+      if (length == 0) continue;  // At Θ = 0, σ′ is 0 on every input.
       unit = particles.inner().row(j) / length;
       for (Index n = 0; n < teacher_.count(); ++n) {
         const Index k = degrees_[n];

@@ -20,7 +20,7 @@ namespace {
 constexpr Index fewest_rotated = 2;
 constexpr Index most_boolean_inputs = 16;
 
-// Gram and Schmidt, twice over. It stops at `most` rows and one more.
+// Gram–Schmidt with reorthogonalisation. It stops at `most` + 1 rows.
 Matrix span_of(const Matrix& rows, Index most) {
   constexpr double dependence = 1e-13;
   Matrix basis(std::min(rows.rows(), most + 1), rows.cols());
@@ -42,7 +42,7 @@ Matrix basis_of(const Config& config, const Data& data) {
     for (Index k = 0; k < axes.rows(); ++k) axes(k, data.formula->columns()[k]) = 1;
     return axes;
   }
-  // The cube is not the same in other coordinates.
+  // The Boolean cube is not invariant under rotations, so the directions must be axes.
   if (config.data.inputs == "boolean") return Matrix::Identity(inputs, inputs);
   return span_of(data.teacher.value().inner().leftCols(inputs), inputs);
 }

@@ -19,7 +19,7 @@ Particles make_start(Config& config, const Data& data, const Communicator& ranks
   return draw_from_teacher(config, data, ranks);
 }
 
-// A limit measures what the tail of the series does. A run's check of its error would not see it.
+// A limit's bars include the truncation of the series. A run's measured error does not, so a run refuses it.
 void refuse_rough_formula(const Config& config, const Data& data) {
   if (!data.formula || config.limit.is_sought) return;
   const double tail = data.formula->series().tail;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "activation/of_run.hpp"
 #include "config/conflicts.hpp"
 #include "config/option.hpp"
 #include "model/own_code.hpp"
@@ -64,6 +65,28 @@ double outer_weight(const Config& config, const Particles& start, Index own) {
   return (keys.paired ? sign_in_turn(j) : 1) * outer_scale(keys) * normal + 0.0;
 }
 
+// Each particle, or each pair, copies a neuron of the law. A balanced start keeps that neuron's θ.
+void copy_neurons(Particles& start, const Config& config, const Particles& law) {
+  const bool is_paired = config.particles.paired;
+  std::vector<double> running(law.count());
+  std::partial_sum(law.mass().begin(), law.mass().end(), running.begin());
+  for (Index own = 0; own < start.count(); ++own) {
+    check_cancelled();
+    const Index j = start.shard().first + own;
+    const double uniform = Random(config.seed, Purpose::particles, is_paired ? j / 2 : j).uniform();
+    const Index k = std::ranges::lower_bound(running, running.back() * uniform) - running.begin();
+    start.inner().row(own) = law.inner().row(k);
+    start.outer()[own] = starts_balanced(config) ? (is_paired ? sign_in_turn(j) : 1) * law.outer()[k]
+                                                 : outer_weight(config, start, own);
+  }
+}
+
+Particles with_masses(const Config& config, Particles start) {
+  if (config.particles.scaling == "conventional") start.mass().setOnes();
+  start.mass() *= config.particles.output_scale;
+  return start;
+}
+
 }  // namespace
 
 void settle_outer_weights(Config& config) {
@@ -93,9 +116,14 @@ Particles generate_start(const Config& config, Index dim, const Communicator& ra
     check_cancelled();
     start.outer()[j] = outer_weight(config, start, j);
   }
-  if (config.particles.scaling == "conventional") start.mass().setOnes();
-  start.mass() *= config.particles.output_scale;
-  return start;
+  return with_masses(config, std::move(start));
+}
+
+Particles draw_from_teacher(const Config& config, const Data& data, const Communicator& ranks) {
+  const Particles law = law_from_teacher(config, data);
+  Particles start = blank_shard(ranks, config.particles.count, law.dim());
+  copy_neurons(start, config, law);
+  return with_masses(config, std::move(start));
 }
 
 Particles law_from_teacher(const Config& config, const Data& data) {
@@ -104,7 +132,7 @@ Particles law_from_teacher(const Config& config, const Data& data) {
   Particles law = *data.teacher;
   const Vector& units = data.encoding.scale;
   law.inner().leftCols(units.size()) *= units.asDiagonal();
-  const bool is_homogeneous = data.teacher_activation.is_homogeneous();
+  const bool is_homogeneous = flow_activation(config).is_homogeneous();
   double total = 0;
   for (Index k = 0; k < law.count(); ++k) {
     law.mass()[k] *= std::abs(law.outer()[k]) * (is_homogeneous ? inner_norm(law, k) : 1);
@@ -118,22 +146,6 @@ Particles law_from_teacher(const Config& config, const Data& data) {
   }
   law.mass() /= total;
   return law;
-}
-
-Particles draw_from_teacher(const Config& config, const Data& data, const Communicator& ranks) {
-  const Particles law = law_from_teacher(config, data);
-  std::vector<double> running(law.count());
-  std::partial_sum(law.mass().begin(), law.mass().end(), running.begin());
-  Particles start = blank_shard(ranks, config.particles.count, law.dim());
-  for (Index j = 0; j < start.count(); ++j) {
-    check_cancelled();
-    const double uniform = Random(config.seed, Purpose::particles, start.shard().first + j).uniform();
-    const Index k = std::ranges::lower_bound(running, running.back() * uniform) - running.begin();
-    start.inner().row(j) = law.inner().row(k);
-    start.outer()[j] = law.outer()[k];
-  }
-  start.mass() *= config.particles.output_scale;
-  return start;
 }
 
 }  // namespace rhoflow

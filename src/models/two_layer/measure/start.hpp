@@ -17,8 +17,8 @@ Particles start_from(const Config& config, const Matrix& weights);
 void settle_outer_weights(Config& config);
 
 /// The law of Maurey's sample of a problem's teacher: its neurons in the flow's units, with masses that add
-/// up to 1 and sizes that make f the teacher. With a homogeneous σ they are balanced, and their masses in
-/// proportion to μ |θ| |Θ|. Otherwise Θ is kept, and they are in proportion to μ |θ|.
+/// up to 1 and sizes that keep Σ μ θ σ(x·Θ), for the flow's σ. If that is homogeneous they are balanced, and
+/// their masses in proportion to μ |θ| |Θ|. Otherwise Θ is kept, and they are in proportion to μ |θ|.
 Particles law_from_teacher(const Config& config, const Data& data);
 
 /// Independent draws from that law.

@@ -80,7 +80,7 @@ class LinearisedPopulationObserver : public Observer {
 }  // namespace
 
 std::unique_ptr<Observer> observe_linearised(Workspace& workspace) {
-  if (!workspace.problem.train) return std::make_unique<LinearisedPopulationObserver>(workspace);
+  if (workspace.problem.is_population()) return std::make_unique<LinearisedPopulationObserver>(workspace);
   return std::make_unique<LinearisedObserver>(workspace);
 }
 

@@ -195,12 +195,14 @@ Vector DeviceField::potential(ParticleView particles, const Matrix& directions) 
 // In two dimensions the CPU's population field takes O(m log m) time, against O(m²) here.
 bool uses_gpu(const Problem& problem) {
   return cuda::in_use() && !has_orbit_field(problem) &&
-         (problem.train || problem.dim() != 2 || problem.encoding.bias || !has_relu_fields(problem));
+         (!problem.is_population() || problem.dim() != 2 || problem.encoding.bias ||
+          !has_relu_fields(problem));
 }
 
 bool has_device_field(const Problem& problem) {
-  return uses_gpu(problem) && (problem.train || (has_relu_fields(problem) && !problem.encoding.bias &&
-                                                 problem.hermite_degrees.empty()));
+  return uses_gpu(problem) &&
+         (!problem.is_population() ||
+          (has_relu_fields(problem) && !problem.encoding.bias && problem.hermite_degrees.empty()));
 }
 
 std::unique_ptr<DeviceField> make_device_field(const Problem& problem) {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "models/two_layer/field/panel_loop.hpp"
-#include "models/two_layer/field/simd/sampled_kernels.hpp"
+#include "panels/panel_loop.hpp"
+#include "panels/sampled_kernels.hpp"
 #include "rhoflow/particles.hpp"
 #include "support/parallel.hpp"
 

@@ -1,9 +1,9 @@
-#include "models/two_layer/field/row_panels.hpp"
+#include "panels/row_panels.hpp"
 
 #include <fmt/format.h>
 
-#include "models/two_layer/measure/shard.hpp"
 #include "rhoflow/errors.hpp"
+#include "support/communicator.hpp"
 #include "support/products.hpp"
 
 namespace rhoflow {
@@ -64,7 +64,7 @@ Vector RowPanel::outputs(ParticleView particles, MatrixView rows) {
   const double operations = product(particles.count, width, pair_cost(particles.dim));
   Vector function =
       sum_over_blocks(particle_blocks(particles), width, operations, add_block).head(rows.rows());
-  ranks_of(particles).add_up(function);
+  if (particles.shard.ranks != nullptr) particles.shard.ranks->add_up(function);
   return function;
 }
 

@@ -1,11 +1,11 @@
-#include "models/two_layer/field/simd/sampled_kernels.hpp"
+#include "panels/sampled_kernels.hpp"
 
 #include <algorithm>
 #include <type_traits>
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "models/two_layer/field/simd/sampled_kernels.cpp"
+#define HWY_TARGET_INCLUDE "panels/sampled_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

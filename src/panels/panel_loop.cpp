@@ -1,4 +1,4 @@
-#include "models/two_layer/field/panel_loop.hpp"
+#include "panels/panel_loop.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -8,10 +8,10 @@
 namespace rhoflow {
 namespace {
 
-// In multiplications. Less would stay on one thread, and pay for its blocks in vain.
+// In multiplications. Less work stays on one thread, and so is not cut into blocks.
 constexpr double least_shared_work = 6e5;
 
-// A power of two of them, which divides among the usual numbers of cores.
+// The number of blocks is a power of two, which divides among the usual numbers of cores.
 Blocks even_blocks(Index items, Index least, Index most) {
   const auto count =
       static_cast<Index>(std::bit_floor<std::size_t>(std::clamp<Index>(items / least, 1, most)));
@@ -28,7 +28,7 @@ Blocks row_blocks(Index rows, Index sums) {
 
 }  // namespace
 
-// Each block fills its own tables of row sums, so blocks are as large as leaves work for several threads.
+// Each block fills its own tables of row sums, so there are only enough blocks to keep several threads busy.
 Blocks particle_blocks(ParticleView particles) {
   const Index count = particles.count;
   return even_blocks(count, count < 192 && particles.dim >= 64 ? 32 : (count < 2048 ? 96 : 192), 256);
@@ -53,7 +53,7 @@ double PanelLoop::run(ParticleView particles, const Matrix& inputs, Index most_r
   if (inputs.rows() == 0) return 0;
   const Blocks blocks = row_blocks(inputs.rows(), sums.size());
   const double operations = product(inputs.rows(), particles.count, pair_cost);
-  // Ranks must meet at each panel, in order.
+  // Ranks exchange sums at each panel, so they must take the panels in order.
   if (particles.shard.ranks != nullptr || operations < least_shared_work ||
       blocks.count() <= std::min<Index>(particle_blocks(particles).count(), 32) / 2 || blocks.count() == 1)
     return run_block(0, inputs.rows(), sums.data(), true);
