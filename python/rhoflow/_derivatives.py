@@ -42,6 +42,18 @@ class _Jax:
             jax.jit,
             jax.numpy,
         )
+        self._trace = jax.eval_shape
+
+    def call(self, function: Function, *arrays: Any) -> Any:
+        """JAX takes an index past the end as the last. NumPy refuses it, so its arrays are tried first."""
+        try:
+            with np.errstate(all="ignore"):
+                self._trace(lambda: function(*(np.zeros(array.shape) for array in arrays)))
+        except IndexError:
+            raise
+        except Exception:  # The function may need JAX's own arrays, and any fault shows again below.
+            pass
+        return function(*arrays)
 
     def take(self, array: Array) -> Any:
         return array
@@ -59,6 +71,9 @@ class _Torch:
             torch.func.grad,
             torch.from_numpy,
         )
+
+    def call(self, function: Function, *arrays: Any) -> Any:
+        return function(*arrays)
 
     def compiled(self, function: Function, static_argnums: object = ()) -> Function:
         return function
@@ -116,7 +131,7 @@ class OfNeuron(_Derivatives):
         )
 
         def one(w: Any, x: Any, count: int) -> Any:
-            return self._numbers("function(w, x)", function(w, x), count)
+            return self._numbers("function(w, x)", self.library.call(function, w, x), count)
 
         def network(w: Any, mass: Any, x: Any, count: int) -> Any:
             """The outputs of each input in turn."""
@@ -172,12 +187,13 @@ class OfMeanField(_Derivatives):
         vmap, numbers = self.library.vmap, self.library.numbers
 
         def own(w: Any) -> Any:
-            return self._numbers("V(w)", 0.0 if V is None else V(w), 1)[0]
+            return self._numbers("V(w)", 0.0 if V is None else self.library.call(V, w), 1)[0]
+
+        def pair(w: Any, w2: Any) -> Any:
+            return self._numbers("U(w, w2)", 0.0 if U is None else self.library.call(U, w, w2), 1)[0]
 
         def summed(w: Any, sources: Any, mass: Any) -> Any:
-            return mass @ vmap(lambda w2: self._numbers("U(w, w2)", 0.0 if U is None else U(w, w2), 1)[0])(
-                sources
-            )
+            return mass @ vmap(lambda w2: pair(w, w2))(sources)
 
         def with_gradients(values: Function, at: Any) -> Any:
             found, pull_back = self.library.vjp(values, at)
@@ -186,7 +202,8 @@ class OfMeanField(_Derivatives):
         def interaction(at: Any, sources: Any, mass: Any) -> Any:
             return with_gradients(vmap(lambda w: summed(w, sources, mass)), at)
 
-        # A NaN at w = w2 would reach the gradient through a mask. So a massless neighbour stands in.
+        # A NaN at w = w2 would reach the gradient even if it were masked. So in its own sum each particle is
+        # replaced by a neighbour, with mass 0.
         def with_others(at: Any, mass: Any) -> Any:
             places, neighbours = numbers.arange(len(at)), numbers.roll(at, 1, 0)
 

@@ -170,13 +170,16 @@ class Code:
     def keep_failure(self, error: BaseException) -> str:
         """Returns the words that the library passes on."""
         self._failure = error
-        if self.model and self.model.library == "jax" and re.search("Tensor, not .*Tracer", str(error)):
-            error.add_note('A function in PyTorch needs library="torch".')
+        if self.model and self.model.library == "jax":
+            if re.search("Tensor, not .*Tracer", str(error)):
+                error.add_note('A function in PyTorch needs library="torch".')
+            elif re.match("Tracer.*Conversion|Concretization", type(error).__name__):
+                error.add_note("Use jax.numpy in place of numpy or math, and jnp.where in place of if.")
         return self._words()
 
     @contextlib.contextmanager
     def raising_own_errors(self) -> Iterator[None]:
-        """Where the user's exception left no result, it is raised as it was, with its traceback."""
+        """Raises the user's own exception if it left no result, or is one such as SystemExit."""
         try:
             yield
         except (InputError, RuntimeError) as error:
@@ -184,6 +187,8 @@ class Code:
                 raise
             self._failure.add_note(str(error).partition(self._words())[0].rstrip(": "))
             raise self._failure from None
+        if self._failure is not None and not isinstance(self._failure, Exception):
+            raise self._failure
 
     def _words(self) -> str:
         first_line = str(self._failure).strip().partition("\n")[0]

@@ -2,6 +2,7 @@
 
 import pickle
 import runpy
+import sys
 from pathlib import Path
 
 import h5py
@@ -162,7 +163,10 @@ def test_a_file_opens_without_its_model_and_knows_it_again(program):
     assert "needs the model" in program("verify", "a.h5", status=2).stderr
 
     nearly = rhoflow.Neuron(lambda w, x: 1.000001 * tanh_neuron(w, x), ndtri, 4, "torch", name="tanh_neuron")
-    for other in [nearly, SPRINGS["jax"]]:
+    with pytest.raises(rhoflow.InputError, match="its model is a Neuron"):
+        rhoflow.run(ROWS | KEYS, output="a.h5", resume=True)
+    undefined = rhoflow.Neuron(lambda w, x: np.nan * w[0], ndtri, 4, "torch")
+    for other in [nearly, undefined, SPRINGS["jax"]]:
         with pytest.raises(rhoflow.InputError, match="different model"):
             rhoflow.resume("a.h5", until=4, model=other)
     with pytest.raises(rhoflow.InputError, match="observable spread is not the one"):
@@ -240,6 +244,10 @@ def test_a_failure_of_the_users_code_stops_the_run_with_its_words_and_keeps_the_
         ),
         ({"model": rhoflow.Neuron(lambda w, x: 1 / 0, ndtri, 4)}, ZeroDivisionError, "division"),
         ({"model": rhoflow.Neuron(lambda w, x: torch.tanh(w[0]), ndtri, 4)}, TypeError, 'library="torch"'),
+        ({"model": rhoflow.Neuron(lambda w, x: np.tanh(w[0]), ndtri, 4)}, TypeError, "Use jax.numpy"),
+        # JAX itself would take the last number in place of the missing one.
+        ({"model": rhoflow.Neuron(lambda w, x: w[3] * jnp.tanh(w[:3] @ x), ndtri, 3)}, IndexError, "index 3"),
+        ({"model": rhoflow.Neuron(lambda w, x: w[0] * x[3], ndtri, 3)}, IndexError, "index 3"),
         ({"start": lambda u: u[:, :2]}, ValueError, "must have the shape of u"),
         ({"start": lambda u: u * np.nan}, rhoflow.InputError, "NaN"),
         ({"observe": {"a/b": lambda w, mass: 1}}, rhoflow.InputError, "cannot name an observable"),
@@ -260,6 +268,29 @@ def test_bad_code_is_refused_before_anything_is_written(given, error, words):
     with pytest.raises(error, match=words):
         rhoflow.run(ROWS | KEYS, output="a.h5", **given)
     assert not Path("a.h5").exists()
+
+
+def test_an_index_past_the_end_is_refused_unless_it_is_meant():
+    with pytest.raises(IndexError, match="index 1"):
+        rhoflow.run(KEYS, model=rhoflow.MeanField(well, lambda w, w2: w[0] * w2[1], ndtri, 1), output=False)
+    padded = rhoflow.MeanField(lambda w: well(w.at[1].mul(jnp.take(w, 2, fill_value=1))), None, ndtri, 2)
+    weights = rhoflow.run(KEYS, model=padded, output=False)["measure/weights"]
+    assert weights[-1] == pytest.approx(np.exp(-3) * weights[0], abs=1e-5)
+
+
+def test_a_limit_refuses_a_start_with_random_numbers_of_its_own():
+    random = np.random.default_rng(0)
+    with pytest.raises((rhoflow.InputError, RuntimeError), match="no random numbers of its own"):
+        rhoflow.limit(accuracy=0.1, model=SPRINGS["jax"], start=lambda u: random.normal(size=u.shape))
+
+
+def test_an_exit_from_the_users_code_is_passed_on_and_keeps_the_frames():
+    def leave(w, mass):
+        return 0.0 if w.max() > 0.5 else sys.exit(3)
+
+    with pytest.raises(SystemExit), pytest.warns(rhoflow.StoppedShort):
+        rhoflow.run(KEYS, model=SPRINGS["jax"], observe={"leave": leave}, output="a.h5")
+    assert len(rhoflow.open("a.h5").time) > 1
 
 
 def test_kinks_are_noticed():
@@ -296,5 +327,10 @@ def test_sweeps_pictures_and_pickles():
         np.loadtxt("w.csv", delimiter=",", skiprows=1)[:, :2], sweep[0]["measure/weights"][-1]
     )
     assert np.array_equal(pickle.loads(pickle.dumps(sweep[0])).observed["mean"], sweep[0].observed["mean"])
-    with pytest.raises(rhoflow.InputError, match="MeanField has none"):
-        sweep[0].predict([[1.0]])
+    for call in [lambda: sweep[0].predict([[1.0]]), sweep[0].spectrum]:
+        with pytest.raises(rhoflow.InputError, match="MeanField has none"):
+            call()
+    sweep.save("sweep")
+    assert rhoflow.open("sweep", model=SPRINGS["jax"])[1].verify()
+    with pytest.raises(rhoflow.InputError, match="different model"):
+        rhoflow.open("sweep", model=NEURONS["jax"])
