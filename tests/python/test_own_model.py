@@ -303,6 +303,16 @@ def test_kinks_are_noticed():
         rhoflow.run(keys | {"solver.until": "stationary", "output.frames": None}, model=relu, output=False)
 
 
+@pytest.mark.parametrize(("function", "has_kinks"), [(torch.log, 0), (torch.reciprocal, 0), (torch.neg, 1)])
+def test_a_pole_is_not_taken_for_a_kink(function, has_kinks):
+    def pair(w, w2):
+        return function(abs(w[0] - w2[0]))
+
+    model = rhoflow.MeanField(well, pair, lambda u: 2 * u - 1, 1, "torch", self_interaction=False)
+    run = rhoflow.run({"particles.count": 8, "solver.until": 0}, model=model, output=False)
+    assert run["network/has_kinks"] == has_kinks
+
+
 def test_a_neuron_may_have_several_outputs(rows):
     inputs, labels = rows[0] / 8, np.arange(30) % 3
     model = rhoflow.Neuron(lambda w, x: w[3:] * jnp.tanh(w[:3] @ x), ndtri, 6)

@@ -83,7 +83,8 @@ Matrix signature_of(const Calls& calls, const Data& data, const Matrix& probes) 
 // the points, unless the gradient jumps.
 bool jumps_along(const Calls& calls, const Data& data, const Matrix& sources, Vector first, Vector last) {
   constexpr int rounds = 7;
-  double before = 0, change = 0, size = 0;
+  Vector changes(rounds);
+  double size = 0;
   for (int round = 0; round < rounds; ++round) {
     const Vector shares = Vector::LinSpaced(probe_count, 0, 1);
     const Matrix line = (shares * (last - first).transpose()).rowwise() + first.transpose();
@@ -92,17 +93,19 @@ bool jumps_along(const Calls& calls, const Data& data, const Matrix& sources, Ve
     // Second differences leave out the smooth part, which may be the larger.
     const Index inner = probe_count - 2;
     Index place = 0;
-    before = std::exchange(
-        change, (gradients.topRows(inner) - 2 * gradients.middleRows(1, inner) + gradients.bottomRows(inner))
-                    .rowwise()
-                    .norm()
-                    .maxCoeff(&place));
+    changes[round] =
+        (gradients.topRows(inner) - 2 * gradients.middleRows(1, inner) + gradients.bottomRows(inner))
+            .rowwise()
+            .norm()
+            .maxCoeff(&place);
     size = std::max(size, gradients.rowwise().norm().maxCoeff());
     first = line.row(place);
     last = line.row(place + 2);
   }
-  // A change that grows is that of a singular U, which particles keep away from.
-  return change > 1e-5 * size && change > before / 2 && change < 2 * before;
+  // At a pole of U, which particles avoid, the change grows. It can pause for one round, so three are
+  // compared.
+  const auto late = changes.tail(3);
+  return changes[rounds - 1] > 1e-5 * size && late.maxCoeff() < 2 * late.minCoeff();
 }
 
 bool finds_kinks(const Calls& calls, const Data& data, const Matrix& probes) {
