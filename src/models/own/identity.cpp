@@ -79,11 +79,12 @@ Matrix signature_of(const Calls& calls, const Data& data, const Matrix& probes) 
   return signature;
 }
 
-// Along a line, the largest change of the gradient between neighbouring points shrinks with their distance,
-// unless the gradient jumps. So this closes in on that change, and sees whether it has shrunk.
+// Zooms in on the largest second difference of the gradient along a line. That shrinks with the spacing of
+// the points, unless the gradient jumps.
 bool jumps_along(const Calls& calls, const Data& data, const Matrix& sources, Vector first, Vector last) {
   constexpr int rounds = 7;
-  double before = 0, change = 0, size = 0;
+  Vector changes(rounds);
+  double size = 0;
   for (int round = 0; round < rounds; ++round) {
     const Vector shares = Vector::LinSpaced(probe_count, 0, 1);
     const Matrix line = (shares * (last - first).transpose()).rowwise() + first.transpose();
@@ -92,17 +93,19 @@ bool jumps_along(const Calls& calls, const Data& data, const Matrix& sources, Ve
     // Second differences leave out the smooth part, which may be the larger.
     const Index inner = probe_count - 2;
     Index place = 0;
-    before = std::exchange(
-        change, (gradients.topRows(inner) - 2 * gradients.middleRows(1, inner) + gradients.bottomRows(inner))
-                    .rowwise()
-                    .norm()
-                    .maxCoeff(&place));
+    changes[round] =
+        (gradients.topRows(inner) - 2 * gradients.middleRows(1, inner) + gradients.bottomRows(inner))
+            .rowwise()
+            .norm()
+            .maxCoeff(&place);
     size = std::max(size, gradients.rowwise().norm().maxCoeff());
     first = line.row(place);
     last = line.row(place + 2);
   }
-  // A change that grows is that of a singular U, which particles keep away from.
-  return change > 1e-5 * size && change > before / 2 && change < 2 * before;
+  // At a pole of U, which particles avoid, the change grows. It can pause for one round, so three are
+  // compared.
+  const auto late = changes.tail(3);
+  return changes[rounds - 1] > 1e-5 * size && late.maxCoeff() < 2 * late.minCoeff();
 }
 
 bool finds_kinks(const Calls& calls, const Data& data, const Matrix& probes) {
@@ -168,11 +171,13 @@ void require_same(const OutputFile& file) {
         fmt::format("its particles have {} numbers, not {}", stored.probes.cols(), calls.model().size()));
   const Matrix fresh = signature_of(calls, read_data(file), stored.probes);
   for (Index k = 0; k < fresh.rows(); ++k) {
-    // Where the new model is not defined, as it may be far from the start, there is nothing to compare.
-    const bool fits = fresh.cols() == stored.signature.cols();
-    if (fits &&
-        agree(fresh.row(k).array().isFinite().select(stored.signature.row(k), std::nan("")), fresh.row(k)))
-      continue;
+    if (fresh.cols() == stored.signature.cols()) {
+      Vector expected = stored.signature.row(k);
+      const Vector found = fresh.row(k);
+      // Away from the start the new model need not be defined.
+      if (k > 0) expected = found.array().isFinite().select(expected, std::nan(""));
+      if (agree(expected, found)) continue;
+    }
     throw refusal(fmt::format("{} has other values at the same particles", calls.title()));
   }
 }
