@@ -37,6 +37,14 @@ Matrix matched(const Matrix& fixed, const Matrix& rows) {
   return std::sqrt(rows.cols()) * orthonormalised(std::move(both)).bottomRows(rows.rows());
 }
 
+// Output weights that give 0 on these directions of the features, as they do at infinite width. The projection
+// takes the share ℓ of a neuron's variance, where ℓ is its leverage. That is larger for the neurons that are
+// active, and would bias K by O(k/m), so it is made up for beforehand.
+Matrix cancelling(const Matrix& directions, const Matrix& weights) {
+  const Vector kept = (1 - directions.colwise().squaredNorm().array()).max(1 - most_fixed);
+  return matched(directions, weights * kept.cwiseSqrt().cwiseInverse().asDiagonal());
+}
+
 // The `count` leading left singular vectors of the features, one a row; fewer if their rank is lower.
 Matrix leading_directions(const Matrix& features, Index count) {
   constexpr double least_variance = 1e-10;
@@ -113,9 +121,8 @@ Vector MatchedStarts::draw(const Network& perceptron, Index seed) const {
     dense::add_column_products((exact - heights).topRows(count), directions, weights);
     if (layer.biases) layer.biases->in(start.data()) = exact.row(count).transpose();
   }
-  // At infinite width f starts as 0.
-  MatrixSpan last = layers.back().out.in(start.data());
-  if (last.rows() <= room_in(narrowest)) last = matched(directions_in(std::ssize(layers) - 1), last);
+  if (MatrixSpan last = layers.back().out.in(start.data()); last.rows() <= room_in(narrowest))
+    last = cancelling(directions_in(std::ssize(layers) - 1), last);
   for (Index l = std::ssize(layers) - 1; l > 0; --l)
     match_backward(*tape, layers[l].in, features_matched(narrowest), start);
   return start;
