@@ -16,7 +16,7 @@ class AdaptiveStepper : public Stepper {
   virtual double stiffness() const = 0;
 };
 
-/// What those share: the estimate's norm, the tolerance and the step.
+/// The error control and dense output that the adaptive explicit methods share.
 template <class State>
 class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
   using Base = ExplicitStepper<State, AdaptiveStepper>;
@@ -24,7 +24,7 @@ class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
  public:
   double stiffness() const override { return stiffness_; }
 
-  // A stepper is given one pattern all its life, which so goes to the device once.
+  // Every call passes the same pattern, so it is copied to the device only once.
   void shake(const Vector& pattern, double amount) override {
     if (pattern_.size() == 0) pattern_ = State(pattern);
     state_ += amount * pattern_.cwiseProduct(state_);
@@ -37,20 +37,20 @@ class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
     if (earliest_time() == statistics_.time) return;
     serialise_state(archive, "earlier_weights", trial_);
     serialise_state(archive, "earlier_velocity", trial_velocity_);
-    has_bulge_ = archive.restoring() || has_bulge_;
+    has_midpoint_offset_ = archive.restoring() || has_midpoint_offset_;
     has_defects_ = has_defects_ && !archive.restoring();
-    if (order_of_output() > 3) serialise_state(archive, "bulge", bulge());
+    if (order_of_output() > 3) serialise_state(archive, "bulge", midpoint_offset());
   }
 
   bool has_dense_output() const override { return true; }
   double earliest_time() const override { return std::min(earliest_time_, statistics_.time); }
 
-  // Hermite's cubic through both ends of the step, plus s² (1 − s)² (A + B (s − ½)) at the share s of the
-  // step. A weight that does not move keeps its bits.
+  // Hermite's cubic through both ends of the step, plus s² (1 − s)² (A + B (s − ½)) for dopri5, where s is
+  // the fraction of the step. A weight that does not move is returned bit for bit.
   Vector state_at(double time) override {
     if (time >= statistics_.time) return this->state();
     const double share = (time - earliest_time_) / (statistics_.time - earliest_time_);
-    // A companion needs fewer digits.
+    // The quartic needs no more evaluations, and is accurate enough for a companion.
     State between = order_of_output() > 3 && settings_.looseness == 1 ? quintic_at(share) : quartic_at(share);
     Vector copy;
     return on_host(between, copy);
@@ -69,20 +69,23 @@ class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
   void begin_attempt() {
     Base::begin_attempt();
     earliest_time_ = HUGE_VAL;
-    has_bulge_ = has_defects_ = false;
+    has_midpoint_offset_ = has_defects_ = false;
   }
-  /// The trial and its velocity are then those at the step's start.
+  /// Afterwards `trial_` and `trial_velocity_` hold the start of the step, for interpolation.
   void accept(double size, double end) {
     const double start = statistics_.time;
     Base::accept(size, end);
     earliest_time_ = start;
   }
 
-  /// 4 for a method whose stages give the middle of its last step, and otherwise 3.
+  /// The order of the free interpolant: 4 if find_middle() can compute the last step's midpoint from its
+  /// stages, and otherwise 3.
   virtual int order_of_output() const { return 3; }
   virtual void find_middle(State& /*middle*/) {}
 
-  /// At the edge of stability the speed levels off at a few times the tolerance, so that must fall with it.
+  /// In a run to rest the tolerance falls with the speed. At its stability limit an explicit method leaves
+  /// stiff modes oscillating at about the tolerance, so the speed would otherwise level off above the
+  /// threshold.
   double tolerance() const {
     if (settings_.stationary_tolerance == 0) return settings_.tolerance;
     const double settling =
@@ -111,12 +114,13 @@ class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
 
   State quartic_at(double share) {
     State between = cubic_at(share);
-    if (order_of_output() > 3) between += std::pow(4 * share * (1 - share), 2) * bulge();
+    if (order_of_output() > 3) between += std::pow(4 * share * (1 - share), 2) * midpoint_offset();
     return between;
   }
 
-  // The quartic errs by about the tolerance, and the step itself by far less. Two more velocities on it give
-  // the step's own order (Enright, Jackson, Nørsett and Thomsen's bootstrapping, 1986).
+  // The quartic's error is about the tolerance, and the step's far less. Evaluating the velocity on the
+  // quartic at s = 0.1 and 0.9 gives a quintic of the step's own order (the bootstrapping of Enright,
+  // Jackson, Nørsett and Thomsen, 1986).
   State quintic_at(double share) {
     constexpr double near = 0.1, rest = 1 - near, bump = near * near * rest * rest,
                      rise = 2 * near * rest * (rest - near);
@@ -139,20 +143,21 @@ class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
     return between;
   }
 
-  /// From the cubic's middle to the step's.
-  State& bulge() {
-    if (std::exchange(has_bulge_, true)) return bulge_;
-    bulge_.resize(state_.size());
-    find_middle(bulge_);
-    bulge_ += -1.0 * cubic_at(0.5);
-    return bulge_;
+  /// The method's midpoint of the last step, minus the cubic's. It is computed on first use.
+  State& midpoint_offset() {
+    if (std::exchange(has_midpoint_offset_, true)) return midpoint_offset_;
+    midpoint_offset_.resize(state_.size());
+    find_middle(midpoint_offset_);
+    midpoint_offset_ += -1.0 * cubic_at(0.5);
+    return midpoint_offset_;
   }
 
   StepSettings settings_;
-  State pattern_, bulge_;
-  State early_defect_, late_defect_;  ///< The step times the velocity, less the cubic's slope, near each end.
-  double earliest_time_ = HUGE_VAL;   ///< The start of the last step, if it was the last attempt.
-  bool has_bulge_ = false, has_defects_ = false;
+  State pattern_, midpoint_offset_;
+  /// h × velocity − d(cubic)/ds, at s = 0.1 and s = 0.9.
+  State early_defect_, late_defect_;
+  double earliest_time_ = HUGE_VAL;  ///< The start of the last step; infinite once another is attempted.
+  bool has_midpoint_offset_ = false, has_defects_ = false;
 };
 
 }  // namespace rhoflow

@@ -9,7 +9,8 @@
 namespace rhoflow {
 namespace {
 
-// Keeps the stability polynomial below about 0.95 inside its interval.
+// The paper's ε. It keeps the stability polynomial below about 0.95 inside its interval, and shortens that
+// interval by about 2%.
 constexpr double damping = 2.0 / 13;
 constexpr double reach_per_square = 0.65;
 

@@ -6,8 +6,8 @@
 
 namespace rhoflow {
 
-/// One step of the second-order Runge–Kutta–Chebyshev formula of Sommeijer, Shampine and Verwer. With s
-/// stages it is stable for h λ from −0.65 (s² − 1) to 0.
+/// One step of the second-order Runge–Kutta–Chebyshev formula (Sommeijer, Shampine and Verwer, 1998). With s
+/// stages it is stable for −0.65 (s² − 1) ≤ hλ ≤ 0.
 template <class State>
 class ChebyshevStepOn {
  public:
@@ -15,7 +15,7 @@ class ChebyshevStepOn {
 
   /// The longest h |λ| at which this many stages are stable.
   static double reach(Index stages);
-  /// The fewest stages, from 2 up, that reach this far.
+  /// The fewest stages, at least 2, that are stable up to h |λ| = `reach`.
   static Index stages_for(double reach);
 
   /// From `state` and its `velocity` to `end`, in `stages` − 1 calls of `system`.

@@ -31,11 +31,12 @@ class ExplicitStepper : public Interface {
     ++trial_evaluations_;
   }
 
-  /// Call first: a cancelled attempt must leave no trace, not even in the count of evaluations.
+  /// Call first. Evaluations are counted only when an attempt ends, so that a cancelled one changes nothing.
   void begin_attempt() { trial_evaluations_ = 0; }
   void reject() { count_attempt(); }
 
-  /// Takes over `trial_` and `trial_velocity_`, the last to have been evaluated.
+  /// Makes `trial_` the state. It must be the last state given to evaluate(), with `trial_velocity_` as
+  /// output.
   void accept(double size, double end) { accept(size, end, system_.speed(trial_velocity_)); }
   void accept(double size, double end, double speed) {
     state_.swap(trial_);

@@ -7,7 +7,7 @@
 
 namespace rhoflow {
 
-/// A stepper that leaves the work to another. `Base` is Stepper, or a kind of it.
+/// Forwards every call to an inner stepper. `Base` is Stepper or a class derived from it.
 template <class Base, class Inner = Base>
 class Forwarding : public Base {
  public:

@@ -6,13 +6,17 @@
 namespace rhoflow {
 namespace {
 
+// Rounding errors within a step grow as the square of its stages, so the step is shortened beyond this.
 constexpr Index most_stages = 1000;
+// Each estimate of ρ costs a few evaluations, and a stale one costs a rejected step.
 constexpr Index steps_between_estimates = 25;
-// Power iteration approaches the radius from below.
+// Power iteration approaches ρ from below, so the estimate is multiplied by this. The stages grow as its
+// square root, and too small a margin makes steps unstable.
 constexpr double radius_margin = 1.2;
-// Over a shorter distance, the jump at one kink would pass for an enormous slope.
+// The relative size of the finite difference in the power iteration, if the velocity has jumps. Over a
+// shorter distance one jump would look like an enormous derivative; a longer one is less local.
 constexpr double nudge_across_kinks = 1e-2;
-// Sommeijer, Shampine and Verwer's.
+// The constants of Sommeijer, Shampine and Verwer's code.
 constexpr StepControl control{.order = 3, .safety = 0.8, .least = 0.1, .most = 10};
 
 template <class State>
@@ -70,11 +74,13 @@ class Rkc : public ControlledStepper<State> {
     return error_ratio(0.8 * (weights - trial_) + 0.4 * size * (velocity_ + trial_velocity_));
   }
 
-  // Power iteration on differences of the velocity, which turns `direction` towards the stiffest one.
+  // Estimates ρ by power iteration on finite differences of the velocity. `direction` is the first guess, and
+  // becomes the dominant eigenvector.
   double estimate_radius(State& direction) {
     constexpr int most_iterations = 30;
     const double nudge = relative_nudge_ * length(state_);
-    // A mode that has turned unstable shows in the velocity, though earlier iterations may have lost it.
+    // Mix in the velocity. It is dominated by any mode that has become unstable, which earlier iterations may
+    // have removed from `direction`.
     direction /= length(direction);
     if (statistics_.speed > 0) direction += 0.1 / statistics_.speed * velocity_;
     double radius = 0;
@@ -82,7 +88,7 @@ class Rkc : public ControlledStepper<State> {
       trial_ = state_ + nudge / length(direction) * direction;
       evaluate(trial_, trial_velocity_);
       const double change = length(trial_velocity_ - velocity_), before = radius;
-      // Once the weights have decayed until their squares underflow, the last estimate must do.
+      // If the weights have decayed until their squares underflow, keep the last estimate.
       if (!std::isnormal(change) || !std::isnormal(nudge)) return std::max(radius, stiffness_);
       radius = change / nudge;
       direction = (trial_velocity_ - velocity_) / change;

@@ -121,15 +121,17 @@ class RungeKutta : public ControlledStepper<State> {
     double time = 0;
     if constexpr (is_dopri5) {
       const auto result = stepper_.try_step(field, state_, velocity_, time, trial_, trial_velocity_, size);
-      // Two stages at the step's end differ most along the stiffest direction (Hairer and Wanner's test).
+      // Hairer and Wanner's stiffness test: two stages at the step's end differ mostly along the stiffest
+      // direction, so |Δvelocity|/|Δstate| estimates ρ.
       stiffness_ = length(*last.velocity - *before_last.velocity) / length(*last.state - *before_last.state);
       return result;
     } else {
-      // The generic stepper does not know that this tableau's last stage is at the new state.
+      // Odeint's generic stepper does not know that the last stage is evaluated at the new state, so copy it.
       const double tried = size;
       const auto result = stepper_.try_step(field, state_, velocity_, time, trial_, size);
       trial_velocity_ = *last.velocity;
-      // The same test on the last two stages, whose places it has not kept.
+      // The same test on the last two stages. Odeint has overwritten their states, so the difference is
+      // rebuilt from the tableau.
       stiffness_ = length(*last.velocity - *before_last.velocity) /
                    (tried * length(2.0 / 9 * velocity_ - 5.0 / 12 * *third_last.velocity +
                                    4.0 / 9 * *before_last.velocity));

@@ -19,7 +19,7 @@ inline const Vector& on_host(const cuda::Array& state, Vector& copy) {
   return copy;
 }
 
-/// A checkpoint is the same from either, so a run can go on with the other.
+/// Checkpoints have one format for both, so a run can be resumed on another device.
 inline void serialise_state(Archive& archive, const std::string& name, Vector& state) {
   archive.of_state(name, state);
 }
@@ -29,8 +29,8 @@ inline void serialise_state(Archive& archive, const std::string& name, cuda::Arr
   if (archive.restoring()) state = cuda::Array(values);
 }
 
-/// out = state + size · direction. With many weights and few rows, such passes are a good part of a step, so
-/// the threads share them.
+/// out = state + size · direction. It is threaded, since with many weights and few rows such updates take
+/// much of a step's time.
 void move_along(const Vector& state, double size, const Vector& direction, Vector& out);
 inline void move_along(const cuda::Array& state, double size, const cuda::Array& direction,
                        cuda::Array& out) {
@@ -42,7 +42,7 @@ inline void scale(cuda::Array& state, double factor) {
   state *= factor;
 }
 
-/// The same for `size` of its numbers, from `first` on.
+/// Scales only the `size` entries from `first` on.
 inline void scale_part(Vector& state, Index first, Index size, double factor) {
   if (factor != 1) state.segment(first, size) *= factor;
 }

@@ -8,10 +8,12 @@
 namespace rhoflow {
 namespace {
 
-// A transient is over long before this many steps have each been under this share of the run's time scale.
-constexpr Index longest_crawl = 1'000'000;
-constexpr double crawling_share = 1e-8;
-// Steps that the clock cannot resolve use up that patience sooner, since each puts the clock out.
+// A step is stalled if it is under `stalled_share` of max(t, 1/ω), and the solver fails after
+// `most_stalled_attempts` such attempts in a row. Fewer would fail in a fast transient that passes; more
+// would delay the failure of a run that cannot finish.
+constexpr Index most_stalled_attempts = 1'000'000;
+constexpr double stalled_share = 1e-8;
+// A step under this fraction of t is not resolved by t and adds an error to it, so it counts as this many.
 constexpr double least_share_of_clock = 1e-15;
 constexpr Index weight_of_unresolved = 20;
 
@@ -35,7 +37,7 @@ Step StepSize::next(double time, double limit) const {
         "lower particles.scale or standardize the data if the weights are overflowing",
         time, wanted_, least_));
   }
-  if (crawled_ >= longest_crawl) {
+  if (stalled_attempts_ >= most_stalled_attempts) {
     throw SolverFailure(fmt::format(
         "at t = {:.6g} the step is stuck near {:.3g}, so the flow is too stiff or too rough for this method; "
         "use solver.method = \"auto\", loosen solver.tolerance, lower particles.scale or standardize the "
@@ -43,7 +45,8 @@ Step StepSize::next(double time, double limit) const {
         time, wanted_));
   }
   const double remaining = limit - time;
-  // Equal steps to the frame, rather than full ones and a sliver.
+  // Within eight steps of the limit, take equal steps rather than leave a tiny last one. A step may be
+  // stretched by 5% to save another.
   const double steps = std::ceil(remaining / wanted_ - 0.05);
   if (steps <= 1) return {remaining, limit};
   const double size = steps < 8 ? remaining / steps : wanted_;
@@ -51,9 +54,11 @@ Step StepSize::next(double time, double limit) const {
 }
 
 void StepSize::adjust(const Step& tried, double factor) {
-  const bool crawls = wanted_ < crawling_share * std::max(tried.end, time_scale_);
-  crawled_ = crawls ? crawled_ + (wanted_ < least_share_of_clock * tried.end ? weight_of_unresolved : 1) : 0;
-  // A step that a frame cut short is no reason to take short ones after it.
+  const bool is_stalled = wanted_ < stalled_share * std::max(tried.end, time_scale_);
+  stalled_attempts_ =
+      is_stalled ? stalled_attempts_ + (wanted_ < least_share_of_clock * tried.end ? weight_of_unresolved : 1)
+                 : 0;
+  // A step that was shortened to end on a frame must not reduce the preferred step.
   wanted_ = factor >= 1 ? std::max(wanted_, tried.size * factor) : tried.size * factor;
 }
 

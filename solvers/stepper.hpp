@@ -10,10 +10,10 @@ namespace rhoflow {
 /// What a general stepper is asked for.
 struct StepSettings {
   double tolerance = 0;
-  double step = 0;                  ///< Of a fixed-step method.
+  double step = 0;                  ///< The step of a fixed-step method.
   double stationary_tolerance = 0;  ///< 0 unless the run goes to stationarity.
-  /// For a companion, its tolerance over the run's. It scales the first step and the tolerance on the way to
-  /// rest, or the two could take the very same steps, and show no error.
+  /// For the companion that measures a run's error: its tolerance over the run's. It also scales the first
+  /// step and the tolerance near rest, or the two solvers could take identical steps and show no error.
   double looseness = 1;
 };
 
@@ -22,10 +22,10 @@ struct Statistics {
   double time = 0;
   double step = 0;  ///< The size of the last step.
   double loss = 0;
-  double speed = 0;  ///< A cheap estimate, which says when the true one is worth computing.
+  double speed = 0;  ///< A cheap estimate of √(−dJ/dt), to tell when the exact test for rest is worth making.
   Index steps = 0;
-  Index evaluations = 0;  ///< Of the velocity, or sweeps of the particles.
-  double work = 0;        ///< All that was computed, in the cost of one evaluation of the velocity.
+  Index evaluations = 0;  ///< Evaluations of the velocity, or advections of all the particles.
+  double work = 0;        ///< The total cost, in units of one evaluation of the velocity.
 
   void accept(double size, double end);
   void serialise(Archive& archive);
@@ -45,15 +45,15 @@ class Stepper {
 
   /// Whether the next step can be interpolated, so that it need not end on a frame.
   virtual bool has_dense_output() const { return false; }
-  /// The state at a time from earliest_time() to the present one. Another attempt ends that span.
+  /// The state at a time between earliest_time() and the present. The next attempt invalidates that interval.
   virtual Vector state_at(double /*time*/) { return state(); }
   virtual double earliest_time() const { return statistics().time; }
 
   /// Saves or restores all that later steps depend on.
   virtual void serialise(Archive& archive) = 0;
 
-  /// Multiplies each number of the state by 1 + `amount` × its entry of `pattern`, for changes of a few
-  /// roundings. A stepper that follows the flow in closed form ignores it.
+  /// Perturbs the state by a few units of rounding: entry i is multiplied by 1 + amount × pattern[i]. Solvers
+  /// that follow paths in closed form ignore this.
   virtual void shake(const Vector& /*pattern*/, double /*amount*/) {}
 
   /// The method now in use, if the stepper is one that changes its method; otherwise empty.

@@ -12,16 +12,18 @@ struct Pair {
   std::string_view name;
   decltype(&make_dopri5) make;
   double stages;
-  double reach;  // It is stable up to this hρ.
-  // Its steps hover above this hρ once stability limits them. Kinks make bosh3's swing widely.
+  double reach;  // The stability limit of hρ.
+  // Above this hρ, stability counts as limiting the step. It is lower for bosh3, whose step swings widely at
+  // kinks.
   double nearly_unstable;
-  Index first_patience;
+  Index first_votes_needed;  // The votes needed to switch. Fewer react sooner, but also to a passing spike in
+                             // ρ.
 };
 constexpr Pair smooth_pair{"dopri5", make_dopri5, 6, 3.3, 2.5, 10},
     kink_pair{"bosh3", make_bosh3, 3, 2.5, 1.2, 4};
 
 // From the least stable to the most.
-enum class Rung { pair, rkc, implicit };
+enum class Scheme { pair, rkc, implicit };
 
 class Switching : public Forwarding<Stepper> {
  public:
@@ -31,91 +33,94 @@ class Switching : public Forwarding<Stepper> {
         settings_(settings),
         pair_(system.has_kinks() ? kink_pair : smooth_pair),
         implicit_(std::move(implicit)),
-        // Their steps go as the fourth and the third root of the tolerance.
-        implicit_stride_(1.5 * std::pow(settings_.tolerance, 1.0 / 4 - 1.0 / 3)) {
-    use(Rung::pair, state, from);
+        // Steps go as tolerance^(1/4) in the implicit method, and as tolerance^(1/3) in rkc.
+        implicit_step_ratio_(1.5 * std::pow(settings_.tolerance, 1.0 / 4 - 1.0 / 3)) {
+    use(Scheme::pair, state, from);
   }
 
   bool attempt(double limit) override {
-    if (votes_ >= patience_) change_method();
+    if (votes_ >= votes_needed_) change_method();
     const Statistics before = statistics();
     if (!inner_->attempt(limit)) return false;
     if (explicit_ != nullptr) radius_ = explicit_->stiffness();
-    // A step that a frame cut short says little, unless it still cost more than an implicit one.
+    // A step that was shortened to end on a frame says nothing about stiffness, and is ignored unless it
+    // still cost more than an implicit step.
     const double work = statistics().work - before.work;
     const bool was_cut = statistics().time == limit;
     if (was_cut && (explicit_ == nullptr || work < implicit_.step_work)) return true;
-    const Rung cheapest = was_cut ? Rung::implicit : cheapest_for(statistics().step, work);
-    if (cheapest != rung_) favourite_ = cheapest;
-    votes_ = cheapest != rung_ ? votes_ + 1 : std::max<Index>(votes_ - 1, 0);
+    const Scheme cheapest = was_cut ? Scheme::implicit : cheapest_for(statistics().step, work);
+    if (cheapest != scheme_) proposed_ = cheapest;
+    votes_ = cheapest != scheme_ ? votes_ + 1 : std::max<Index>(votes_ - 1, 0);
     return true;
   }
 
   bool has_dense_output() const override {
-    return (votes_ >= patience_ ? favourite_ : rung_) != Rung::implicit;
+    return (votes_ >= votes_needed_ ? proposed_ : scheme_) != Scheme::implicit;
   }
 
   std::string_view present_method() const override {
-    return rung_ == Rung::pair ? pair_.name : (rung_ == Rung::rkc ? "rkc" : "implicit");
+    return scheme_ == Scheme::pair ? pair_.name : (scheme_ == Scheme::rkc ? "rkc" : "implicit");
   }
 
   void serialise(Archive& archive) override {
-    Rung rung = rung_;
-    archive("rung", rung);
-    archive("favourite", favourite_);
+    Scheme scheme = scheme_;
+    archive("rung", scheme);
+    archive("favourite", proposed_);
     archive("votes", votes_);
-    archive("patience", patience_);
+    archive("patience", votes_needed_);
     archive("radius", radius_);
-    if (rung != rung_) use(rung, state(), statistics());
+    if (scheme != scheme_) use(scheme, state(), statistics());
     inner_->serialise(archive);
   }
 
  private:
-  void use(Rung rung, const Vector& state, const Statistics& from) {
-    if (rung == Rung::implicit) {
+  void use(Scheme scheme, const Vector& state, const Statistics& from) {
+    if (scheme == Scheme::implicit) {
       inner_ = implicit_.make(state, from);
       explicit_ = nullptr;
     } else {
-      auto made = (rung == Rung::rkc ? make_rkc : pair_.make)(system_, settings_, state, from);
+      auto made = (scheme == Scheme::rkc ? make_rkc : pair_.make)(system_, settings_, state, from);
       explicit_ = made.get();
       inner_ = std::move(made);
     }
-    rung_ = rung;
+    scheme_ = scheme;
   }
 
-  // Given that the present method took this work for this step.
-  Rung cheapest_for(double step, double work) const {
+  // The method that would cost least per unit time, given the present method's last step and its work.
+  Scheme cheapest_for(double step, double work) const {
     const double reach = step * radius_;
-    if (rung_ == Rung::pair) return reach > pair_.nearly_unstable ? Rung::rkc : Rung::pair;
-    if (rung_ == Rung::implicit) {
+    if (scheme_ == Scheme::pair) return reach > pair_.nearly_unstable ? Scheme::rkc : Scheme::pair;
+    if (scheme_ == Scheme::implicit) {
       const double of_rkc =
-          implicit_stride_ * static_cast<double>(ChebyshevStep::stages_for(reach / implicit_stride_));
-      return work > 2 * of_rkc ? Rung::rkc : Rung::implicit;
+          implicit_step_ratio_ * static_cast<double>(ChebyshevStep::stages_for(reach / implicit_step_ratio_));
+      return work > 2 * of_rkc ? Scheme::rkc : Scheme::implicit;
     }
     // At a tight tolerance a second-order method can cost more than the pair does at the edge of stability.
     const double of_pair = pair_.stages * reach / pair_.reach;
-    if (implicit_.step_work / implicit_stride_ < std::min(work, of_pair)) return Rung::implicit;
-    return work > of_pair ? Rung::pair : Rung::rkc;
+    if (implicit_.step_work / implicit_step_ratio_ < std::min(work, of_pair)) return Scheme::implicit;
+    return work > of_pair ? Scheme::pair : Scheme::rkc;
   }
 
   void change_method() {
-    const bool steps_down = favourite_ < rung_;
-    use(favourite_, state(), statistics());
+    const bool steps_down = proposed_ < scheme_;
+    use(proposed_, state(), statistics());
     votes_ = 0;
-    // Each return doubles the wait, so that two methods cannot take turns for long.
-    if (steps_down) patience_ *= 2;
+    // Each return to a less stable method doubles the votes needed, so that two methods cannot alternate for
+    // long.
+    if (steps_down) votes_needed_ *= 2;
   }
 
   AnySystem& system_;
   StepSettings settings_;
   const Pair& pair_;
   ImplicitMethod implicit_;
-  double implicit_stride_;                     ///< How many of rkc's steps one implicit step replaces.
+  double implicit_step_ratio_;                 ///< How many of rkc's steps one implicit step replaces.
   const AdaptiveStepper* explicit_ = nullptr;  ///< `inner_`, unless that is implicit.
-  Rung rung_ = Rung::pair, favourite_ = Rung::pair;
+  Scheme scheme_ = Scheme::pair, proposed_ = Scheme::pair;
   double radius_ = 0;  ///< The last estimate of ρ.
-  Index votes_ = 0;    ///< Recent steps that favoured another method, less those that did not.
-  Index patience_ = pair_.first_patience;
+  /// Recent steps on which another method would be cheaper, minus those on which none would.
+  Index votes_ = 0;
+  Index votes_needed_ = pair_.first_votes_needed;
 };
 
 }  // namespace

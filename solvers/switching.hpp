@@ -9,19 +9,19 @@
 
 namespace rhoflow {
 
-/// A system's own method for very stiff stretches, if it has one.
+/// A system's own method for very stiff flows, if it has one.
 struct ImplicitMethod {
   std::function<std::unique_ptr<Stepper>(const Vector& state, const Statistics& from)> make;
   double step_work = HUGE_VAL;  ///< The usual work of a step.
 };
 
-/// What to give these methods in place of one that lands on kinks. Their true error falls only as about the
-/// 3/4 power of their tolerance.
+/// The tolerance to give an explicit method that steps over kinks. Its global error goes as about
+/// tolerance^(3/4), so tolerances under 1e-3 are tightened to make up for that, by at most a factor of 5.
 double tolerance_across_kinks(double tolerance);
 
-/// A Runge–Kutta pair until stability, not accuracy, limits its step; then rkc or, on a smooth field, the
-/// implicit method, whichever needs less work. The pair is dopri5, or bosh3 across kinks. Every move follows
-/// from counts, never from timings.
+/// Automatic stiffness switching. It uses an explicit Runge–Kutta pair until stability, and not accuracy,
+/// limits the step; then rkc or the implicit method, whichever needs less work. The pair is dopri5, or bosh3
+/// if the field has kinks. Switches depend on counted work and never on timings, so they are reproducible.
 std::unique_ptr<Stepper> make_switching(AnySystem& system, const StepSettings& settings, const Vector& state,
                                         const Statistics& from, const ImplicitMethod& implicit = {});
 

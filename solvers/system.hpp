@@ -10,13 +10,13 @@ namespace cuda {
 class Array;
 }
 
-/// The times by which a step controller judges a flow.
+/// The rates that set a step controller's first step and its test for stalling.
 struct TimeScales {
-  double fastest_rate = 1;  ///< A bound near the present state.
-  double rate = 1;          ///< That of the flow as a whole, ω.
+  double fastest_rate = 1;  ///< A bound on the Jacobian's spectral radius near the present state.
+  double rate = 1;          ///< The natural rate ω of the problem.
 };
 
-/// A System or a DeviceSystem, with what can be asked of it without a state.
+/// The part of a System or a DeviceSystem that does not depend on the type of its state.
 class AnySystem {
  public:
   virtual ~AnySystem() = default;
@@ -28,18 +28,18 @@ class AnySystem {
   virtual double target_scale() const { return 1; }
   /// Whether the velocity has many small jumps.
   virtual bool has_kinks() const { return false; }
-  /// That of the velocity.
+  /// The precision in which the velocity is computed.
   virtual Precision precision() const { return Precision::full; }
   /// Whether amend_step() and constrain() do nothing.
   virtual bool has_plain_steps() const { return true; }
 
   virtual const Communicator& ranks() const { return Communicator::alone(); }
-  /// Tells this rank's random numbers from the others'.
+  /// The global index of this rank's first item, which gives each rank its own random stream.
   virtual Index first_item() const { return 0; }
 };
 
-/// A gradient flow, as a general stepper sees it. A state is a vector of numbers, of which each rank holds a
-/// part. Every function here gives all the ranks the same number.
+/// A gradient flow, as a general stepper sees it. A state is a vector, of which each MPI rank holds a part.
+/// Scalar results are reduced over the ranks, so all ranks get the same value.
 template <class State>
 class SystemOn : public AnySystem {
  public:
@@ -47,8 +47,8 @@ class SystemOn : public AnySystem {
   virtual double velocity(const State& state, State& out) = 0;
   /// A norm in which the velocity's Jacobian is about symmetric.
   virtual double length(const State& change) const = 0;
-  /// The size of an error in a state that has this loss, to compare with a tolerance. Infinite unless it is
-  /// finite.
+  /// The size of `error` in a state that has this loss, to compare with a tolerance. Infinite if `error` has
+  /// a NaN or an infinity.
   virtual double error_norm(const State& state, const State& error, double loss) const = 0;
   virtual TimeScales time_scales(const State& state) const = 0;
   /// √(−dJ/dt) for this velocity.
@@ -56,13 +56,15 @@ class SystemOn : public AnySystem {
 
   // For discrete training.
 
-  /// The velocity and the loss on the batch of this step, from 0.
+  /// The velocity and the loss on the minibatch of step number `step`, counted from 0.
   virtual double batch_velocity(Index /*step*/, const State& state, State& out) {
     return velocity(state, out);
   }
-  /// Multiplies by the learning rates that Adam's steps keep, or divides by them.
+  /// Multiplies or divides each layer by its learning rate. Adam normalises the gradient without the rates,
+  /// which it would otherwise cancel.
   virtual void apply_rates(State& /*velocity*/, bool /*divides*/) const {}
-  /// Adds the noise of a step of this size to its change, and keeps that within the constraints.
+  /// Adds to `change` the thermal noise of a step of this size, and projects it on the constraints' tangent
+  /// space.
   virtual void amend_step(Index /*step*/, double /*size*/, const State& /*state*/, State& /*change*/) const {}
   /// Puts a state back on the constraints.
   virtual void constrain(State& /*state*/) const {}

@@ -45,18 +45,18 @@ struct Moments {
   State mean, square;
 };
 
-// The weights at a multiple of the step, and the step that starts there.
+// Iterate k: the weights at t = k h, and the update that leads to iterate k + 1.
 template <class State>
-struct StrideOn {
+struct IterateOn {
   Index number = 0;
-  State weights{}, change{};  // The schedule is yet to multiply the change.
+  State weights{}, change{};  // `change` does not yet include the schedule's factor.
   Moments<State> moments{};
-  double loss = 0, speed = 0;  // On its batch.
+  double loss = 0, speed = 0;  // Measured on this step's minibatch.
 };
 
 template <class State>
 class Trainer : public Stepper {
-  using Stride = StrideOn<State>;
+  using Iterate = IterateOn<State>;
 
  public:
   Trainer(SystemOn<State>& system, TrainingRule rule, const Vector& state, const Statistics& from)
@@ -68,74 +68,74 @@ class Trainer : public Stepper {
         statistics_(from) {
     const double steps = from.time / rule_.step;
     const auto number = static_cast<Index>(steps + step_slack);
-    const bool retraces = from.time > 0 && (rule_.is_adam || rule_.momentum > 0 ||
-                                            steps > static_cast<double>(number) + step_slack);
-    stride_.number = retraces ? 0 : number;
-    stride_.weights = retraces ? State(system.start()) : state_;
-    plan(stride_, nullptr);
-    while (stride_.number < number) std::swap(stride_, next_stride());
+    const bool replays = from.time > 0 && (rule_.is_adam || rule_.momentum > 0 ||
+                                           steps > static_cast<double>(number) + step_slack);
+    iterate_.number = replays ? 0 : number;
+    iterate_.weights = replays ? State(system.start()) : state_;
+    plan(iterate_, nullptr);
+    while (iterate_.number < number) std::swap(iterate_, next_iterate());
     statistics_.loss = whole_loss(state_);
-    statistics_.speed = stride_.speed;
+    statistics_.speed = iterate_.speed;
     largest_loss_ = diverged_loss(system.target_scale(), statistics_.loss);
   }
 
   bool attempt(double limit) override {
-    const double share = limit / rule_.step - static_cast<double>(stride_.number);
+    const double share = limit / rule_.step - static_cast<double>(iterate_.number);
     if (share < 1 - step_slack) {
       State between;
-      go_along_stride(share, between);
+      go_along_iterate(share, between);
       accept(limit, whole_loss(between), statistics_.speed);
       state_ = std::move(between);
-      is_on_stride_ = false;
+      is_on_iterate_ = false;
       return true;
     }
-    Stride& next = next_stride();
+    Iterate& next = next_iterate();
     accept(share <= 1 + step_slack ? limit : time_of(next), next.loss, next.speed);
-    std::swap(stride_, next);
-    is_on_stride_ = true;
+    std::swap(iterate_, next);
+    is_on_iterate_ = true;
     ++statistics_.evaluations;
     return true;
   }
 
-  const Vector& state() override { return on_host(is_on_stride_ ? stride_.weights : state_, host_copy_); }
+  const Vector& state() override { return on_host(is_on_iterate_ ? iterate_.weights : state_, host_copy_); }
   const Statistics& statistics() const override { return statistics_; }
 
   void serialise(Archive& archive) override {
-    if (std::exchange(is_on_stride_, false)) state_ = stride_.weights;
+    if (std::exchange(is_on_iterate_, false)) state_ = iterate_.weights;
     statistics_.serialise(archive);
     serialise_state(archive, "weights", state_);
-    archive("stride_number", stride_.number);
-    serialise_state(archive, "stride_weights", stride_.weights);
-    serialise_state(archive, "stride_change", stride_.change);
+    archive("stride_number", iterate_.number);
+    serialise_state(archive, "stride_weights", iterate_.weights);
+    serialise_state(archive, "stride_change", iterate_.change);
     if (!rule_.is_adam) return;
-    serialise_state(archive, "mean", stride_.moments.mean);
-    serialise_state(archive, "square", stride_.moments.square);
+    serialise_state(archive, "mean", iterate_.moments.mean);
+    serialise_state(archive, "square", iterate_.moments.square);
   }
 
  private:
-  double time_of(const Stride& stride) const { return static_cast<double>(stride.number) * rule_.step; }
+  double time_of(const Iterate& iterate) const { return static_cast<double>(iterate.number) * rule_.step; }
 
   double whole_loss(const State& weights) {
     State unused;
     return system_.velocity(weights, unused);
   }
 
-  void go_along_stride(double share, State& weights) const {
-    const double time = time_of(stride_);
+  void go_along_iterate(double share, State& weights) const {
+    const double time = time_of(iterate_);
     temperature_.checked_at(time);
-    move_along(stride_.weights, share * schedule_.checked_at(time), stride_.change, weights);
+    move_along(iterate_.weights, share * schedule_.checked_at(time), iterate_.change, weights);
     system_.constrain(weights);
   }
 
-  // Takes the velocity into the moments, and turns it into Adam's direction.
-  void adapt(Stride& stride, const Stride* before, State& velocity) const {
+  // Updates the moments with the velocity, and replaces it by Adam's direction (Kingma and Ba, 2015).
+  void adapt(Iterate& iterate, const Iterate* before, State& velocity) const {
     system_.apply_rates(velocity, true);
-    auto& [mean, square] = stride.moments;
+    auto& [mean, square] = iterate.moments;
     if (before == nullptr) mean = square = State::Zero(velocity.size());
-    const Moments<State>& earlier = (before != nullptr ? *before : stride).moments;
+    const Moments<State>& earlier = (before != nullptr ? *before : iterate).moments;
     mean = rule_.beta1 * earlier.mean + (1 - rule_.beta1) * velocity;
     square = rule_.beta2 * earlier.square + (1 - rule_.beta2) * velocity.cwiseAbs2();
-    const auto filled = [&](double beta) { return 1 - std::pow(beta, stride.number + 1); };
+    const auto filled = [&](double beta) { return 1 - std::pow(beta, iterate.number + 1); };
     State spread = square / filled(rule_.beta2);
     spread = spread.cwiseSqrt() + State::Constant(spread.size(), rule_.epsilon);
     velocity = mean / filled(rule_.beta1);
@@ -143,34 +143,36 @@ class Trainer : public Stepper {
     system_.apply_rates(velocity, false);
   }
 
-  // Fills in the step that starts at the stride's weights.
-  void plan(Stride& stride, const Stride* before) {
-    State& velocity = stride.change;
-    stride.loss = rule_.has_batches ? system_.batch_velocity(stride.number, stride.weights, velocity)
-                                    : system_.velocity(stride.weights, velocity);
-    stride.speed = system_.speed(velocity);
-    if (rule_.is_adam) adapt(stride, before, velocity);
+  // Computes the update from the iterate's weights. `before` is the previous iterate, if there is one.
+  void plan(Iterate& iterate, const Iterate* before) {
+    State& velocity = iterate.change;
+    iterate.loss = rule_.has_batches ? system_.batch_velocity(iterate.number, iterate.weights, velocity)
+                                     : system_.velocity(iterate.weights, velocity);
+    iterate.speed = system_.speed(velocity);
+    if (rule_.is_adam) adapt(iterate, before, velocity);
     const double friction = 1 - rule_.momentum;
     if (rule_.momentum > 0 && before != nullptr) {
-      // Weights that coast are not at rest, whatever the gradient.
-      stride.speed = std::max(stride.speed, friction * system_.speed(before->change) / rule_.step);
-      stride.change = rule_.momentum * before->change + rule_.step * velocity;
+      // With momentum the weights can be moving where the gradient is 0, which must not count as rest.
+      iterate.speed = std::max(iterate.speed, friction * system_.speed(before->change) / rule_.step);
+      iterate.change = rule_.momentum * before->change + rule_.step * velocity;
     } else {
-      scale(stride.change, rule_.step);
+      scale(iterate.change, rule_.step);
     }
-    // The noise matches the friction, so that the temperature stays what it is. Its variance is in
-    // proportion to the scheduled step, and the schedule will multiply the noise itself.
-    const double warmth = temperature_.at(time_of(stride)) / schedule_.at(time_of(stride));
-    system_.amend_step(stride.number,
-                       warmth > 0 && std::isfinite(warmth) ? friction * rule_.step * warmth : 0,
-                       stride.weights, stride.change);
+    // The noise's variance is 2 T (1 − β) s h, for the momentum β and the schedule's factor s. The factor 1 −
+    // β keeps the stationary temperature at T. The whole change will be multiplied by s, so the variance here
+    // is divided by s².
+    const double noise_factor = temperature_.at(time_of(iterate)) / schedule_.at(time_of(iterate));
+    system_.amend_step(
+        iterate.number,
+        noise_factor > 0 && std::isfinite(noise_factor) ? friction * rule_.step * noise_factor : 0,
+        iterate.weights, iterate.change);
   }
 
-  // In the arrays of the stride before this one, since a small batch costs no more than new arrays would.
-  Stride& next_stride() {
-    spare_.number = stride_.number + 1;
-    go_along_stride(1, spare_.weights);
-    plan(spare_, &stride_);
+  // Reuses the arrays of the previous iterate: allocating new ones would cost as much as a small minibatch.
+  Iterate& next_iterate() {
+    spare_.number = iterate_.number + 1;
+    go_along_iterate(1, spare_.weights);
+    plan(spare_, &iterate_);
     return spare_;
   }
 
@@ -185,9 +187,9 @@ class Trainer : public Stepper {
   SystemOn<State>& system_;
   TrainingRule rule_;
   Schedule schedule_, temperature_;
-  Stride stride_, spare_;
+  Iterate iterate_, spare_;
   State state_;
-  bool is_on_stride_ = false;  // Whether the stride's weights stand for `state_`.
+  bool is_on_iterate_ = false;  // If true, the state is the iterate's weights and `state_` is stale.
   Vector host_copy_;
   Statistics statistics_;
   double largest_loss_ = 0;

@@ -19,12 +19,12 @@ struct TrainingRule {
   std::string schedule{}, temperature_schedule{};
 };
 
-/// "sgd", "adam", and "euler" with momentum, a schedule or steps that are not plain. Step k takes the clock
-/// from k to k + 1 times the step. A time between two steps is read off the straight line between them, and
-/// leaves the path as it is.
+/// Discrete training: "sgd", "adam", and "euler" with momentum, a schedule, noise or constraints. Step k goes
+/// from t = k h to (k + 1) h. A time between two steps is interpolated linearly, and does not change the
+/// path.
 ///
-/// The weights at a later time are not the whole state if it falls between two steps, or the method has
-/// momentum, as Adam does. The stepper then retraces the path from the system's start.
+/// Weights alone cannot restart the method between two steps, or with momentum or Adam's moments. In those
+/// cases the stepper recomputes the path from the system's start up to `from.time`.
 std::unique_ptr<Stepper> make_training(AnySystem& system, const TrainingRule& rule, const Vector& state,
                                        const Statistics& from);
 

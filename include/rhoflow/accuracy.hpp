@@ -26,19 +26,20 @@ struct Accuracy {
   double reliable_until() const;
   /// largest_error() and reliable_until(), in words.
   std::string describe() const;
-  /// A remark for whoever uses the run at this time, if it is not reliable there.
+  /// A warning if the run is not reliable at this time.
   std::optional<std::string> doubt_at(double time) const;
 };
 
-/// The errors that a run measured in itself. A file that predates them has NaN in every frame.
+/// The errors that the run measured. A file from a version that did not measure them gives NaN in every
+/// frame.
 Accuracy read_accuracy(const RunFile& file);
 
-/// The most that the measured error of f changes each frame's "loss", "objective" or "test_loss". NaN where
-/// it was not measured.
+/// A bound on the error of each frame's "loss", "objective" or "test_loss", from the measured error of f. NaN
+/// where that was not measured.
 Vector loss_errors(const RunFile& file, const std::string& diagnostic);
 
-/// The last frame's "loss", "objective" or "test_loss", with only the digits that its error leaves: "0.1884",
-/// or "< 3e-12" if it leaves none.
+/// The last frame's "loss", "objective" or "test_loss", rounded to its significant digits, as in "0.1884". If
+/// none is significant it is an upper bound, as in "< 3e-12".
 std::string reliable_digits(const RunFile& file, const std::string& diagnostic);
 
 }  // namespace rhoflow

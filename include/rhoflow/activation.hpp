@@ -8,9 +8,9 @@ class ActivationTable;
 
 /// σ, the same for every particle. The default is ReLU, and make_flow() gives the others.
 struct Activation {
-  int row = 0;            ///< Its place among the library's activations.
+  int row = 0;            ///< Its index in the library's table of activations.
   double blob_width = 0;  ///< ε of `blob`, which is ReLU averaged over Θ + ε N(0, I).
-  double leak = 0;        ///< A homogeneous σ is z for z > 0, and this times z otherwise.
+  double leak = 0;        ///< The slope for z < 0 of a homogeneous σ, whose slope for z > 0 is 1.
   /// The polynomial pieces of a user's own σ.
   std::shared_ptr<const ActivationTable> table{};
 

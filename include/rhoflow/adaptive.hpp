@@ -9,11 +9,12 @@
 #include "rhoflow/run.hpp"
 #include "rhoflow/run_file.hpp"
 
-// What the learned kernel is good for. docs/guides/predict.md has the formulas. Errors are in the flow's
-// units, as the losses in a run's file are.
+// Compares regression in the learned kernel with the network and with the initial kernels, after Dou and
+// Liang (2019). docs/guides/predict.md has the formulas. Errors are in the flow's units, as the losses in a
+// run's file are.
 namespace rhoflow {
 
-/// How one predictor does. A loss is half the mean square error.
+/// The losses of one predictor. A loss is half the mean square error.
 struct Score {
   std::string predictor;                 ///< "K_0", "H_0", "K_outer_0", "K", "H", "K_outer" or "network"
   double train_loss = 0, test_loss = 0;  ///< On the run's training and test rows.
@@ -69,13 +70,13 @@ struct DecayStage {
 /// The options of anneal().
 struct AnnealOptions {
   std::vector<double> weight_decays;     ///< Positive and decreasing.
-  std::filesystem::path folder;          ///< Gets a run's file for each, and the particles that start it.
+  std::filesystem::path folder;          ///< Receives each stage's run file and starting particles.
   Existing existing = Existing::refuse;  ///< What to do with a stage's file that exists.
   std::function<void(const DecayStage&)> staged{};  ///< Called after each stage.
 };
 
-/// Proposition 4.1: runs to rest at each weight decay in turn, each from where the one before ended. A stage
-/// that stops short is the last.
+/// Dou and Liang's Proposition 4.1: runs to rest at each weight decay in turn, each from where the one before
+/// ended. It stops after a stage that does not complete.
 std::vector<DecayStage> anneal(Config config, const AnnealOptions& options, const Monitor& monitor = {});
 
 }  // namespace rhoflow

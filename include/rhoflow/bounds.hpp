@@ -6,14 +6,14 @@
 
 #include "rhoflow/run_file.hpp"
 
-// What the bounds on generalisation come to for one run. docs/guides/bounds.md has the formulas. All is in
-// the flow's units, as the losses in a run's file are.
+// Evaluates generalisation bounds for one run. docs/guides/bounds.md has the formulas. All values are in the
+// flow's units, as the losses in a run's file are.
 namespace rhoflow {
 
 /// The options of measure_bounds().
 struct BoundsOptions {
   std::optional<double> time{};  ///< The time of the network; by default the end.
-  /// The number of random sign patterns. If the rows have no more than this, each is taken once.
+  /// The number of random sign patterns. If n rows have at most this many patterns, all 2ⁿ are enumerated.
   Index draws = 100;
   Index seed = 0;                ///< The seed of those signs.
   double delta = 0.05;           ///< The estimate holds with probability 1 − δ.
@@ -22,16 +22,16 @@ struct BoundsOptions {
 
 /// The empirical Rademacher complexity of the networks with Σ μ |θ| |Θ| ≤ 1, for one norm of Θ.
 struct Complexity {
-  double value = 0;         ///< From a search, so too low if anything, unless Bounds::is_exact.
+  double value = 0;         ///< Found by search, so a lower bound unless Bounds::is_exact.
   double error = 0;         ///< The standard error of the mean over the draws.
   double contraction = 0;   ///< The upper bound that the contraction lemma gives on the same draws.
-  double bound = 0;         ///< The closed form above that: for the Barron ball, Bach's.
+  double bound = 0;         ///< A closed-form bound on `contraction`; Bach's for the Barron ball.
   double network_norm = 0;  ///< The radius of the ball that holds the run's network.
 };
 
-/// The terms of Weinan E, Ma and Wu's estimate, whose sum bounds `risk` up to a constant.
+/// The terms of the a priori estimate of E, Ma and Wu (2019), whose sum bounds `risk` up to a constant.
 struct PriorEstimate {
-  double norm = 0;          ///< What stands for the target's Barron norm.
+  double norm = 0;          ///< The value used for the target's Barron norm.
   std::string norm_source;  ///< Where that came from: "given", "teacher" or "network".
   double penalty = 0;       ///< The run's path penalty as the theorem's λ.
   double approximation = 0, estimation = 0, confidence = 0;  ///< The three terms.

@@ -13,8 +13,9 @@ class RunFile;
 
 /// The extreme eigenvalues of the Hessian of J in the flow's own metric: see docs/guides/curvature.md.
 struct Curvature {
-  /// At rest, whether the least eigenvalue is above `margin`, below −`margin`, or between them, unless a kink
-  /// of σ overrules it. `undecided` is given where none of those three can be supported.
+  /// For a state at rest: whether the least eigenvalue is above `margin`, below −`margin`, or between the
+  /// two. A direction of descent across a kink of σ also makes a saddle. It is `undecided` if the evidence
+  /// supports none of these three.
   enum class Verdict { strict_minimum, saddle, flat, not_at_rest, undecided };
 
   /// One array of the model's weights, flattened.
@@ -27,7 +28,7 @@ struct Curvature {
   double time = 0;
   Vector least;          ///< The least eigenvalues, ascending.
   Vector greatest;       ///< The greatest eigenvalues, descending.
-  Index directions = 0;  ///< The number of eigenvalues that there are.
+  Index directions = 0;  ///< The total number of eigenvalues.
   double error = 0;      ///< Each of those listed is within this of an eigenvalue.
   Verdict verdict = Verdict::not_at_rest;
   /// How far the least eigenvalue must be from 0 for its sign to count.

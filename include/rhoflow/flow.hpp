@@ -29,7 +29,7 @@ struct Flow {
   Activation activation{};
   double temperature = 0;   ///< T of mean-field Langevin dynamics.
   double path_penalty = 0;  ///< The coefficient of the path norm in J.
-  bool spherical = false;   ///< Θ moves only across itself, so that each |Θ| stays as it starts.
+  bool spherical = false;   ///< Θ moves only perpendicular to itself, so each |Θ| is constant.
 
   bool operator==(const Flow&) const = default;
 

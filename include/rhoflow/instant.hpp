@@ -28,7 +28,7 @@ class Instant {
   double time() const;
   /// The particles at that time.
   const Particles& particles() const;
-  /// A remark, if the run is not reliable at this time.
+  /// A warning, if the run is not reliable at this time.
   const std::optional<std::string>& doubt() const;
 
   /// V at each row of `directions`.

@@ -15,9 +15,10 @@
 
 namespace rhoflow {
 
-/// One line of the table of width against error. An error is the root mean square over the points of the 95%
-/// half-width of f, in the frame where that is largest, relative to the root mean square of the target. With
-/// training rows it is the worse of that at the kernel points and that at fresh points.
+/// One level of the search for a limit: a set of replicates of one width. An error is the root mean square
+/// over the points of the 95% half-width of f, in the frame where that is largest, relative to the root mean
+/// square of the target. With training rows it is the worse of that at the kernel points and that at fresh
+/// points.
 struct LimitLevel {
   Index width = 0;       ///< The particles or neurons; the spectral solver's angles; 0 for a closed form.
   Index replicates = 0;  ///< The number of runs from independent starts.
@@ -25,18 +26,17 @@ struct LimitLevel {
   double error = 0;      ///< From the three parts below together.
   double scatter = 0, bias = 0, stepping = 0;  ///< Its parts from the replicates, the width and the steps.
   double seconds = 0;                          ///< The wall time.
-  /// Only in a plan: the forecast seconds from its start until the accuracy is reached. NaN without one, and
-  /// infinite if no width that is allowed would do.
+  /// Set only for LimitMonitor::planned: the forecast seconds from this level's start until the accuracy is
+  /// reached. NaN if there is no forecast, and infinite if no allowed width would reach it.
   double seconds_to_finish = std::numeric_limits<double>::quiet_NaN();
 };
 
 /// How the caller watches and stops `limit`. Callbacks are made on the calling thread.
 struct LimitMonitor {
   Notes note;  ///< Gets remarks that do not stop the work.
-  /// Before each piece of work, with its size and predicted seconds (perhaps NaN at first), and no errors
-  /// yet.
+  /// Called before each level, with its size and forecast seconds (which may be NaN at first), and no errors.
   std::function<void(const LimitLevel&)> planned;
-  /// After each piece of work. It has been saved, unless the last save was under a second ago.
+  /// Called after each level. The level has been saved, unless the last save was under a second ago.
   std::function<void(const LimitLevel&)> measured;
   /// Once this is true the work in flight is dropped, and the last saved level stands.
   const std::atomic<bool>* stop = nullptr;
@@ -76,7 +76,7 @@ struct LimitPrediction {
 };
 
 /// f of a limit at any inputs, which are as for predict(), and at any time: by default the end. It comes from
-/// the stored measure. A limit that has none repeats its last two levels, whatever `limit.max_seconds` is.
+/// the stored measure. If the file has none, its last two levels are run again, ignoring `limit.max_seconds`.
 LimitPrediction predict_limit(const OutputFile& file, const Matrix& inputs, std::optional<double> time = {});
 
 /// What limit_kernel() found.
@@ -88,8 +88,8 @@ struct LimitKernel {
 /// otherwise it comes from the stored measure.
 LimitKernel limit_kernel(const OutputFile& file, const std::string& name, const KernelOptions& options = {});
 
-/// verify() for a limit: the laws of the flow on each replicate of its stored measure, of which the worst is
-/// reported, and the stored estimates against that measure.
+/// verify() for a limit. It checks the laws of the flow on each replicate of the stored measure and reports
+/// the worst, and checks that the stored estimates agree with that measure.
 Verification verify_limit(const OutputFile& file, const std::vector<std::string>& required = {});
 
 }  // namespace rhoflow

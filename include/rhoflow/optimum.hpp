@@ -19,7 +19,7 @@ struct Bracket {
   /// Both are proved, with rounding allowed for. The network attains the upper one, or for a margin the
   /// lower.
   double lower = 0, upper = std::numeric_limits<double>::infinity();
-  /// What the other bound would be if the search had found the largest |Φ|. It is not proved.
+  /// What the dual bound would be if the search had found the global maximum of |Φ|. It is not proved.
   double estimate = 0;
   Index neurons = 0;   ///< The width of the network.
   Index rounds = 0;    ///< The rounds of adding neurons.
@@ -46,8 +46,8 @@ struct OptimumOptions {
 
 /// What optimum() found.
 struct Optimum : Bracket {
-  /// `finished` if the gap was reached; otherwise `budget`, `interrupted`, or `inexact` if rounding forbids
-  /// it.
+  /// `finished` if the gap was reached; otherwise `budget`, `interrupted`, or `inexact` if rounding errors
+  /// prevent so narrow a bracket.
   Status status = Status::running;
   std::string reason{};
   /// The network, as a run that ends at t = 0. Absent if the work was stopped before the data was read.

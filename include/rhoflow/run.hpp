@@ -60,7 +60,7 @@ struct Summary {
   Status status = Status::running;
   std::string reason;  ///< With the numbers, and a remedy if the run stopped short.
   Progress progress;
-  bool can_resume = false;  ///< It stopped short, and not for a reason that would stop it again.
+  bool can_resume = false;  ///< It stopped early, for a reason that need not recur on resuming.
   /// The largest measured error of f in any frame, relative to its size. NaN if it was not measured.
   double error = std::numeric_limits<double>::quiet_NaN();
   /// The last time up to which every frame's error is within error_bound(). NaN if it was not measured.

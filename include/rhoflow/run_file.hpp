@@ -30,8 +30,8 @@ class OutputFile {
   /// Datasets from anywhere, such as memory. Messages call them `name`.
   OutputFile(std::shared_ptr<Datasets> datasets, std::filesystem::path name);
 
-  /// The same output with the caller's code, which config() then has. Whatever needs a model of the caller's
-  /// own throws InputError if it is absent, or is not the one that made the output.
+  /// The same output with the caller's own model and observables attached, which config() then includes. A
+  /// call that needs such a model throws InputError if it is absent, or is not the one that made the output.
   OutputFile with(Own own) const;
   const Own& own() const { return own_; }
 
@@ -83,8 +83,8 @@ class RunFile : public OutputFile {
   explicit RunFile(const std::filesystem::path& path, const Communicator* ranks = nullptr);
   /// Takes an open output as a run's.
   explicit RunFile(OutputFile output, const Communicator* ranks = nullptr);
-  /// The same, but it also takes a limit that stores its measure, as one network of all the replicates'
-  /// particles. The last time of a limit at rest is infinite.
+  /// As that constructor, but it also accepts a limit that stores its measure, and presents it as one network
+  /// of all the replicates' particles. The last time of a limit at rest is infinite.
   static RunFile with_measure(OutputFile output);
 
   /// The times of the complete frames. There is at least one.

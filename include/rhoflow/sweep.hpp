@@ -16,7 +16,7 @@ namespace rhoflow {
 struct SweepAxis {
   std::string key;
   std::vector<std::string> values;
-  /// It takes its values together with the axis before it, and adds no dimension to the grid.
+  /// If true it is zipped with the axis before it, and adds no dimension to the grid.
   bool is_tied = false;
   /// If not empty, `key` is the name of an array, such as "particles", and `values` only label these.
   std::vector<std::shared_ptr<const HeldArray>> arrays{};

@@ -8,7 +8,7 @@
 #include "models/two_layer/field/device/series.hpp"
 #include "models/two_layer/measure/size.hpp"
 #include "rhoflow/errors.hpp"
-#include "solvers/two_layer/characteristics/device_sweep.hpp"
+#include "solvers/two_layer/characteristics/device_advector.hpp"
 #include "solvers/two_layer/device_system.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"
@@ -16,10 +16,11 @@
 namespace rhoflow {
 namespace {
 
-// A little more than a block of threads, and a multiple of nothing.
+// Odd sizes, a little over a block of threads, so that the kernels' partial blocks are tested too.
 constexpr Index checked_particles = 131, checked_rows = 67;
 
-// Each particle is moved a little. On a row's plane, rounding would decide its gate.
+// A small part of the problem. Each particle is perturbed, since on a row's plane its gate would depend on
+// rounding, and could differ between the devices.
 Problem few_of(const Problem& problem) {
   Problem few;
   few.teacher = problem.teacher;
@@ -57,36 +58,37 @@ void compare_velocities(const Problem& few) {
   cuda::require_agreement("velocity", velocity, expected);
 }
 
-// A first sweep, on the CPU, brings some particles onto planes, so that in the second they slide.
-void compare_sweeps(const Problem& few) {
+// A first advection, on the CPU, brings some particles onto planes, so that in the second they slide.
+void compare_advections(const Problem& few) {
   const Planes planes(few.train.value().inputs, few.flow.activation.leak);
-  Survey survey(planes);
+  WalkerPool walker_pool(planes);
   const double time = 1 / time_scales_of(few, few.start).fastest_rate;
-  SweepState middle, expected, end;
+  AdvectionState middle, expected, end;
   {
     const cuda::Scope on_cpu;
-    Sweeper sweeper(few, planes, survey);
-    const SweepState start = sweeper.state_of(few.start);
-    if (!sweeper.sweep(start, start.residual, 10 * time, middle) ||
-        !sweeper.sweep(middle, start.residual, time / 10, expected)) {
+    Advector advector(few, planes, walker_pool);
+    const AdvectionState start = advector.state_of(few.start);
+    if (!advector.advect(start, start.residual, 10 * time, middle) ||
+        !advector.advect(middle, start.residual, time / 10, expected)) {
       return;
     }
     middle.residual = start.residual;
   }
-  const std::unique_ptr<Sweeper> sweeper = make_sweeper(few, planes, survey);
-  sweeper->take_in(middle);
-  if (sweeper->sweep(middle, middle.residual, time / 10, end)) {
-    sweeper->fetch(end);
+  const std::unique_ptr<Advector> advector = make_advector(few, planes, walker_pool);
+  advector->take_in(middle);
+  if (advector->advect(middle, middle.residual, time / 10, end)) {
+    advector->fetch(end);
   } else {
     end.weights.setConstant(expected.weights.size(), std::nan(""));
   }
-  cuda::require_agreement("sweep", end.weights, expected.weights);
+  cuda::require_agreement("particle motion", end.weights, expected.weights);
 }
 
 }  // namespace
 
 double device_bytes(const Problem& problem, Index particles, bool has_companion) {
-  // Dormand and Prince's pair holds the most states. Each solver, and the measurements, have their own rows.
+  // Counted for dopri5, which holds the most state vectors. Each solver, and the observers, keep a copy of
+  // the rows.
   constexpr double states_of_solver = 18, states_of_measurements = 6, panels = 3;
   const double solvers = has_companion ? 2 : 1;
   const Index rows = problem.train ? problem.train->size() : particles;
@@ -111,7 +113,7 @@ void check_device(const Problem& problem, const SolverSettings& settings) {
       fmt::format("a run of {} particles in dimension {}", problem.start.count(), problem.dim()),
       "lower particles.count, or share the run among more GPUs with mpirun");
   const Problem few = few_of(problem);
-  if (method_named(settings.method).lands_on_kinks) compare_sweeps(few);
+  if (method_named(settings.method).lands_on_kinks) compare_advections(few);
   compare_velocities(few);
 }
 

@@ -22,7 +22,8 @@ double ErrorNorm::function_scale(double loss) const {
 }
 
 double ErrorNorm::typical_square(double second_moment) const {
-  // Once weight decay has taken every particle this far down, errors no longer matter.
+  // A floor on the scale. Once weight decay has shrunk the network this far, its relative errors do not
+  // affect f.
   const double negligible = std::max(1e-30 * start_moment_, 1e-280);
   return std::max(std::min(start_moment_, second_moment), negligible) / total_mass_;
 }
@@ -57,7 +58,8 @@ double ErrorNorm::of_sums(Vector sums, ParticleView particles, double loss) cons
   ranks_of(particles).add_up(sums);
   if (!sums.allFinite()) return HUGE_VAL;
   const double typical_input = scales_.input / std::sqrt(particles.dim);
-  // Where huge particles cancel, the bound on f would ask the weights for more digits than they have.
+  // If huge particles cancel in f, the bound on f would ask the weights for more digits than they have. So it
+  // may tighten the relative tolerance by at most this factor.
   constexpr double most_amplification = 1e7;
   const double relative = std::sqrt(sums[0] / total_mass_);
   return std::clamp(sums[1] * typical_input / function_scale(loss), relative, most_amplification * relative);

@@ -29,7 +29,8 @@ class ErrorNorm {
   Scales scales_;
   double total_mass_;
   double start_moment_;
-  /// Orbits of almost no mass stand for tails that may come to carry f, so each counts as much as any other.
+  /// Whether to weight the particles equally, and not by mass. An orbit of almost no mass stands for a tail
+  /// of the start that may come to dominate f.
   bool weighs_alike_;
 };
 

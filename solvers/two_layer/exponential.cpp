@@ -20,17 +20,20 @@ namespace rhoflow {
 namespace {
 
 constexpr double rounding = std::numeric_limits<double>::epsilon();
-// Steps serve only the history of the loss and the test for rest.
+// Each step lengthens t by this fraction. That sets only how densely the loss is recorded and rest is tested,
+// at one evaluation a step.
 constexpr double step_growth = 0.25;
 
-// Along each of the orthonormal rows, z = row · √μ θ obeys dz/dt = b (force − (rate + κ) z). The rest of √μ θ
-// only decays. Modes that are mere rounding belong to the rest, or their force would add up for ever.
+// Along each of the orthonormal rows, z = row · √μ θ obeys dz/dt = b (force − (rate + κ) z). The orthogonal
+// complement only decays. Modes at the level of rounding are put in that complement, or their spurious force
+// would move θ without bound.
 struct Modes {
   Matrix rows;
   Vector rates, forces;
 };
 
-// Singular values resolve rates down to the square of the rounding, which eigenvalues would not.
+// An SVD of the features resolves rates down to ε² of the largest; eigenvalues of their Gram matrix, only to
+// ε.
 Modes modes_of_sample(const Problem& problem, const Particles& particles) {
   const Sample& sample = *problem.train;
   const double root_size = std::sqrt(sample.size());

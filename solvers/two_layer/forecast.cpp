@@ -15,8 +15,9 @@
 namespace rhoflow {
 namespace {
 
-// Rows that repeat share a plane, whose kink is then as large as all of theirs, and no dearer to follow. With
-// few kinds of row, a sample of them shows every kind.
+// Estimates the number of distinct planes x·Θ = 0, which parallel rows share. If under half of a sample of
+// rows are distinct, the sample is taken to contain every plane; otherwise every row is taken to have its
+// own.
 double count_planes(const Matrix& inputs) {
   constexpr Index most_looked_at = 1024;
   const Index count = std::min(inputs.rows(), most_looked_at);
@@ -54,7 +55,8 @@ Forecast forecast_of(const Problem& problem) {
 }
 
 double velocity_cost(const Problem& problem) {
-  // What a pair costs beside its dot products: an exponential, an arc cosine, or a bivariate probability.
+  // The cost of a pair beyond its dot products: an exponential, an arc cosine, or a bivariate normal
+  // probability.
   constexpr double of_smooth_pair = 60, of_gaussian_pair = 50, of_biased_pair = 5000, of_hinges = 1500;
   constexpr double of_particle = 200, of_series = 5e5, of_call = 1e5;
   const auto count = static_cast<double>(problem.start.total()), dim = static_cast<double>(problem.dim());
@@ -66,24 +68,24 @@ double velocity_cost(const Problem& problem) {
   const double ridges = count + static_cast<double>(problem.teacher ? problem.teacher->count() : 0);
   if (!has_relu_fields(problem))
     return overhead + count * of_series + ridges * ridges / 2 * (5 * dim + of_biased_pair);
-  // In the plane the ridges are sorted by angle, and summed in one pass.
+  // For d = 2 the neurons are sorted by angle, and summed in one pass.
   if (dim == 2 && !problem.encoding.bias) return overhead + 50 * ridges * std::log2(ridges);
   return overhead + ridges * ridges / 2 * (3 * dim + (problem.encoding.bias ? of_hinges : of_gaussian_pair));
 }
 
-// Each particle crosses a fixed share of the planes, and at each looks at the near ones, of which there are
-// more with more rows.
+// Each particle crosses a fixed fraction of the planes in a run. At each crossing it tests the nearby planes,
+// whose number grows as √n.
 double characteristics_work(const Problem& problem, double tolerance) {
   const Matrix& inputs = problem.train.value().inputs;
   const double planes = count_planes(inputs);
   const double of_kinks =
       2000 * std::sqrt(std::max(1.0, planes / 4000)) * planes / static_cast<double>(inputs.rows());
-  // Moves in straight lines are the cheaper, the fewer the dimensions.
+  // StraightAdvector lowers the cost, most of all in few dimensions.
   const double share =
-      StraightSweep::suits(problem.dim(), inputs.rows()) && problem.flow.trains_both()
+      StraightAdvector::suits(problem.dim(), inputs.rows()) && problem.flow.trains_both()
           ? std::max(0.35, static_cast<double>(problem.dim()) / simd::most_straight_dimension)
           : 1;
-  return share * (of_kinks + sweep_work * 120 * std::pow(1e-3 / tolerance, 0.35));
+  return share * (of_kinks + advection_work * 120 * std::pow(1e-3 / tolerance, 0.35));
 }
 
 double explicit_work(const Problem& problem, double tolerance, double until) {
@@ -95,8 +97,8 @@ double explicit_work(const Problem& problem, double tolerance, double until) {
   if (!has_kinks(problem)) {
     return implicit_is_affordable(problem) ? std::min(smooth, steps * implicit_step_work(problem)) : smooth;
   }
-  // A sliding particle zigzags, by the pull of one row in each step, and slides on more planes in more
-  // dimensions.
+  // Where a particle should slide, an explicit method zigzags across the plane, with an error of h times one
+  // row's force. That makes h proportional to the tolerance. In more dimensions it slides on more planes.
   const double zigzag = 0.15 * (1 + std::sqrt(problem.dim()) / 5) / count_planes(problem.train->inputs);
   return std::max(smooth, zigzag * scales.rate() * until / tolerance);
 }

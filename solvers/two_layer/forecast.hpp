@@ -3,24 +3,24 @@
 #include "model/forecast.hpp"
 #include "rhoflow/problem.hpp"
 
-// What each method is expected to need, by formulas in the problem's sizes and never by a timing. They were
-// fitted to `bench/solvers.py auto`, and are good to a factor of two or three. Work is counted in evaluations
-// of the velocity.
+// Cost models of the methods. They are formulas in the problem's sizes, never timings, and were fitted to
+// `bench/solvers.py auto` to within a factor of two or three. They affect the choice of method and of the
+// default tolerance. Work is counted in evaluations of the velocity.
 namespace rhoflow {
 
 /// The rough number of multiplications in one evaluation of the velocity.
 double velocity_cost(const Problem& problem);
 
-/// What a sweep of the characteristics solver costs, kinks apart.
-inline constexpr double sweep_work = 6;
+/// The work of one advection in the characteristics solver, not counting the kinks that it meets.
+inline constexpr double advection_work = 6;
 
-/// Of the characteristics solver over a whole run, which hardly depends on its length.
+/// The work of the characteristics solver over a whole run, which hardly depends on the run's length.
 double characteristics_work(const Problem& problem, double tolerance);
 
-/// Of the methods that evaluate the velocity, each where it is the cheapest, up to the time `until`.
+/// The work up to the time `until` of the methods that evaluate the velocity, with switching among them.
 double explicit_work(const Problem& problem, double tolerance, double until);
 
-/// All of that, for the policy. The problem must outlive it.
+/// These models, for model/policy.hpp. The problem must outlive the result.
 Forecast forecast_of(const Problem& problem);
 
 }  // namespace rhoflow

@@ -9,10 +9,13 @@
 namespace rhoflow {
 namespace {
 
-// The handover comes when the work done, times the work that is left at the present pace, exceeds the square
-// of this share of the characteristics solver's. Early on the pace is a poor guide, and must be far too slow.
+// It changes method when (work done) × (work left at the present rate) > (share × W)², where W is the
+// forecast for the characteristics solver. Early on the rate is a poor guide, and the first factor then asks
+// for stronger evidence. A smaller share wastes less on a slow start, and leaves more runs that would have
+// been fast.
 constexpr double share_of_characteristics = 0.5;
-// The pace is measured over each such growth of the work.
+// The rate is measured each time that the work has grown by this factor. A shorter window reacts sooner, and
+// is noisier.
 constexpr double window = 1.3;
 
 class Handover : public Forwarding<Solver> {

@@ -36,8 +36,8 @@ std::unique_ptr<Field> field_for(const Problem& problem, const SolverSettings& s
     return make_sampled_field(problem.train.value(), problem.flow, settings.precision);
   if (!takes_orbit_field(problem) || uses_gpu(problem) || settings.step > 0 || settings.until == 0)
     return make_field(problem);
-  // A relative error δ in the velocity adds up to δ ω t. A companion's series is cut elsewhere, so it sees
-  // that.
+  // A relative error δ in the velocity accumulates to δ ω t, so the field's series are cut at tolerance/(ω
+  // t). The companion has another tolerance, so the measured error includes this truncation.
   return make_orbit_field(problem,
                           settings.tolerance / std::max(100.0, problem.scales().rate() * settings.until));
 }
@@ -77,8 +77,8 @@ ParticleSystem::ParticleSystem(const Problem& problem, Particles particles, cons
 
 double ParticleSystem::velocity(const Vector& state, Vector& out) {
   if (!problem_.flow.spherical) return field_->velocity(particles_.with(state), problem_.flow, out);
-  // A stepper's state drifts off the spheres. It stands for the point on them in its direction, and turns as
-  // that does, so the drift has no effect.
+  // A stepper's state drifts off the spheres. The velocity is taken at its radial projection and scaled by
+  // the ratio of the radii. The direction then turns at the right rate, whatever the drift.
   const Vector on_spheres = retracted(problem_.start, state);
   const double loss = field_->velocity(particles_.with(on_spheres), problem_.flow, out);
   for (Index j = 0, dim = particles_.dim(); j < particles_.count(); ++j) {

@@ -15,10 +15,10 @@ namespace rhoflow {
 TimeScales time_scales_of(const Problem& problem, double second_moment);
 TimeScales time_scales_of(const Problem& problem, ParticleView particles);
 
-/// Gives the particles the weights that a stepper's state stands for.
+/// Sets the particles' weights from a stepper's state, which is projected on the spheres in a spherical flow.
 void place_at(const Problem& problem, const Vector& state, Particles& particles);
 
-/// What the two-layer flow is as a system on either device. The problem must outlive it.
+/// The part of the two-layer System that is common to the CPU and the GPU. The problem must outlive it.
 template <class State>
 class ParticleTraits : public SystemOn<State> {
  public:

@@ -14,7 +14,8 @@ class InSpan : public TransformedSolver {
       : TransformedSolver(particles),
         basis_(dense::orthonormal_rows(problem.train->inputs)),
         rest_(problem.start.inner()) {
-    // Twice, or a rest that is mere rounding would not be orthogonal to the span.
+    // Orthogonalise twice: if Θ lies in the span, the first remainder is rounding error, and not orthogonal
+    // to it.
     for (int pass = 0; pass < 2; ++pass) {
       dense::add_product(dense::row_products(rest_, basis_), basis_, rest_, -1);
       for (Index j = 0; j < rest_.rows(); ++j) {
@@ -25,7 +26,7 @@ class InSpan : public TransformedSolver {
     Sample& sample = reduced_.train.emplace();
     sample.inputs.setZero(problem.train->size(), basis_.rows() + 1);
     dense::row_products(problem.train->inputs, basis_, sample.inputs.leftCols(basis_.rows()));
-    // Each row lies in the span of the basis up to its own place, and the zeros beyond save work.
+    // Row i lies in the span of the first i + 1 basis vectors. Exact zeros beyond let the kernels skip them.
     sample.inputs.triangularView<Eigen::StrictlyUpper>().setZero();
     sample.targets = problem.train->targets;
     reduced_.flow = problem.flow;
@@ -54,7 +55,8 @@ class InSpan : public TransformedSolver {
 }  // namespace
 
 bool span_is_smaller(const Problem& problem) {
-  // A frozen Θ must come back bit for bit.
+  // A frozen Θ must stay the same bit for bit, which a change of basis would break. The change pays only if
+  // it removes a fifth of a dimension that is over 32.
   return problem.flow.trains_inner && problem.dim() > 32 &&
          5 * (problem.train->size() + 1) < 4 * problem.dim();
 }

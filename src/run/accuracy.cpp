@@ -12,10 +12,10 @@
 namespace rhoflow {
 namespace {
 
-// What an error of f does to one of a run's losses.
-class LossDoubt {
+// Bounds the change in a recorded loss or objective that a relative error in f can cause.
+class LossUncertainty {
  public:
-  LossDoubt(const RunFile& file, const std::string& diagnostic)
+  LossUncertainty(const RunFile& file, const std::string& diagnostic)
       : file_(file),
         loss_(loss_function(loss_named(file.config().flow.loss))),
         values_(file.values("/diagnostics/" + diagnostic)),
@@ -26,7 +26,8 @@ class LossDoubt {
         decay_(file.config().flow.weight_decay) {}
 
   double at(Index frame, double error) const {
-    // Without data the error is that of the particles, and J changes by at most the speed times their move.
+    // A model without data has no f, so the error is that of the weights w. Then |δJ| ≤ |∇J| |δw| to first
+    // order, and |∇J| is the recorded speed.
     if (outputs_ == 0) {
       const Vector weights = file_.slab("/measure/weights", frame);
       const double length = std::max(target_, rms(weights)) * std::sqrt(file_.shape("/measure/weights")[2]);
@@ -93,10 +94,10 @@ Accuracy read_accuracy(const RunFile& file) {
 
 Vector loss_errors(const RunFile& file, const std::string& diagnostic) {
   const std::vector<double> errors = read_accuracy(file).errors;
-  const LossDoubt doubt(file, diagnostic);
+  const LossUncertainty uncertainty(file, diagnostic);
   Vector changes(file.frames());
   for (Index frame = 0; frame < changes.size(); ++frame)
-    changes[frame] = std::isfinite(errors[frame]) ? doubt.at(frame, errors[frame]) : errors[frame];
+    changes[frame] = std::isfinite(errors[frame]) ? uncertainty.at(frame, errors[frame]) : errors[frame];
   return changes;
 }
 
@@ -104,20 +105,20 @@ std::string reliable_digits(const RunFile& file, const std::string& diagnostic) 
   constexpr double most_digits = 9;
   const Index last = file.frames() - 1;
   const double value = file.slab("/diagnostics/" + diagnostic, last)[0];
-  // The frame that closes an interrupted run has no error of its own.
+  // The closing frame of an interrupted run has no measured error, so use that of the frame before.
   const std::vector<double> errors = read_accuracy(file).errors;
   const double error = std::isnan(errors[last]) && last > 0 ? errors[last - 1] : errors[last];
   if (std::isnan(error) || std::isnan(value)) return fmt::format("{:.9g}", value);
   if (std::isinf(error)) return "unknown";
 
-  const double doubt = LossDoubt(file, diagnostic).at(last, error);
-  if (doubt == 0) return fmt::format("{:.9g}", value);
-  // The last digit may be off by one.
-  const double digits = std::floor(std::log10(std::abs(value))) + 1 - std::ceil(std::log10(doubt));
+  const double uncertainty = LossUncertainty(file, diagnostic).at(last, error);
+  if (uncertainty == 0) return fmt::format("{:.9g}", value);
+  // Keep the digits down to the first power of ten above the uncertainty: the last may be off by one.
+  const double digits = std::floor(std::log10(std::abs(value))) + 1 - std::ceil(std::log10(uncertainty));
   if (digits >= 1) return fmt::format("{:.{}g}", value, static_cast<int>(std::min(digits, most_digits)));
-  if (value < 0) return fmt::format("{:.1g} ± {:.1g}", value, doubt);
-  const double unit = std::pow(10, std::floor(std::log10(value + doubt)));
-  return fmt::format("< {:.1g}", std::ceil((value + doubt) / unit) * unit);
+  if (value < 0) return fmt::format("{:.1g} ± {:.1g}", value, uncertainty);
+  const double unit = std::pow(10, std::floor(std::log10(value + uncertainty)));
+  return fmt::format("< {:.1g}", std::ceil((value + uncertainty) / unit) * unit);
 }
 
 }  // namespace rhoflow

@@ -17,9 +17,10 @@
 namespace rhoflow {
 namespace {
 
-// A time that was computed, such as 3 × 0.1, misses the frame that it means by its rounding.
+// A time within this relative distance of a frame means that frame: 3 × 0.1 is not exactly 0.3.
 constexpr double rounding = 1e-14;
-// No companion measures the error of this stretch, so it is made to add little to that of its frame.
+// The error of integrating on from a frame is not measured, so the run's tolerance is divided by `tightening`
+// to make it small beside the frame's own. Below `least_tolerance`, rounding dominates the error estimate.
 constexpr double tightening = 10, least_tolerance = 1e-14;
 
 }  // namespace
@@ -34,7 +35,7 @@ Index nearest_frame(const RunFile& file, std::optional<double> time) {
   Index frame = file.frames() - 1;
   if (!time) return frame;
   refuse_time_before_rest(file, time);
-  // The end, as it is printed to six digits, is still the end.
+  // Accept the end time as messages print it, rounded to six digits.
   if (const double end = file.times()[frame]; !(*time >= 0 && *time <= end * (1 + 1e-5))) {
     throw InputError(fmt::format("{}: {} must lie between 0 and {:g}, where the run ends, not {:g}",
                                  file.path().string(), parameter("time"), end, *time));
@@ -55,7 +56,7 @@ TimedWeights weights_at(const RunFile& file, const Model& model, std::optional<d
       *std::prev(std::ranges::upper_bound(stored, end, {}, [&](Index frame) { return times[frame]; }));
   if (times[before] == end) return {end, read_weights(file, before, model.layout())};
 
-  // The replicates of a limit are networks of their own.
+  // The replicates of a limit do not interact, so each is integrated separately.
   if (file.has("/limit")) {
     std::vector<Vector> states;
     for_each_replicate(file, end,

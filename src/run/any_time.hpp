@@ -8,7 +8,7 @@
 
 namespace rhoflow {
 
-/// Throws InputError for a finite time in a Gibbs state, whose only frame is its end.
+/// Throws InputError if a finite `time` is asked of a Gibbs state, whose file has only the frame t = ∞.
 void refuse_time_before_rest(const OutputFile& file, std::optional<double> time);
 
 struct TimedWeights {
@@ -20,7 +20,8 @@ struct TimedWeights {
 /// before. Throws InputError for a time outside the run.
 TimedWeights weights_at(const RunFile& file, const Model& model, std::optional<double> time);
 
-/// Visits each replicate of a limit's stored measure, with its weights at `time` or at its own, earlier rest.
+/// Visits each replicate of a limit's stored measure, with its weights at `time`, or its final weights if it
+/// came to rest earlier.
 void for_each_replicate(const OutputFile& limit, double time,
                         const std::function<void(const Model&, Vector weights)>& visit);
 

@@ -15,7 +15,7 @@ namespace rhoflow {
 namespace {
 
 using Names = std::vector<std::string>;
-/// Takes one index of a dataset's first axis.
+/// Receives the slice of a dataset at one index of its first axis.
 using Put = std::function<void(const std::string& dataset, Index index, Numbers values)>;
 
 class SelectiveSink : public Sink {
@@ -53,13 +53,14 @@ class Essentials : public Observation {
   Names names_{"/diagnostics/loss", "/diagnostics/speed", checksum_dataset};
 };
 
-// Shows a model its frames again, in order, for the datasets of the frames, of the kernel frames or of both.
+// Runs a model's observers over the stored frames, in order, to compute the per-frame datasets, the kernel
+// datasets or both.
 struct Replay {
   bool of_frames, of_kernels;
   Names selection{};
 
   void play(const RunFile& file, const Model& model, const Put& put) const {
-    // The failure may have been the GPU's, and the frames must still be readable.
+    // A failed run is replayed on the CPU, in case the GPU caused the failure.
     const cuda::Scope device = file.status() == Status::failed ? cuda::Scope() : cuda::Scope(file.config());
     const auto observation = model.observe(file.config());
     const Vector kernel_times = file.values("/kernels/time");
@@ -94,7 +95,7 @@ void DeferredRun::read(const std::string& dataset, const Box& box, double* value
   copy_box(measured_.at(dataset), shape(dataset), box, values);
 }
 
-// Whatever comes with the dataset is kept too, but only once every frame has it.
+// Other datasets that the same observers produce are cached too. Nothing is cached if the replay throws.
 void DeferredRun::measure(const std::string& dataset) {
   const auto& axes = std::ranges::find(layout()->datasets(), dataset, &Layout::Dataset::path)->axes;
   const bool of_kernels = std::ranges::count(axes, "kernel_frame") > 0;
@@ -114,7 +115,7 @@ void DeferredRun::save(const std::filesystem::path& path) {
   const auto model = load_model(file);
   FileWriter writer(path, *layout());
   recorded_->copy_to(writer);
-  // Thinned weights cannot be shown again, so all was measured at once.
+  // If only some frames have weights, no replay is possible, and everything was recorded during the run.
   const bool was_deferred = !model->layout().is_thinned;
   Replay{was_deferred, was_deferred}.play(
       file, *model,

@@ -8,15 +8,15 @@
 #include "rhoflow/run_file.hpp"
 #include "store/memory_output.hpp"
 
-// A run in memory records only what its driver reads back. All else follows from the weights, and is measured
-// when it is first read.
+// Lazy observation for runs in memory. While it runs, only the datasets that the driver needs are recorded.
+// The others are functions of the stored weights, and are computed when first read.
 namespace rhoflow {
 
 /// Declares all that the model records, and records only the weights, the diagnostics, the checksum and the
 /// caller's observables.
 std::unique_ptr<Observation> observe_essentials(const Model& model, const Config& config);
 
-/// A run that has stopped, as its file would have been. Any thread may read it.
+/// The datasets of a stopped run in memory, with the values that its file would have had. Thread-safe.
 class DeferredRun : public Datasets {
  public:
   DeferredRun(std::shared_ptr<MemoryOutput> recorded, std::optional<Archive::Entries> checkpoint,
@@ -26,7 +26,7 @@ class DeferredRun : public Datasets {
         own_model_(std::move(own_model)) {}
 
   const std::shared_ptr<MemoryOutput>& recorded() const { return recorded_; }
-  /// Of a run that stopped short.
+  /// Present only if the run stopped before its end.
   const std::optional<Archive::Entries>& checkpoint() const { return checkpoint_; }
 
   bool has(const std::string& path) override { return recorded_->has(path) || recorded_->is_blank(path); }

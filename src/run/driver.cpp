@@ -1,4 +1,4 @@
-// The loop of one pass: its steps, checks and frames. driver_start.cpp has the ways into it.
+// The main loop of one pass: its steps, checks and frames. driver_start.cpp sets up or restores its state.
 #include "run/driver.hpp"
 
 #include <fmt/format.h>
@@ -11,7 +11,9 @@
 namespace rhoflow {
 namespace {
 
-// Frames share one flush of the disk if they come faster than this, or than this many times the last flush.
+// New frames are flushed to disk at most every `commit_seconds`, and at most every `flushes_between_commits`
+// times the duration of the last flush. Longer waits lose more frames to a kill; shorter ones spend more of
+// the run waiting for the disk.
 constexpr double commit_seconds = 0.25, flushes_between_commits = 30;
 
 }  // namespace
@@ -36,7 +38,7 @@ Driver::Stop Driver::step_to_end(double max_seconds) {
   double frame_wait = commit_seconds;
   while (!has_ended()) {
     if (monitor_.stop != nullptr && *monitor_.stop) throw Cancelled{};
-    if (work() > pass_.most_work) return {Status::inexact, refinement_too_dear()};
+    if (work() > pass_.most_work) return {Status::inexact, refinement_too_costly()};
     if (!is_worth_ending()) return {Status::running, ""};
     const Index frames = recorder_->frames();
     advance();
@@ -46,7 +48,7 @@ Driver::Stop Driver::step_to_end(double max_seconds) {
         return {Status::budget, *objection};
     }
     const double wait = plan_.config.output.checkpoint_seconds;
-    // Nothing in memory survives a kill.
+    // A run in memory cannot survive a kill, so it needs no periodic checkpoint.
     if (!storage_.is_memory() &&
         ranks_.any(since_commit_.seconds() >=
                    (recorder_->has_pending_frames() ? std::min(wait, frame_wait) : wait))) {
@@ -63,13 +65,15 @@ Driver::Stop Driver::step_to_end(double max_seconds) {
   return ending();
 }
 
-// Does the next piece of work, which follows from the state alone: so a resumed run does the same.
+// Does the next unit of work. The choice depends only on checkpointed state, so a resumed run repeats an
+// unbroken one exactly.
 void Driver::advance() {
   if (error_check_ && error_check_->frames() < recorder_->frames()) return check_kept_frame();
   if (rest_check_ && rest_check_->is_due(solver_->statistics())) return rest_check_->look(*solver_);
   const double time = next_frame_time();
   if (solver_->statistics().time < time) {
-    // A limit checks its steps by adding frames between its own.
+    // Step past frames and interpolate them where possible. Not in a limit, whose check of the time stepping
+    // forces shorter steps by adding frames.
     const bool passes_frames = !rest_check_ && !plan_.config.limit.is_sought && solver_->has_dense_output();
     if (solver_->attempt(passes_frames ? plan_.times.back() : time)) history_.add(solver_->statistics());
     return;
@@ -82,8 +86,9 @@ void Driver::advance() {
   error_check_->pass(frame);
 }
 
-// An extension can amplify errors that were made before it, so the companion goes through the kept frames
-// too. So does one that takes over from a stricter one.
+// Advances the companion through a frame that is already recorded. This is needed when a run is extended,
+// since the flow can amplify errors made before the old end, and when the cheap companion restarts from t =
+// 0.
 void Driver::check_kept_frame() {
   const Index index = error_check_->frames();
   const ErrorCheck::Frame frame{recorder_->times()[index], std::llround(steps_[index])};
@@ -112,19 +117,19 @@ Driver::Stop Driver::ending() {
           rest_check_->reason(*solver_)};
 }
 
-// The rest of a first pass would be thrown away, if its frames already show that it will be refined.
+// A costly first pass is suspended once its errors show that a tighter pass will replace it.
 bool Driver::is_worth_ending() const {
   return pass_.index > 0 || pass_.must_end || !error_check_ || error_check_->frames() < recorder_->frames() ||
          work() * model_.traits().velocity_cost < budget::telling || !has_clearly_missed(accuracy_);
 }
 
-// Frames are evenly spaced in the logarithm of the time, and so, roughly, is the work.
+// Frames are evenly spaced in log t, and each interval takes roughly the same work.
 double Driver::forecast_work() const {
   return rest_check_ ? work() : work() * product(plan_.times.size()) / product(recorder_->frames());
 }
 
 void Driver::record_frame(double time, const Vector& weights, double error) {
-  // A frame is finished even on a request to stop, since the run would have to store it then anyway.
+  // Only the first frame can be cancelled. On a later stop request, close() would have to record it anyway.
   const CancelScope scope(recorder_->frames() == 0 ? monitor_.stop : nullptr);
   Statistics statistics = solver_->statistics();
   statistics.time = time;
@@ -135,8 +140,8 @@ void Driver::record_frame(double time, const Vector& weights, double error) {
   if (monitor_.framed || monitor_.framed_arrays) model_.show_frame(monitor_, progress_at_frame(), weights);
 }
 
-// A run that stops short ends on what it has reached, but it skips no frame, and adds none to a step that has
-// one.
+// The time of the last frame of a run that stops early: the solver's time, but no later than the next planned
+// frame. If the last step already contains a frame, that frame is the last.
 double Driver::closing_time() const {
   const double last = recorder_->times().back(), now = solver_->statistics().time;
   if (last > solver_->earliest_time()) return last;
@@ -144,7 +149,7 @@ double Driver::closing_time() const {
                                                        : now;
 }
 
-// The solver's own loss may be that of a batch, or of a later time.
+// Takes the loss from the frame: the solver's may be that of a minibatch, or of a later time.
 Progress Driver::progress_at_frame() const {
   Progress then = progress();
   then.time = recorder_->times().back();
@@ -168,7 +173,8 @@ void Driver::save() {
   checkpoint();
 }
 
-// The checkpoint comes before the closing frame, which an unbroken run would not have.
+// The checkpoint is saved before the closing frame, which an unbroken run would not have and a resumed run
+// must therefore drop.
 Summary Driver::close(const Stop& stop) {
   const bool is_done = rhoflow::has_ended(stop.status);
   ranks_.together([&] {
@@ -179,7 +185,7 @@ Summary Driver::close(const Stop& stop) {
       if (recorder_->times().back() < end) record_frame(end, weights, std::nan(""));
       recorder_->finish_kernels(is_done, weights);
     } catch (const ModelFailure&) {
-      // The code that stopped the run may fail again. The earlier frames stand.
+      // If the user's model stopped the run by throwing, it may throw again here. Keep the earlier frames.
       if (is_done) throw;
     }
     commit();
@@ -194,7 +200,7 @@ Summary Driver::close(const Stop& stop) {
 Summary Driver::abandon(const StorageError& error) {
   const Stop stop{
       Status::failed,
-      fmt::format("{}; the frames up to now are kept, so resume once that is mended", error.what())};
+      fmt::format("{}; the frames up to now are kept, so resume once that is fixed", error.what())};
   commit();
   recorder_->set_status(stop.status, stop.reason, methods());
   return summary(stop, true);

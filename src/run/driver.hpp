@@ -16,8 +16,8 @@
 
 namespace rhoflow {
 
-/// Takes one pass of a run from its start, or from where it stopped, to its end. The caller holds the
-/// WriterLock, and keeps the model and monitor alive.
+/// Runs one pass: an integration at one tolerance, from t = 0 or from where it stopped, to the end. The
+/// caller holds the WriterLock, and keeps the model and monitor alive.
 class Driver {
  public:
   struct Stop {
@@ -25,34 +25,37 @@ class Driver {
     std::string reason;
   };
 
-  /// The frames go to `observation`, if there is one, in place of the model's own.
+  /// `observation`, if given, records the frames instead of the model's own observers.
   Driver(const Model& model, const Config& config, std::filesystem::path output, const Monitor& monitor,
          Stopwatch since_call, Storage& storage = disk(), std::shared_ptr<Observation> observation = {});
 
+  /// Starts a new file at t = 0.
   void begin(const Config& config);
-  void go_on(const Config& config, const RunFile& earlier);
-  /// The same run as another pass, in a file beside this one. It goes on from that file if it can.
+  /// Continues `earlier` from its checkpoint or, failing that, from its last frame.
+  void resume(const Config& config, const RunFile& earlier);
+  /// A driver for another pass of the same run, which writes to refinement_of() the output. It resumes from
+  /// that file if the file has a matching checkpoint.
   std::unique_ptr<Driver> again(const Pass& pass) const;
 
-  /// Steps until the run ends or must stop. A pass that has used up its work stops as `inexact`, and a
-  /// first one that is not worth ending stops as `running`.
+  /// Steps until the run ends or must stop. Returns `inexact` if the pass exceeds its work budget, and
+  /// `running` if it is a first pass that is suspended because it is already known to need refinement.
   Stop drive(double max_seconds);
-  /// Makes all that has been done survive a kill.
+  /// Commits the frames and writes a checkpoint, so that the progress survives a kill.
   void save();
-  /// Takes the file and checkpoint of the pass that this one was made from.
+  /// Renames this pass's file and checkpoint over those of the `earlier` pass.
   void replace(const Driver& earlier);
   Summary close(const Stop& stop);
-  /// After a write has failed.
+  /// Marks the run as failed after a storage error, and keeps the frames so far.
   Summary abandon(const StorageError& error);
 
   const Pass& pass() const { return pass_; }
   const Accuracy& accuracy() const { return accuracy_; }
   const SolverPlan& solver_plan() const { return solver_plan_; }
-  /// From now on it is worth ending, whatever its errors.
-  void insist_on_end();
-  /// The work of the whole pass, if it goes on as it has.
+  /// From now on drive() runs this pass to its end, however large its errors.
+  void force_completion();
+  /// The work of the whole pass, extrapolated from the frames so far.
   double forecast_work() const;
-  /// Of this pass, with its checks, in the units of Statistics::work.
+  /// The work so far, including the error and rest checks, in the units of Statistics::work.
   double work() const;
 
  private:
@@ -92,11 +95,13 @@ class Driver {
   std::unique_ptr<Stepper> solver_;
   std::optional<ErrorCheck> error_check_;
   std::optional<RestCheck> rest_check_;
-  std::optional<PaceCheck> pace_check_;  ///< Only in a new run: whoever resumes one accepts its cost.
+  /// Absent in a resumed run: by resuming, the user has accepted the cost.
+  std::optional<PaceCheck> pace_check_;
   std::optional<Recorder> recorder_;
   Accuracy accuracy_;
-  std::vector<double> steps_;   ///< Up to each frame.
-  std::string earlier_method_;  ///< One that made frames of an earlier file, and does not keep the balance.
+  std::vector<double> steps_;  ///< The number of accepted steps up to each frame.
+  /// In a resumed run: a method that made earlier frames and does not keep the balance law exactly.
+  std::string earlier_method_;
   History history_;
   Stopwatch since_call_, since_commit_;
 };

@@ -1,4 +1,4 @@
-// How a Driver comes by its state: from the start, from a checkpoint, or from a file's last frame.
+// Sets up a Driver's state: from t = 0, from a checkpoint, or from a file's last frame.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -16,7 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Ties a checkpoint to its file. The first loss and speed depend on the data and the flow.
+// A hash that ties a checkpoint to its file: of the first loss and speed, which depend on the data and the
+// flow, and of the checksum of the last frame's weights.
 template <class Read>
 double fingerprint_of(Index frames, const Read& read) {
   const double first = fingerprint(read("/diagnostics/speed", 0), fingerprint(read("/diagnostics/loss", 0)));
@@ -86,10 +87,11 @@ void Driver::start_file() {
   commit();
 }
 
-void Driver::go_on(const Config& config, const RunFile& earlier) {
+void Driver::resume(const Config& config, const RunFile& earlier) {
   pass_ = {.tolerance = tolerance_of(earlier)};
   announce(plan_at(pass_.tolerance, config, model_).solver.method);
-  // A kill can fall between the renaming of a tighter pass's file and that of its checkpoint.
+  // replace() renames a tighter pass's file and then its checkpoint. After a kill between the two, the
+  // checkpoint still has its old name.
   for (const fs::path& checkpointed : {output_, refinement_of(output_)}) {
     if (const auto frames = restore(config, earlier, checkpointed))
       return continue_file(config, earlier, *frames);
@@ -117,7 +119,7 @@ void Driver::continue_file(const Config& config, const RunFile& earlier, Index f
   steps_.assign(steps.begin(), steps.end());
   const Methods past = methods_of(earlier);
   earlier_method_ = method_named(past.last).keeps_balance ? past.earlier : past.last;
-  // A tighter pass has its times from the pass before it.
+  // A tighter pass keeps the frame times that again() gave it.
   std::vector<double> times = std::move(plan_.times);
   plan_ = plan_resumption(config, model_, plan_.observation, accuracy_.times, solver_->earliest_time());
   if (!times.empty()) plan_.times = std::move(times);
@@ -129,8 +131,8 @@ void Driver::continue_file(const Config& config, const RunFile& earlier, Index f
 std::unique_ptr<Driver> Driver::again(const Pass& pass) const {
   auto next =
       std::make_unique<Driver>(model_, plan_.config, refinement_of(output_), monitor_, since_call_, storage_);
-  // Once this pass has ended, its last frame is the end, or the moment of rest, which the new pass finds for
-  // itself.
+  // Reuse this pass's frame times, except the last of a pass that has ended: the new pass plans its own end,
+  // and may come to rest at a different time.
   const std::vector<double> kept(accuracy_.times.begin(),
                                  accuracy_.times.end() - (recorder_->frames() > 1 && has_ended() ? 1 : 0));
   next->plan_ = plan_resumption(plan_.config, model_, next->plan_.observation, kept, 0);
@@ -154,8 +156,9 @@ std::unique_ptr<Driver> Driver::again(const Pass& pass) const {
   return next;
 }
 
-// The tighter pass had only a forecast for its budget, so a later one must not go on from it.
-void Driver::insist_on_end() {
+// Delete the tighter pass that was given up. Its budget came from a forecast of this pass's work, so a later
+// refinement must not resume it.
+void Driver::force_completion() {
   pass_.must_end = true;
   if (!ranks_.is_lead()) return;
   storage_.remove(refinement_of(output_));
@@ -169,7 +172,8 @@ void Driver::replace(const Driver& earlier) {
   output_ = earlier.output_;
 }
 
-// Returns how many of the file's frames precede the checkpoint. Later ones will be made again, the same.
+// Returns the number of the file's frames that precede the checkpoint, or nothing if the checkpoint is
+// unusable. Any later frames will be recomputed, with identical values.
 std::optional<Index> Driver::restore(const Config& config, const RunFile& earlier,
                                      const fs::path& checkpointed) {
   std::optional<Archive> archive = storage_.load_checkpoint(checkpointed, model_.layout());
@@ -187,13 +191,13 @@ std::optional<Index> Driver::restore(const Config& config, const RunFile& earlie
       return std::nullopt;
     }
     make_solvers(config, model_.start(), {});
-    // An extension can change what "auto" picks, and one method cannot take up another's state.
+    // A new end time can change what "auto" picks, and one method cannot load another's state.
     const SolverSettings before = plan_at(pass.tolerance, earlier.config(), model_).solver,
                          &now = solver_plan_.solver;
     if (before.method != now.method || before.hands_over != now.hands_over) return std::nullopt;
     serialise(*archive);
     if (solver_->statistics().time > config.solver.until) return std::nullopt;
-    // The work that was allowed was for the old end.
+    // The saved work budget applies only to the end time for which it was set.
     if (config.solver.until == earlier.config().solver.until) pass_ = pass;
     return frames;
   } catch (const std::out_of_range&) {
@@ -217,7 +221,7 @@ void Driver::serialise(Archive& archive) {
   solver_->serialise(archive);
   history_.serialise(archive);
   if (error_check_) archive.within("error", *error_check_);
-  // A run to a set time may be extended to rest.
+  // A checkpoint has no rest check if a run to a set time is being extended to rest.
   bool seeks_rest = rest_check_.has_value();
   archive("seeks_rest", seeks_rest);
   if (seeks_rest && rest_check_) archive.within("rest", *rest_check_);

@@ -6,16 +6,16 @@
 #include "store/writer_lock.hpp"
 #include "support/communicator.hpp"
 
-// What every way into a simulation does first.
+// Checks and locks an output path, for every command that writes one.
 namespace rhoflow {
 
 /// Throws InputError if the output exists and may be neither replaced nor resumed.
 void refuse_existing(const std::filesystem::path& output, Existing existing);
 
-/// For what is written in one piece: throws InputError if `output` exists, unless `replace` is set.
+/// For outputs that cannot be resumed: throws InputError if `output` exists, unless `replace` is set.
 void refuse_to_replace(const std::filesystem::path& output, bool replace);
 
-/// Returns on every rank once the lead has the lock.
+/// The lead rank takes the lock, and the others wait for it and get null.
 std::unique_ptr<WriterLock> lock_output(const Communicator& ranks, const std::filesystem::path& output);
 
 }  // namespace rhoflow

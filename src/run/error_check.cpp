@@ -10,18 +10,23 @@
 namespace rhoflow {
 namespace {
 
-// A companion that needs this many times the run's steps is not going to arrive.
+// The cheap companion counts as failed once its steps exceed `most_steps_per_step` times the run's, plus
+// `fewest_steps_allowed`. Higher limits save more slow companions, and waste longer on one that is stuck.
 constexpr Index most_steps_per_step = 50, fewest_steps_allowed = 10'000;
 
-// A root mean square over this many is good to about a tenth.
+// The fresh points and training rows on which f is compared. More cost more per frame; these give the rms to
+// about 10%.
 constexpr Index compared_points = 256, compared_rows = 512;
 
 constexpr double rounding = rounding_of(Precision::full);
-// Where rounding decides, two runs can agree with each other and be wrong alike. So each step of the
-// companion gets relative noise that is well above rounding, and far below the tolerance.
+// Where the flow amplifies rounding errors, two runs that round alike can agree and both be wrong. So after
+// each step the companion's weights get relative noise of size min(most_noise, noise_per_tolerance ×
+// tolerance). It must be well above rounding to expose this, and far below the tolerance not to inflate the
+// measured error.
 constexpr double most_noise = 250 * rounding, noise_per_tolerance = 1e-4;
 
-// Every weight alike, which keeps a start's symmetries and its balance, and changes each later rounding.
+// Scaling all the weights equally changes every later rounding error, but keeps the start's symmetries and
+// balance.
 Vector nudged(const Vector& start) {
   return start * (1 + 8 * rounding);
 }
@@ -53,12 +58,14 @@ void ErrorCheck::give_up_strict() {
   is_strict_ = is_lost_ = false;
 }
 
-// A strict companion lands on the frames, so that it shares no error of interpolation with the run.
+// Whether the companion steps past frames and interpolates. A strict one ends a step on each frame, so that
+// the gap includes the run's interpolation error.
 bool ErrorCheck::passes_frames() const {
   return !is_strict_ && std::isfinite(plan_.solver.until) && companion_ && companion_->has_dense_output();
 }
 
-// Where the frames set the steps, another tolerance would give the very same ones and show no error.
+// If the run's steps are limited by the frame spacing and not by its tolerance, the companion would take the
+// same steps and show no error. It is then forced to take 1.5 times as many.
 bool ErrorCheck::shortens_steps(const Frame& next) const {
   return !passes_frames() && next.steps - last_.steps <= scheme().few_steps;
 }
@@ -96,7 +103,8 @@ double ErrorCheck::error_at(const Frame& next, const Vector& weights) {
   const double gap = norm_.relative_distance(
       norm_.values(weights),
       companion_ ? norm_.values(companion_->state_at(next.time)) : norm_.values(nudged(model_.start())));
-  // On shortened steps the gap is the run's own error.
+  // A looser companion's gap is `gap_per_error` times the run's error, but where it was forced to take
+  // shorter steps the gap is about that error itself. Weight the two cases by their share of the steps.
   const double coarse_share =
       static_cast<double>(coarse_steps(next)) / static_cast<double>(std::max<Index>(next.steps, 1));
   return scheme().margin * gap / (1 + (scheme().gap_per_error - 1) * coarse_share);

@@ -7,10 +7,13 @@
 
 namespace rhoflow {
 
-/// Measures a run's error against a companion: a second integration, from a few roundings away and on other
-/// steps. A step's own estimate cannot do this, since the flow may later amplify an error or forget it.
-/// The companion is a strict one while that is cheap. If it proves dear, a cheaper one starts again from the
-/// first frame. docs/methods/accuracy.md has the method. The model must outlive this.
+/// Estimates a run's global error from its distance to a companion: a second integration at another
+/// tolerance, from a start perturbed by a few units of rounding. Local error estimates cannot do this, since
+/// the flow may later amplify or damp each step's error.
+///
+/// The first companion is the strict one, which is more accurate than the run. If it exceeds its work budget,
+/// the cheap one replaces it and starts again from t = 0. See docs/methods/accuracy.md. The model must
+/// outlive this.
 class ErrorCheck {
  public:
   /// A frame of the run: when it is, and how many steps the run took to get there.
@@ -23,14 +26,15 @@ class ErrorCheck {
   ErrorCheck(const Model& model, const SolverPlan& plan);
 
   bool has_reached(const Frame& next) const { return is_lost_ || companion_time() >= next.time; }
-  /// Tries one step of the companion, or gives it up for the cheaper one, which sets frames() back to 0.
+  /// Tries one step of the companion. If that makes it switch to the cheap companion, frames() returns to 0.
   void step_towards(const Frame& next);
-  /// The error of the run's weights in a frame that the companion has reached; infinite if it was lost.
+  /// The error of the run's weights in a frame that the companion has reached; infinite if the companion
+  /// failed.
   double error_at(const Frame& next, const Vector& weights);
-  /// Makes that frame the last.
+  /// Marks that frame as checked.
   void pass(const Frame& next);
 
-  /// Those that have been passed.
+  /// The number of frames checked.
   Index frames() const { return frames_; }
   /// Whether the strict companion has already given the error of the next frame.
   bool is_catching_up() const { return frames_ < strict_frames_; }
@@ -49,15 +53,16 @@ class ErrorCheck {
   const Model& model_;
   SolverPlan plan_;
   bool is_strict_;
-  Index strict_frames_ = 0;  ///< That the strict companion had passed when it was given up.
-  double strict_work_ = 0;   ///< That it had done by then.
+  Index strict_frames_ = 0;  ///< frames() when the strict companion was dropped.
+  double strict_work_ = 0;   ///< Its work up to then.
   FunctionNorm norm_;
   std::unique_ptr<Stepper> companion_;  ///< Null until its first step.
-  Vector pattern_;                      ///< Of the noise that shows where rounding decides the flow.
+  Vector pattern_;                      ///< The direction of the noise that is added after each step.
   double noise_;
   Frame last_;
   Index frames_ = 0;
-  Index coarse_steps_ = 0;  ///< The run's steps, up to the last frame, that the companion did not shorten.
+  /// The run's steps so far, not counting intervals in which the companion was forced to take shorter ones.
+  Index coarse_steps_ = 0;
   bool is_lost_ = false;
 };
 

@@ -6,6 +6,7 @@
 namespace rhoflow {
 namespace {
 
+// More slots give a finer curve, and lengthen every commit, which rewrites them all.
 constexpr Index slots = 4096;
 
 Vector empty_slots() {

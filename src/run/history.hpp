@@ -6,18 +6,18 @@
 
 namespace rhoflow {
 
-/// The loss and step size between frames: every step at first, and every second one of those each time
-/// that the slots fill.
+/// The loss and step size between frames, in a fixed number of slots. It records every step until the slots
+/// are full, then drops every second record and halves the recording rate.
 class History {
  public:
   History();
-  /// What a file holds up to the frame that `statistics` describes.
+  /// The history that a file holds up to `statistics.time`.
   History(const RunFile& file, const Statistics& statistics);
 
   static void declare(Layout& layout);
 
   void add(const Statistics& statistics);
-  /// Writes the slots, which end with `latest`.
+  /// Writes the records, with `latest` as the last.
   void write(RunWriter& writer, const Statistics& latest) const;
   void serialise(Archive& archive);
 

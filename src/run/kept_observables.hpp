@@ -5,8 +5,9 @@
 
 namespace rhoflow {
 
-/// For a run that goes on from `earlier`. An observable of the file that `config` lacks keeps its values, and
-/// is NaN in later frames. Throws InputError for one that `config` has with other values.
+/// Reconciles the user's observables in `config` with those stored in `earlier`, which is being resumed. One
+/// that is stored but no longer given keeps its values, and is NaN in new frames. Throws InputError if one of
+/// the same name does not reproduce the stored values.
 void keep_observables(Config& config, const RunFile& earlier, const Model& model, const Notes& notes);
 
 }  // namespace rhoflow

@@ -5,8 +5,8 @@
 #include "rhoflow/sweep.hpp"
 #include "support/communicator.hpp"
 
-// The public functions of the same names, shared among ranks. Call them within Communicator::together().
-// Only the lead's summary is complete.
+// MPI versions of the public functions of the same names. Call them within Communicator::together(). Only the
+// lead rank's summary is complete.
 namespace rhoflow {
 
 Summary run(const Communicator& ranks, Config config, const std::filesystem::path& output, Existing existing,

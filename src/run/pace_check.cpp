@@ -11,27 +11,29 @@
 namespace rhoflow {
 namespace {
 
-constexpr double lopsided_ratio = 100;
-// A step usually takes five sweeps over the particles, and many more if the columns are lopsided.
-constexpr Index laboured_sweeps = 9;
-// Further ahead than this factor in time, the present pace says nothing.
+// Columns count as badly scaled if their norms differ by more than this factor.
+constexpr double bad_scale_ratio = 100;
+// A step usually takes five advections of the particles. A mean of this many shows that the iteration, and
+// not accuracy, limits the step. A lower threshold would stop runs that standardising cannot speed up.
+constexpr Index slow_advections = 9;
+// The work per unit time is extrapolated by at most this factor in time, since steps usually grow.
 constexpr double farthest_forecast = 1e4;
 
-bool is_lopsided(const Matrix& inputs) {
+bool is_badly_scaled(const Matrix& inputs) {
   const Vector sizes = inputs.colwise().norm();
-  return sizes.maxCoeff() > lopsided_ratio * (sizes.array() > 0).select(sizes, HUGE_VAL).minCoeff();
+  return sizes.maxCoeff() > bad_scale_ratio * (sizes.array() > 0).select(sizes, HUGE_VAL).minCoeff();
 }
 
-// Whoever has set one of these has thought about the cost.
-bool leaves_cost_to_us(const Config& config) {
+// The check applies only if the user chose neither the method nor the tolerance.
+bool has_default_solver(const Config& config) {
   return method_named(config.solver.method).is_automatic && !config.origins.contains("solver.tolerance");
 }
 
 }  // namespace
 
 PaceCheck::PaceCheck(const Config& config, const Model& model, const SolverSettings& settings)
-    : applies_(method_named(settings.method).lands_on_kinks && leaves_cost_to_us(config) &&
-               !config.data.standardize && is_lopsided(model.data().train.value().inputs)),
+    : applies_(method_named(settings.method).lands_on_kinks && has_default_solver(config) &&
+               !config.data.standardize && is_badly_scaled(model.data().train.value().inputs)),
       until_(config.solver.until),
       velocity_cost_(model.traits().velocity_cost) {}
 
@@ -39,7 +41,7 @@ std::optional<std::string> PaceCheck::objection(const Statistics& statistics) {
   const Statistics last = std::exchange(last_, statistics);
   if (!applies_ || statistics.work * velocity_cost_ < budget::telling ||
       until_ > farthest_forecast * statistics.time ||
-      statistics.evaluations - last.evaluations < laboured_sweeps * (statistics.steps - last.steps)) {
+      statistics.evaluations - last.evaluations < slow_advections * (statistics.steps - last.steps)) {
     return std::nullopt;
   }
   const double left =

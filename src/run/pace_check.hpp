@@ -7,13 +7,14 @@
 
 namespace rhoflow {
 
-/// Notices early that a run will take hours because its columns differ in size by decades. The planes of such
-/// rows are nearly parallel, and the characteristics solver's iteration then converges only on short steps.
+/// Stops a run early if it would take hours because its input columns differ in scale by orders of magnitude.
+/// The planes x·Θ = 0 of such rows are nearly parallel, and the characteristics solver's iteration then
+/// converges only on short steps.
 class PaceCheck {
  public:
   PaceCheck(const Config& config, const Model& model, const SolverSettings& settings);
 
-  /// Call at each frame. Returns what to tell the user, if the run had better stop.
+  /// Call at each frame. Returns a message for the user if the run should stop.
   std::optional<std::string> objection(const Statistics& statistics);
 
  private:

@@ -60,8 +60,9 @@ Summary drive_passes(std::unique_ptr<Driver> driver, const Model& model, const M
                                   : inexact(driver->accuracy(), refinement.obstacle);
       if (!short_stop) continue;
       if (!is_early || short_stop->status != Status::inexact) return driver->close(*short_stop);
-      // An inexact run still has all its frames.
-      driver->insist_on_end();
+      // Refinement failed while the first pass was suspended. Finish that pass, so that the file has every
+      // frame.
+      driver->force_completion();
     }
   } catch (const StorageError& error) {
     return driver->abandon(error);

@@ -25,8 +25,9 @@ Plan lay_out(const Config& config, const Model& model, const std::shared_ptr<Obs
   layout.reserve_text("/solver/reason", "Why the run stopped", 512);
   Methods::declare(layout);
   layout.reserve("/solver/steps", {"time"}, "The number of accepted steps so far");
-  layout.reserve("/solver/evaluations", {"time"},
-                 "The number of evaluations of the velocity, or of sweeps over the particles, so far");
+  layout.reserve(
+      "/solver/evaluations", {"time"},
+      "The number of evaluations of the velocity, or of passes that move all the particles, so far");
   layout.reserve(
       tolerance_dataset, {},
       "The tolerance that made the frames: solver.tolerance, or a tighter one if the run was refined");
@@ -46,11 +47,12 @@ Plan lay_out(const Config& config, const Model& model, const std::shared_ptr<Obs
 
 double bytes_with(Plan& plan, Index frames) {
   plan.size_for(frames);
-  // Arrays are inputs, as the files that they replace are.
+  // Input arrays that the file stores do not count against the limit, just as input files would not.
   return plan.layout.bytes() - bytes_of_arrays(plan.config);
 }
 
-// For a run to a set time it counts no further than the run could ask for.
+// The most frames within `output.max_gigabytes`, by bisection. For a run to a set time, the search stops at
+// the number that it could need.
 Index frames_that_fit(Plan& plan) {
   const Config::Output& output = plan.config.output;
   const Index enough = std::max({default_frames, output.frames.value_or(0), std::ssize(output.times) + 2});
@@ -94,7 +96,7 @@ Plan plan_run(Config config, const Model& model, const std::shared_ptr<Observati
     notes(fmt::format("frames are thinned to at most {} to fit output.max_gigabytes = {:g}", fitting,
                       config.output.max_gigabytes));
   }
-  // The layout holds the keys.
+  // The layout includes /config, so it must be rebuilt if `output.frames` has changed.
   Plan plan = config.output.frames == draft.config.output.frames ? std::move(draft)
                                                                  : lay_out(config, model, observation);
   plan.times = times;

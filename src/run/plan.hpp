@@ -23,7 +23,8 @@ struct Plan {
   void size_for(Index frames);
 };
 
-/// Thins defaulted frames to fit `output.max_gigabytes`, and refuses a run that still does not fit.
+/// Reduces the number of frames to fit `output.max_gigabytes` if the user did not set it. Throws InputError
+/// if the run still does not fit.
 Plan plan_run(Config config, const Model& model, const std::shared_ptr<Observation>& observation,
               const Notes& notes);
 

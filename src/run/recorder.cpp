@@ -8,6 +8,7 @@
 namespace rhoflow {
 namespace {
 
+// The frames first reserved in a run to rest. Each doubling, and the final trim, copies the file.
 constexpr Index first_reserve = 64;
 
 class SlabSink : public Sink {
@@ -21,7 +22,7 @@ class SlabSink : public Sink {
   Index index_;
 };
 
-// Leaves what an earlier file had as it was.
+// Writes only the datasets that the earlier file lacks.
 class GapSink : public SlabSink {
  public:
   GapSink(RunWriter& writer, Index index, const RunFile& earlier)
@@ -67,7 +68,8 @@ void Recorder::adopt(const RunFile& earlier, Index frames) {
     lay_out(frames > capacity ? std::min(2 * frames, std::ssize(plan_.times)) : capacity);
   }
   times_.assign(earlier.times().begin(), earlier.times().begin() + frames);
-  // Observers see only weights, so what an older rhoflow did not record can be measured now.
+  // Observers depend only on the weights, so datasets that an older version did not record can be computed
+  // now.
   bool is_whole = true;
   for (const Layout::Dataset& dataset : plan_.layout.datasets()) {
     if (!lies_along(dataset, "time") || dataset.path == "/time") continue;
@@ -97,7 +99,8 @@ void Recorder::copy_slabs(const RunFile& earlier, const Layout::Dataset& dataset
   }
 }
 
-// Thinned weights cannot be had again, so the kernel frames that there are stay, as far as there is room.
+// For a model that stores weights only in kernel frames. Those cannot be recomputed or moved, so keep them,
+// and drop planned ones if there is not room for both.
 void Recorder::adopt_kernels(const RunFile& earlier) {
   std::erase_if(planned_kernels_, [&](Index frame) { return frame < frames(); });
   const std::vector<Index> stored = frames_with_weights(earlier, model_.layout());

@@ -33,7 +33,8 @@ class Recorder {
   /// Makes the frames so far visible and durable.
   void commit();
   void set_status(Status status, const std::string& reason, const Methods& methods);
-  /// Stores the last frame's kernel matrices, and for a complete run spreads the others evenly.
+  /// Stores the last frame's kernel matrices. In a complete run it also recomputes the other kernel frames
+  /// where they are not evenly spread.
   void finish_kernels(bool is_complete, const Vector& last_weights);
   /// Drops the frames that were reserved and not reached.
   void trim();
@@ -48,7 +49,7 @@ class Recorder {
   void resize(Index capacity, Index kernel_capacity);
   /// Where a frame's weights lie along the first axis of their datasets, if they are stored.
   std::optional<Index> slab_of_weights(Index frame) const;
-  /// Whether any frame's records can be made again, which needs its weights.
+  /// Whether every frame stores its weights, so that its other datasets can be recomputed.
   bool can_remake_frames() const { return !model_.layout().is_thinned; }
   void adopt_kernels(const RunFile& earlier);
   void copy_slabs(const RunFile& earlier, const Layout::Dataset& dataset, Index slabs);

@@ -9,13 +9,16 @@
 namespace rhoflow {
 namespace {
 
-// Rounding in the error estimates decides the steps below this.
+// Below this tolerance, the local error estimates are mostly rounding.
 constexpr double least_tolerance = 1e-14;
-// An error that has saturated hides how far off it is, so one futile pass proves little.
+// Refinement is given up after this many passes in a row without progress. One is too few: an error of order
+// 1 need not fall at all on the first tightening. Each further one costs more than all before it.
 constexpr Index most_futile_passes = 2;
-// Errors seldom fall quite in proportion to the tolerance, so a pass aims well inside the bound.
+// The tolerance is divided by margin × error/bound, clamped to this range. Errors fall somewhat more slowly
+// than the tolerance, so a smaller margin or least factor risks another pass, and larger ones waste work.
 constexpr double margin = 4, least_tightening = 4, most_tightening = 300;
-// Over kinks a large error is a wrong turn, whose size says nothing of the tolerance that would avoid it.
+// A method that steps over kinks errs by taking the wrong side of one. The size of that error does not tell
+// which tolerance would avoid it, and work grows as 1/tolerance, so it is tightened in smaller steps.
 constexpr double most_tightening_over_kinks = 10;
 
 }  // namespace
@@ -24,14 +27,15 @@ void Pass::serialise(Archive& archive) {
   archive("tolerance", tolerance);
   archive("index", index);
   archive("most_work", most_work);
-  archive("hoped_error", hoped_error);
+  archive("hoped_error", target_error);
   archive("longest_reliable", longest_reliable);
   archive("futile_passes", futile_passes);
   archive("must_end", must_end);
 }
 
-// Errors grow in bursts, as when the flow leaves a plateau. The size of the error decides the next tolerance,
-// so this waits until the burst is over, or is so large that more of it would change nothing.
+// Errors grow in bursts, as when the flow leaves a plateau, and the next tolerance is set from the largest.
+// So wait until the error grows by less than `still_growing` in a frame, or already asks for
+// `most_tightening`.
 bool has_clearly_missed(const Accuracy& accuracy) {
   constexpr double still_growing = 1.3;
   const std::vector<double>& errors = accuracy.errors;
@@ -40,7 +44,7 @@ bool has_clearly_missed(const Accuracy& accuracy) {
   return errors.back() < still_growing * before || margin * errors.back() > most_tightening * accuracy.bound;
 }
 
-std::string refinement_too_dear() {
+std::string refinement_too_costly() {
   return fmt::format(
       "refining further would cost over {:g} times the first pass; to spend that, lower solver.tolerance",
       budget::passes_per_first);
@@ -49,7 +53,7 @@ std::string refinement_too_dear() {
 Refinement refine(const Pass& pass, const Accuracy& accuracy, double work, double least_work,
                   bool steps_over_kinks) {
   const double error = accuracy.largest_error(), reliable = accuracy.reliable_until();
-  const bool is_futile = pass.index > 0 && !(error < pass.hoped_error) && reliable <= pass.longest_reliable;
+  const bool is_futile = pass.index > 0 && !(error < pass.target_error) && reliable <= pass.longest_reliable;
   Pass next{.index = pass.index + 1,
             .most_work = pass.index == 0 ? budget::passes_per_first * std::max(work, least_work)
                                          : pass.most_work - work,
@@ -60,13 +64,14 @@ Refinement refine(const Pass& pass, const Accuracy& accuracy, double work, doubl
                                       "decided by still smaller differences, or by rounding",
                                       pass.tolerance)};
   }
-  // Work grows about as the square root of the tightening, and over kinks in proportion to it.
+  // The tightening that the budget affords, with a safety factor of 1.5. Work grows about as
+  // tolerance^(−1/2), or as 1/tolerance when stepping over kinks.
   const double affordable = std::pow(next.most_work / (1.5 * work), steps_over_kinks ? 1 : 2);
-  if (affordable < 2) return {std::nullopt, refinement_too_dear()};
+  if (affordable < 2) return {std::nullopt, refinement_too_costly()};
   const double wanted = std::clamp(margin * error / accuracy.bound, least_tightening,
                                    steps_over_kinks ? most_tightening_over_kinks : most_tightening);
   next.tolerance = std::max(pass.tolerance / std::min(wanted, affordable), least_tolerance);
-  next.hoped_error = std::min(error, pass.hoped_error) * std::sqrt(next.tolerance / pass.tolerance);
+  next.target_error = std::min(error, pass.target_error) * std::sqrt(next.tolerance / pass.tolerance);
   return {next, ""};
 }
 

@@ -8,33 +8,36 @@
 
 namespace rhoflow {
 
-/// One integration of a run from t = 0, and what came of those before it.
+/// One integration of a run from t = 0, with what the earlier passes achieved.
 struct Pass {
-  double tolerance = 0;  ///< That its solver is given.
+  double tolerance = 0;  ///< The solver's tolerance in this pass.
   Index index = 0;
-  double most_work = HUGE_VAL;    ///< For this and all later passes.
-  double hoped_error = HUGE_VAL;  ///< What it should get below, if errors fall with the tolerance.
-  double longest_reliable = 0;
-  Index futile_passes = 0;  ///< The latest ones, which bettered neither of those two.
-  bool must_end = false;    ///< A tighter pass was begun before this one had ended, and came to nothing.
+  double most_work = HUGE_VAL;     ///< The work budget of this and all later passes together.
+  double target_error = HUGE_VAL;  ///< The error to get below, for this pass to count as progress.
+  double longest_reliable = 0;     ///< The largest reliable_until() of the earlier passes.
+  /// The number of consecutive passes that neither got below `target_error` nor raised `longest_reliable`.
+  Index futile_passes = 0;
+  /// This pass was suspended for a tighter one that failed, so it must now run to its end.
+  bool must_end = false;
 
   void serialise(Archive& archive);
 };
 
-/// Whether the frames so far show that a pass will be refined, and by how much.
+/// Whether the frames so far already show that the pass must be refined, and by what factor.
 bool has_clearly_missed(const Accuracy& accuracy);
 
-/// What follows a pass whose frames do not all hold: a tighter one, or else why there is none.
+/// What follows a pass whose error exceeds the bound: a tighter pass, or the reason why there is none.
 struct Refinement {
   std::optional<Pass> next;
   std::string obstacle;
 };
 
-/// `work` is what the pass took, and `least_work` is too little to be worth saving.
+/// `work` is what the pass took. The budget of the later passes is a multiple of the first's work, or of
+/// `least_work` if that is more.
 Refinement refine(const Pass& pass, const Accuracy& accuracy, double work, double least_work,
                   bool steps_over_kinks);
 
-/// The obstacle when a tighter pass runs out of its `most_work`.
-std::string refinement_too_dear();
+/// The reason to give when refinement exceeds its work budget.
+std::string refinement_too_costly();
 
 }  // namespace rhoflow

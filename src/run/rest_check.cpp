@@ -13,33 +13,42 @@
 namespace rhoflow {
 namespace {
 
-// Of the target's spread: a fifth of what "stationary" promises, since other points may move more than ours.
+// The rms change of f that counts as motion, over the target's standard deviation. It is a fifth of the 1e-4
+// that "stationary" promises, since f may change more at other points than at those compared.
 constexpr double allowed_move = 2e-5;
-// The last motion is often confined to a corner of the space.
+// The fresh points at which f is compared. The last motion is often confined to a small region, which fewer
+// would miss; more make each step of the lookahead costlier.
 constexpr Index watched_points = 1024;
-constexpr double scout_tolerance = 1e-4;
+// The lookahead need only detect motion, so its tolerance is loose and its steps long.
+constexpr double lookahead_tolerance = 1e-4;
 
-// In units of 1/ρ, for the stiffest rate ρ. The rounding of a velocity, over a step of 1e15, is as large as
-// the weights; the closed form works on singular values, which resolve the square of that.
+// The horizon, in units of 1/ρ for the stiffest rate ρ. Over a time 1e15/ρ, the rounding error of the
+// velocity adds up to the size of the weights. The closed form works from singular values, which resolve
+// rates down to the square of the rounding unit.
 constexpr double resolved_by_steps = 1e15, resolved_by_closed_form = 1e32;
-// From this share of the horizon on, rounding may hold the steps back. A scout that gets no further has seen
-// what can be seen.
-constexpr double nearly_there = 1e-3;
-// A mode must last this many of its own time scales within the horizon to be seen whole.
+// Reaching this fraction of the horizon is enough for a verdict. Beyond it rounding may stop the steps from
+// growing, so a higher fraction leaves more runs undecided, and a lower one misses more slow modes.
+constexpr double sufficient_share = 1e-3;
+// A mode counts as seen to relax if the lookahead covers this many of its time scales. Fewer could cut its
+// decay short; more declare a wider range of slow modes unresolved.
 constexpr double relaxations = 100;
-// Scouting over less than this factor in time shows little.
-constexpr double least_lookahead = 10;
-// It goes this much further than is enough, while that is cheap.
+// The lookahead must also reach this multiple of the run's own time, to see modes as slow as the run was
+// long.
+constexpr double least_time_factor = 10;
+// While its steps keep growing, it goes on to at least this multiple of the required time.
 constexpr double wanted_surplus = 10;
-// A run that is this far past its horizon, and no candidate, will not become one.
-constexpr double hopeless_share = 100;
-// As a factor in time, so that a slow approach to rest is not scouted at every step.
-constexpr double wait_between_scouts = 1.5;
-// Steps that grow geometrically double the time in a few attempts. Beyond these, something holds them back.
-constexpr Index brisk_attempts = 20, stalled_attempts = 3000;
-// Without an implicit method the cost of a step grows with its length. A scout gives up after this many times
-// the run's own work, or a minute or so of multiplications if that is more.
-constexpr double most_work_per_run = 10, bearable_cost = 3e12;
+// A run that is still no candidate at this multiple of the horizon is given up as undecided.
+constexpr double give_up_share = 100;
+// After a lookahead that saw motion, the run's time must grow by this factor before the next. A smaller
+// factor starts more lookaheads, and a larger one overshoots the time of rest by more.
+constexpr double wait_between_lookaheads = 1.5;
+// Limits on the attempted steps per doubling of time, which are a few if the steps grow geometrically. The
+// first stops a lookahead that has already gone far enough. The second gives up on a verdict, so it is
+// generous.
+constexpr Index surplus_attempts = 20, stalled_attempts = 3000;
+// Without an implicit method, a step's cost grows with its length. The lookahead then gives up after this
+// multiple of the run's own work, or after this many multiplications (about a minute) if that is more.
+constexpr double most_work_per_run = 10, least_budget = 3e12;
 
 double deviation(const Vector& values) {
   return std::sqrt((values.array() - values.mean()).square().mean());
@@ -47,7 +56,7 @@ double deviation(const Vector& values) {
 
 }  // namespace
 
-Index RestCheck::Pace::count(double time) {
+Index RestCheck::DoublingCount::count(double time) {
   if (time > 2 * since) *this = {time, 0};
   return ++attempts;
 }
@@ -56,9 +65,9 @@ RestCheck::RestCheck(const Model& model, const SolverSettings& settings)
     : model_(model),
       criteria_(model.rest_criteria()),
       scales_(model.traits().scales),
-      scout_settings_{.method = criteria_->long_step_method(settings)},
-      resolved_time_(method_named(scout_settings_.method).is_closed_form ? resolved_by_closed_form
-                                                                         : resolved_by_steps),
+      lookahead_settings_{.method = criteria_->long_step_method(settings)},
+      resolved_time_(method_named(lookahead_settings_.method).is_closed_form ? resolved_by_closed_form
+                                                                             : resolved_by_steps),
       threshold_(settings.stationary_tolerance),
       norm_(model, far_fresh_points(model.data(), watched_points)) {}
 
@@ -67,7 +76,7 @@ double RestCheck::horizon(const Vector& weights) const {
   return resolved_time_ / (rate > 0 ? rate : scales_.rate());
 }
 
-// A constant target has no spread, and its size stands in.
+// The target's standard deviation, or its rms if it is constant.
 double RestCheck::spread(const Statistics& run) const {
   if (!model_.data().has_inputs())
     return std::max(deviation(at_candidate_.on_fresh_points), least_size_of_function(model_));
@@ -78,7 +87,7 @@ double RestCheck::spread(const Statistics& run) const {
 }
 
 void RestCheck::look(Stepper& run) {
-  scout_ ? follow_scout(run) : test(run);
+  lookahead_ ? step_lookahead(run) : test(run);
 }
 
 void RestCheck::test(Stepper& run) {
@@ -91,59 +100,62 @@ void RestCheck::test(Stepper& run) {
   if (is_candidate) {
     at_candidate_ = norm_.values(weights);
     spread_ = spread(statistics);
-    send_scout(weights, statistics);
+    start_lookahead(weights, statistics);
   }
-  const bool is_stalled = run_pace_.count(statistics.time) > stalled_attempts && share > nearly_there;
-  if (!is_candidate && (is_stalled || share > hopeless_share)) verdict_ = Verdict::undecided;
+  const bool is_stalled = run_doubling_.count(statistics.time) > stalled_attempts && share > sufficient_share;
+  if (!is_candidate && (is_stalled || share > give_up_share)) verdict_ = Verdict::undecided;
   seen_steps_ = statistics.steps;
 }
 
-void RestCheck::send_scout(const Vector& weights, const Statistics& from) {
-  // The tolerance is relative to the target's size, and the verdict to its spread.
-  scout_settings_.tolerance = std::max(scout_tolerance * spread_ / scales_.target, 1e-10);
-  scout_ = model_.make_solver(scout_settings_, weights, {.time = from.time, .step = from.step});
-  scout_pace_ = {};
+void RestCheck::start_lookahead(const Vector& weights, const Statistics& from) {
+  // A solver's tolerance is relative to the target's rms, and `allowed_move` to its standard deviation.
+  lookahead_settings_.tolerance = std::max(lookahead_tolerance * spread_ / scales_.target, 1e-10);
+  lookahead_ = model_.make_solver(lookahead_settings_, weights, {.time = from.time, .step = from.step});
+  lookahead_doubling_ = {};
 }
 
-void RestCheck::follow_scout(Stepper& run) {
-  const double before = scout_->statistics().work, horizon = this->horizon(run.state());
-  // The bound on ρ can be far too high, as when a smooth σ has saturated. Weight decay acts all the same.
+void RestCheck::step_lookahead(Stepper& run) {
+  const double before = lookahead_->statistics().work, horizon = this->horizon(run.state());
+  // The bound on ρ can be far too high, as when a smooth σ has saturated, and the horizon then too early. So
+  // the lookahead must also cover the time scale 1/κ of weight decay.
   const double decay = criteria_->slowest_decay();
-  const double least = std::max(least_lookahead * run.statistics().time, decay > 0 ? relaxations / decay : 0);
+  const double least =
+      std::max(least_time_factor * run.statistics().time, decay > 0 ? relaxations / decay : 0);
   const std::optional<double> foresight = criteria_->foresight();
-  const double enough = std::max(foresight.value_or(nearly_there * horizon), least);
+  const double enough = std::max(foresight.value_or(sufficient_share * horizon), least);
   const double end = foresight ? enough : std::max(horizon, wanted_surplus * enough);
-  const double earlier = scout_->statistics().time;
+  const double earlier = lookahead_->statistics().time;
   bool has_stepped = false, has_failed = false;
   try {
-    has_stepped = scout_->attempt(end);
+    has_stepped = lookahead_->attempt(end);
   } catch (const SolverFailure&) {
     has_failed = true;
   }
-  // The step cannot be undone, so neither may the look at it.
+  // The step cannot be undone, so the test of its result must not be cancelled.
   const CancelScope uncancelled(nullptr);
-  const double time = scout_->statistics().time;
-  work_ += scout_->statistics().work - before;
-  const double move = has_stepped ? FunctionNorm::distance(at_candidate_, norm_.values(scout_->state())) : 0;
+  const double time = lookahead_->statistics().time;
+  work_ += lookahead_->statistics().work - before;
+  const double move =
+      has_stepped ? FunctionNorm::distance(at_candidate_, norm_.values(lookahead_->state())) : 0;
   const bool has_moved = move > allowed_move * spread_;
+  // A late change that rounding alone can explain is not motion.
   if (has_moved && earlier >= least && move <= criteria_->rounding_drift() * time) {
-    scout_.reset();
-    scouted_ = run.state();
+    lookahead_.reset();
     still_until_ = earlier;
     verdict_ = Verdict::at_rest;
     return;
   }
   const bool has_seen_enough = time >= enough;
-  const bool is_stalled = has_failed ||
-                          scout_pace_.count(time) > (has_seen_enough ? brisk_attempts : stalled_attempts) ||
-                          scout_->statistics().work > std::max(most_work_per_run * run.statistics().work,
-                                                               bearable_cost / model_.traits().velocity_cost);
+  const bool is_stalled =
+      has_failed ||
+      lookahead_doubling_.count(time) > (has_seen_enough ? surplus_attempts : stalled_attempts) ||
+      lookahead_->statistics().work >
+          std::max(most_work_per_run * run.statistics().work, least_budget / model_.traits().velocity_cost);
   if (!has_moved && !is_stalled && time < end) return;
 
-  if (!has_moved) scouted_ = scout_->state();
-  scout_.reset();
+  lookahead_.reset();
   if (has_moved) {
-    moves_until_ = std::max(time, wait_between_scouts * run.statistics().time);
+    moves_until_ = std::max(time, wait_between_lookaheads * run.statistics().time);
     return;
   }
   still_until_ = time;
@@ -158,7 +170,7 @@ std::string RestCheck::remedy() const {
   constexpr double badly_scaled = 1e-5;
   if (model_.data().train && least_share_of_rates(model_.data().train->inputs) < badly_scaled)
     return "set data.standardize = true";
-  if (!method_named(scout_settings_.method).has_unbounded_steps) return "use fewer particles or rows";
+  if (!method_named(lookahead_settings_.method).has_unbounded_steps) return "use fewer particles or rows";
   return "raise flow.weight_decay";
 }
 
@@ -179,21 +191,21 @@ std::string RestCheck::reason(Stepper& run) {
 }
 
 void RestCheck::serialise(Archive& archive) {
-  bool is_scouting = scout_ != nullptr;
-  archive("is_scouting", is_scouting);
+  bool is_looking_ahead = lookahead_ != nullptr;
+  archive("is_scouting", is_looking_ahead);
   archive("spread", spread_);
-  if (is_scouting && archive.restoring()) send_scout(model_.start(), {});
-  if (is_scouting) archive.within("scout", *scout_);
+  if (is_looking_ahead && archive.restoring()) start_lookahead(model_.start(), {});
+  if (is_looking_ahead) archive.within("scout", *lookahead_);
   archive("verdict", verdict_);
   archive("seen_steps", seen_steps_);
   archive("moves_until", moves_until_);
   archive("on_rows", at_candidate_.on_rows);
   archive("on_fresh_points", at_candidate_.on_fresh_points);
   archive("still_until", still_until_);
-  archive("run_since", run_pace_.since);
-  archive("run_attempts", run_pace_.attempts);
-  archive("scout_since", scout_pace_.since);
-  archive("scout_attempts", scout_pace_.attempts);
+  archive("run_since", run_doubling_.since);
+  archive("run_attempts", run_doubling_.attempts);
+  archive("scout_since", lookahead_doubling_.since);
+  archive("scout_attempts", lookahead_doubling_.attempts);
   archive("work", work_);
 }
 

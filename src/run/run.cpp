@@ -1,4 +1,4 @@
-// The ways into a run: new, replacing, continuing and extending.
+// The entry points of a run: starting, replacing, resuming and extending one.
 #include "rhoflow/run.hpp"
 
 #include <fmt/format.h>
@@ -27,7 +27,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// `prepare` can be cancelled, and leaves the file as it was if so.
+// `prepare` starts or restores the driver. If it is cancelled, the file is unchanged.
 template <class Prepare>
 Summary drive(const Model& model, const Config& config, const fs::path& output, const Monitor& monitor,
               Stopwatch clock, double max_seconds, Storage& storage, const Prepare& prepare) {
@@ -72,7 +72,8 @@ void extend(Config& config, const RunFile& file, double until) {
                                  file.path().string(), parameter("until"), reached, until));
   }
   config.solver.until = until;
-  // The steps alone may have made "auto" take fixed ones.
+  // "auto" may have chosen a fixed-step method only because `solver.steps` was set. That key is dropped here,
+  // so name the method.
   if (config.has_fixed_step() && config.solver.steps && config.solver.method == Config().solver.method)
     config.solver.method = file.text("/solver/method");
   config.solver.steps.reset();
@@ -108,7 +109,7 @@ Summary resume_locked(const Communicator& ranks, const fs::path& output, const R
   if (has_ended(file.status()) && ranks.is_lead() && !storage.is_memory()) backup.emplace(output);
   Summary summary =
       drive(*model, config, output, monitor, clock, options.max_seconds.value_or(config.solver.max_seconds),
-            storage, [&](Driver& driver) { driver.go_on(config, file); });
+            storage, [&](Driver& driver) { driver.resume(config, file); });
   if (!is_failed_extension(file, summary)) return summary;
   if (backup) {
     backup->restore();
@@ -122,7 +123,7 @@ void settle_default(Config& config, const Model& model, const Monitor& monitor) 
   settle_tolerance(config, model, monitor.note);
 }
 
-// A run that is continued with no tolerance given keeps the default that it began with.
+// A run that is resumed without a given tolerance keeps the default that it began with.
 void keep_default_tolerance(Config& config, const RunFile& earlier, const Communicator& ranks) {
   const double stored = earlier.config().solver.tolerance;
   if (is_given(config, "solver.tolerance") || stored == config.solver.tolerance) return;

@@ -7,10 +7,10 @@
 
 namespace rhoflow {
 
-/// The refusal to go on with a file that holds something else.
+/// The error for an attempt to resume a file that holds a different run.
 InputError different_run(const OutputFile& file, const std::string& difference);
 
-/// Throws that unless the file's keys are those of `config`, budgets and the device apart.
+/// Throws that error unless the file's keys equal those of `config`, apart from time limits and the device.
 void require_same_keys(const OutputFile& file, const Config& config, bool compares_paths);
 
 }  // namespace rhoflow

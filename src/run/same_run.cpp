@@ -42,8 +42,9 @@ bool equal(const std::optional<T>& a, const std::optional<T>& b) {
   return a && b ? equal(*a, *b) : !a && !b;
 }
 
-// Whether a key that is not set now may have been filled in then. What such a key decides is compared by
-// itself: the data, the frames and a run's start. A limit has no start to compare.
+// Whether a key that is unset now may have been given a derived value in the stored run. Such keys can be
+// skipped, because what they determine is compared directly: the data and the starting weights. A limit
+// stores no starting weights, so its keys for them must match.
 bool may_be_derived(std::string_view key, const Config& config) {
   if (key.starts_with("data.") || key == "output.frames") return true;
   return !config.limit.is_sought && (key.starts_with("particles.") || key.starts_with("network."));

@@ -12,8 +12,8 @@ struct Option;
 /// The file that a key names, or null if it is not a key for a file.
 const std::filesystem::path* path_of(const Option& option, Config& config);
 
-/// Throws InputError unless `file` holds the run of `config`, budgets apart. Input files are compared by
-/// what they hold if `model` is given, and by name if it is null.
+/// Throws InputError unless `file` holds the run of `config`, apart from time limits and the device. Input
+/// files are compared by content if `model` is given, and by name if it is null.
 void require_same_run(const RunFile& file, const Config& config, const Model* model);
 
 /// Whether every input file that `config` names is there.

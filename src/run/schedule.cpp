@@ -10,6 +10,8 @@
 namespace rhoflow {
 namespace {
 
+// Log-spaced times. With few frames they are spaced more widely, so as still to cover `usual_decades`.
+// `most_decades` is the latest time that RestCheck can resolve.
 std::vector<double> until_stationary(double first, Index most) {
   constexpr double per_decade = 5, usual_decades = 12, most_decades = 32;
   const double spacing =
@@ -31,7 +33,7 @@ std::vector<double> log_spaced(double first, double end, Index between) {
   return times;
 }
 
-// A run to rest lasts at least for its own time scale.
+// For a run to rest, the time scale 1/ω stands in for the unknown end.
 void refuse_endless_steps(const Config& config, double rate) {
   // At a microsecond each, these take four months.
   constexpr double most_steps = 1e13;
@@ -53,7 +55,7 @@ std::vector<double> frame_times(const Config& config, double rate, Index most) {
     times = config.until_stationary()
                 ? until_stationary(first, most)
                 : log_spaced(first, end, config.output.frames.value_or(default_frames) - 2);
-    // On whole steps, frames leave a fixed-step method's path as it would be without them.
+    // Round the frames to whole steps, so that they split no step and do not change the path.
     if (config.has_fixed_step()) {
       const double step = *config.solver.step;
       for (double& time : times) time = std::round(time / step) * step;

@@ -3,7 +3,7 @@
 #include "rhoflow/run_file.hpp"
 #include "solvers/stepper.hpp"
 
-// What a run file says of its solver, for going on from a frame.
+// Reads from a run file what a solver needs to continue from one of its frames.
 namespace rhoflow {
 
 /// The tolerance that made the frames.

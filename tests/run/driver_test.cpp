@@ -54,7 +54,7 @@ TEST_CASE("a pass that is stopped at any step goes on to the same bits") {
 
     const Monitor quiet;
     Driver driver(model, config, path, quiet, {});
-    driver.go_on(config, RunFile(path));
+    driver.resume(config, RunFile(path));
     CHECK(driver.close(driver.drive(HUGE_VAL)).status == Status::finished);
     for (const char* dataset : {"/time", "/w", "/kernels/w", "/solver/evaluations", "/diagnostics/error"})
       CHECK(RunFile(path).values(dataset) == whole.values(dataset));
@@ -71,7 +71,7 @@ class PricedFit : public LinearFit {
   Traits priced_;
 };
 
-TEST_CASE("a strict companion that proves dear hands over to a cheap one, wherever the run is stopped") {
+TEST_CASE("a strict companion that proves costly hands over to a cheap one, wherever the run is stopped") {
   const Scratch scratch;
   const Config config = parse_config(
       "", {"solver.method=bosh3", "solver.tolerance=1e-2", "solver.until=1000", "output.frames=30"});
@@ -95,7 +95,7 @@ TEST_CASE("a strict companion that proves dear hands over to a cheap one, wherev
   for (Status status = run(config, model, path, Existing::refuse, monitor).status; !has_ended(status);) {
     stop = false;
     Driver driver(model, config, path, monitor, {});
-    driver.go_on(config, RunFile(path));
+    driver.resume(config, RunFile(path));
     status = driver.close(driver.drive(HUGE_VAL)).status;
   }
   CHECK(RunFile(path).values("/diagnostics/error") == mixed);

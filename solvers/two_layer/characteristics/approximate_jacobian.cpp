@@ -12,14 +12,15 @@
 namespace rhoflow {
 namespace {
 
+// Each matrix is limited to 4096² numbers, or 128 MB. Beyond that the rank is capped, and steps shorten.
 constexpr Index largest_full_rank = 4096;
 constexpr Index most_numbers = largest_full_rank * largest_full_rank;
 constexpr Index batch_rows = 64;
-// A matrix product does this many multiplications in the time that a sweep takes for one of those that Survey
-// counts.
+// How many times faster a multiplication is in a matrix product than in an advection, as WalkerPool::cost()
+// counts them.
 constexpr double product_advantage = 2;
 
-// Cholesky's factor of matrix + ridge × I, with as much more ridge as rounding makes necessary.
+// The Cholesky factor of matrix + ridge × I. If rounding makes that indefinite, the ridge is increased.
 Matrix factor_with_ridge(const Matrix& matrix, double ridge) {
   const double rounding = 1e-15 * matrix.diagonal().cwiseAbs().sum() + 1e-300;
   for (double extra = 0; std::isfinite(extra); extra = std::max(100 * extra, rounding)) {
@@ -49,8 +50,8 @@ void ApproximateJacobian::add_products(const Eigen::Ref<const Matrix>& features,
   dense::add_column_products(features(Eigen::indexing::all, landmarks_), features, sum);
 }
 
-// Three sums of outer products: of the activations, of the gates, and of the gated inputs along each
-// direction in which a particle cannot move. After them, the count of those directions.
+// Adds three sums of outer products to `sums`: of the activations, of the gates, and of the gated inputs
+// along each direction in which sliding prevents motion. The last entry counts those directions.
 void ApproximateJacobian::add_particles(ParticleView particles, Index first, Index count,
                                         const FrozenResidual& residual, double negligible, VectorSpan sums) {
   const Matrix& inputs = problem_.train->inputs;
@@ -70,7 +71,7 @@ void ApproximateJacobian::add_particles(ParticleView particles, Index first, Ind
     filled = 0;
     holders.clear();
   };
-  survey_.visit(particles, first, count, residual, [&](const Survey::Visit& visit) {
+  walker_pool_.visit(particles, first, count, residual, [&](const WalkerPool::Visit& visit) {
     const double root_mass = std::sqrt(particles.mass()[visit.particle]);
     const double inner = problem_.flow.trains_outer ? root_mass * visit.inner_length : 0;
     const double outer =
@@ -103,9 +104,9 @@ void ApproximateJacobian::measure(ParticleView particles, const Vector& residual
       1e-8 * std::sqrt(kernel_moment(particles) / static_cast<double>(particles.total()));
   const Index size = rank() * rows;
   const Blocks blocks = Blocks::at_most(std::clamp<Index>(2'000'000 / size, 2, 16), particles.count, 128);
-  survey_.prepare();
+  walker_pool_.prepare();
   Vector sums =
-      sum_over_blocks(blocks, 3 * size + 1, product(particles.count, product(size) + survey_.cost()),
+      sum_over_blocks(blocks, 3 * size + 1, product(particles.count, product(size) + walker_pool_.cost()),
                       [&](Index first, Index count, VectorSpan part) {
                         add_particles(particles, first, count, frozen, negligible, part);
                       });
@@ -122,7 +123,7 @@ void ApproximateJacobian::measure(ParticleView particles, const Vector& residual
   const double slides = sums[3 * size] / static_cast<double>(particles.total());
   const double per_particle =
       product(2 + slides, size) / (is_full() ? 2 : 1) + product(slides, inputs.size());
-  cost_in_sweeps_ = 1 + per_particle / (product_advantage * survey_.cost());
+  cost_in_advections_ = 1 + per_particle / (product_advantage * walker_pool_.cost());
 }
 
 bool ApproximateJacobian::accounts_for(const Vector& change, double distance, double noise) const {
@@ -134,8 +135,9 @@ bool ApproximateJacobian::accounts_for(const Vector& change, double distance, do
 }
 
 void ApproximateJacobian::set_step(double step, const Vector& curvature) {
-  // Z only steers, and a row that has no curvature left must not be divided by it. A row that no particle
-  // reaches keeps its curvature for ever, and is no guide to the others'.
+  // apply() and solve() divide by √D, so D gets a floor relative to its largest entry. In that maximum each
+  // row is weighted by its kernel entries, because a row at which no particle is active keeps ℓ″ = ¼ while
+  // the others' tends to 0.
   const Vector reach = kernel_.cwiseAbs().colwise().maxCoeff();
   const double largest = curvature.cwiseProduct(reach).maxCoeff() / (reach.maxCoeff() + 1e-300);
   root_curvature_ = curvature.cwiseMax(std::max(1e-8 * largest, 1e-200)).cwiseSqrt();
@@ -144,13 +146,16 @@ void ApproximateJacobian::set_step(double step, const Vector& curvature) {
 }
 
 void ApproximateJacobian::set_step(double step) {
-  // A dear factorisation serves all the steps on one rung of a ladder.
+  // If factoring costs over a quarter of an advection, round the step to a power of 2^(1/3), so that similar
+  // steps reuse one factorisation. A coarser grid would factor less often, and converge more slowly.
   const double factoring = product(rank(), rank(), problem_.train->size()) * (is_full() ? 1.0 / 6 : 1);
-  const bool is_dear = factoring > product(problem_.start.total(), survey_.cost(), product_advantage) / 4;
-  if (is_dear) step = std::exp2(std::round(3 * std::log2(step)) / 3);
+  const bool is_costly =
+      factoring > product(problem_.start.total(), walker_pool_.cost(), product_advantage) / 4;
+  if (is_costly) step = std::exp2(std::round(3 * std::log2(step)) / 3);
   if (step == step_) return;
 
-  // Under weight decay a direction settles within 1/κ, while a balanced particle's length keeps growing.
+  // With weight decay, the response through a particle's direction saturates as (1 − e^(−κh))/κ. That through
+  // a balanced particle's length keeps growing as h.
   const double damped = damped_time(problem_.flow.weight_decay, step);
   response_ = damped * kernel_;
   if (problem_.flow.weight_decay > 0) response_ += (step - damped) * radial_;
@@ -171,8 +176,8 @@ void ApproximateJacobian::factor_low_rank() {
   dense::solve_lower(root, response_);
   if (root_curvature_.size() > 0) response_ *= root_curvature_.asDiagonal();
   factor_ = factor_with_ridge(stage_weight * dense::row_products(response_, response_), 1);
-  // The last pivots are what the other landmarks leave unexplained of a typical row. That remainder is
-  // spread over about as many eigenvalues again.
+  // The last Cholesky pivots estimate a typical row's diagonal entry in Z minus its Nyström approximation.
+  // Times n that is the missed trace, which is assumed to be spread over rank/4 eigenvalues.
   const double unexplained = root.diagonal().tail((rank() + 3) / 4).cwiseAbs2().mean();
   missed_ = 4 * unexplained * static_cast<double>(response_.cols()) / static_cast<double>(rank());
   if (root_curvature_.size() > 0) missed_ *= root_curvature_.cwiseAbs2().mean();

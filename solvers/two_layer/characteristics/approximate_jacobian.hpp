@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "models/two_layer/kinks/survey.hpp"
+#include "models/two_layer/kinks/walker_pool.hpp"
 #include "rhoflow/problem.hpp"
 
 namespace rhoflow {
@@ -10,31 +10,31 @@ namespace rhoflow {
 /// c = 1 − 1/√2 makes the residual step L-stable.
 inline constexpr double stage_weight = 0.29289321881345248;
 
-/// How f answers to the mean residual over a step h: δf ≈ Z δr̄, with Z = hK/n. It only steers the iteration,
-/// so it may be out of date, and of low rank: with fewer landmark rows than rows it is Nyström's
-/// approximation from the landmarks' columns, and no n×n matrix is formed.
+/// The linear response of f to the mean residual over a step h: δf ≈ Z δr̄, with Z = hK/n. It serves as the
+/// Jacobian of a quasi-Newton iteration, so it may be out of date and of low rank. With fewer landmark rows
+/// than rows it is the Nyström approximation (Williams and Seeger, 2001), and no n×n matrix is formed.
 ///
-/// The residual answers to f through the loss's curvature D, a diagonal matrix that is I for the squared
-/// loss. With any other Z is D hK/n, and what is factored is its symmetric form √D (hK/n) √D.
+/// For a general loss δr = −D δf, where D = diag ℓ″ is I for the squared loss. Then Z = D hK/n, and its
+/// symmetric form √D (hK/n) √D is what is factored.
 class ApproximateJacobian {
  public:
-  ApproximateJacobian(const Problem& problem, const Planes& planes, Survey& survey)
-      : problem_(problem), planes_(planes), survey_(survey) {}
+  ApproximateJacobian(const Problem& problem, const Planes& planes, WalkerPool& walker_pool)
+      : problem_(problem), planes_(planes), walker_pool_(walker_pool) {}
 
-  /// Σ μ of the squared weights that K is made of, since a trained layer's gradient is as large as the other
-  /// layer. Times (rms |x|)² it bounds the rate of the stiffest mode.
+  /// Σ μ |Θ|² if θ is trained, plus Σ μ θ² if Θ is, since each layer's gradient scales with the other layer.
+  /// Times (rms |x|)², it bounds the largest eigenvalue of K/n.
   double kernel_moment(ParticleView particles) const;
 
   /// The most landmarks that memory allows.
   Index highest_rank() const;
 
-  /// Measures K at these particles. Directions in which they slide do not count: they cannot move that way.
+  /// Computes K at these particles. It leaves out motion normal to the planes on which a particle slides.
   void measure(ParticleView particles, const Vector& residual, Index rank);
-  /// What that cost, in sweeps.
-  double cost_in_sweeps() const { return cost_in_sweeps_; }
+  /// The cost of that, in advections of all the particles.
+  double cost_in_advections() const { return cost_in_advections_; }
 
-  /// Whether this K lets a move of the particles by `distance` change f by `change`, give or take `noise`:
-  /// |δfᵢ| ≤ √Kᵢᵢ distance, on each landmark.
+  /// Whether K is consistent with a move of length `distance` having changed f by `change`. By
+  /// Cauchy–Schwarz, that needs |δfᵢ| ≤ √Kᵢᵢ distance + noise on each landmark row.
   bool accounts_for(const Vector& change, double distance, double noise) const;
 
   /// Prepares Z for a step of about this size.
@@ -63,16 +63,16 @@ class ApproximateJacobian {
 
   const Problem& problem_;
   const Planes& planes_;
-  Survey& survey_;
+  WalkerPool& walker_pool_;
 
   std::vector<Index> landmarks_;
   Matrix kernel_, radial_;  ///< The landmarks' rows of K/n, and of its part that weight decay does not damp.
-  double cost_in_sweeps_ = 0;
+  double cost_in_advections_ = 0;
 
   double step_ = 0, missed_ = 0;
   Vector root_curvature_;  ///< √D; empty for I.
   Matrix response_;        ///< Z, or at low rank F with Z = FᵀF.
-  Matrix factor_;          ///< Cholesky's, of I + cZ or of I + cFFᵀ.
+  Matrix factor_;          ///< The Cholesky factor of I + cZ, or at low rank of I + cFFᵀ.
 };
 
 }  // namespace rhoflow

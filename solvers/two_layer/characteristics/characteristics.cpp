@@ -1,4 +1,5 @@
-// Step control: two half steps are kept, and one sweep over the whole step measures their error.
+// Error control is by step doubling: a step is taken as two halves, and one more advection over the whole
+// step estimates their error.
 #include "solvers/two_layer/characteristics/characteristics.hpp"
 
 #include <algorithm>
@@ -8,7 +9,7 @@
 #include "loss/loss.hpp"
 #include "models/two_layer/measure/size.hpp"
 #include "solvers/step_size.hpp"
-#include "solvers/two_layer/characteristics/device_sweep.hpp"
+#include "solvers/two_layer/characteristics/device_advector.hpp"
 #include "solvers/two_layer/characteristics/predictor.hpp"
 #include "solvers/two_layer/characteristics/residual_step.hpp"
 #include "solvers/two_layer/characteristics/tuning.hpp"
@@ -26,8 +27,8 @@ struct LinearisationPoint {
   Vector weights, residual;
   Index rank = 0;
   Index step = 0;
-  double moment = 0;         ///< The kernel's, of `weights`.
-  double wasted_sweeps = 0;  ///< Since then, beyond what a fresh one should need.
+  double moment = 0;             ///< kernel_moment() of `weights`.
+  double wasted_iterations = 0;  ///< Iterations since then beyond those that a fresh Jacobian would need.
 };
 
 class Characteristics : public Solver {
@@ -42,14 +43,14 @@ class Characteristics : public Solver {
                                             : least_resolved_speed)),
         seeks_rest_(settings.stationary_tolerance > 0),
         planes_(problem.train->inputs, problem.flow.activation.leak),
-        survey_(planes_),
-        sweeper_(make_sweeper(problem, planes_, survey_)),
-        jacobian_(problem, planes_, survey_),
-        residual_step_(*sweeper_, jacobian_),
+        walker_pool_(planes_),
+        advector_(make_advector(problem, planes_, walker_pool_)),
+        jacobian_(problem, planes_, walker_pool_),
+        residual_step_(*advector_, jacobian_),
         norm_(problem),
         step_size_(time_scales_of(problem, particles), from),
         particles_(particles),
-        present_(sweeper_->state_of(particles)),
+        present_(advector_->state_of(particles)),
         statistics_(from) {
     statistics_.loss = present_.loss;
     statistics_.speed = 0;
@@ -61,7 +62,7 @@ class Characteristics : public Solver {
   bool attempt(double limit) override;
 
   const Particles& particles() override {
-    sweeper_->fetch(present_);
+    advector_->fetch(present_);
     particles_.weights() = present_.weights;
     return particles_;
   }
@@ -72,7 +73,7 @@ class Characteristics : public Solver {
     statistics_.serialise(archive);
     step_size_.serialise(archive);
     predictor_.serialise(archive);
-    sweeper_->fetch(present_);
+    advector_->fetch(present_);
     archive.of_state("weights", present_.weights);
     archive.of_state("excess", present_.excess);
     archive("residual", present_.residual);
@@ -82,11 +83,11 @@ class Characteristics : public Solver {
     archive("linearised_residual", linearised_at_.residual);
     archive("linearised_rank", linearised_at_.rank);
     archive("linearised_step", linearised_at_.step);
-    archive("wasted_sweeps", linearised_at_.wasted_sweeps);
+    archive("wasted_sweeps", linearised_at_.wasted_iterations);
     archive("is_motionless", is_motionless_);
     if (!archive.restoring()) return;
     present_.loss = statistics_.loss;
-    sweeper_->take_in(present_);
+    advector_->take_in(present_);
     measure_present();
     linearised_at_.moment = jacobian_.kernel_moment(view(linearised_at_.weights));
     is_measured_ = false;
@@ -94,14 +95,14 @@ class Characteristics : public Solver {
 
  private:
   ParticleView view(const Vector& weights) const { return problem_.start.with(weights); }
-  ParticleView fetched(SweepState& state) const {
-    sweeper_->fetch(state);
+  ParticleView fetched(AdvectionState& state) const {
+    advector_->fetch(state);
     return view(state.weights);
   }
-  double objective(const SweepState& state) const { return state.loss + sweeper_->penalty(state); }
+  double objective(const AdvectionState& state) const { return state.loss + advector_->penalty(state); }
   void measure_present() {
-    inner_moment_ = sweeper_->inner_moment(present_);
-    outer_moment_ = sweeper_->outer_moment(present_);
+    inner_moment_ = advector_->inner_moment(present_);
+    outer_moment_ = advector_->outer_moment(present_);
   }
   double kernel_moment() const {
     return (problem_.flow.trains_outer ? inner_moment_ : 0) +
@@ -109,7 +110,7 @@ class Characteristics : public Solver {
   }
 
   void refresh_jacobian(Index rank) {
-    // From here the full matrix is no dearer, being symmetric and simpler to factor.
+    // From this rank on the full matrix costs no more, being symmetric and simpler to factor.
     if (full_rank_advantage * rank >= problem_.train->size()) rank = problem_.train->size();
     const double moment = jacobian_.kernel_moment(fetched(present_));
     linearised_at_ = {present_.weights, present_.residual, std::min(rank, jacobian_.highest_rank()),
@@ -126,28 +127,28 @@ class Characteristics : public Solver {
     return {Vector::Zero(present_.residual.size()), present_.residual};
   }
   using Halves = std::array<ResidualStep::Result, 2>;
-  double error_of_halves(const DeferredCorrection& owed, const Halves& halves, double size);
+  double error_of_halves(const DeferredCorrection& carried, const Halves& halves, double size);
   double allowed_error(double size) const;
   bool descends() const;
   bool has_fitted() const;
   bool was_motionless(double size);
   double stiffest_rate() const { return kernel_moment() * scales_.input * scales_.input; }
-  void review_jacobian(Index sweeps, bool converged);
+  void review_jacobian(Index iterations, bool converged);
 
   const Problem& problem_;
   Scales scales_;
   double tolerance_, least_speed_;
   bool seeks_rest_;
   Planes planes_;
-  Survey survey_;
-  std::unique_ptr<Sweeper> sweeper_;
+  WalkerPool walker_pool_;
+  std::unique_ptr<Advector> advector_;
   ApproximateJacobian jacobian_;
   ResidualStep residual_step_;
   ErrorNorm norm_;
   StepSize step_size_;
   Predictor predictor_;
   Particles particles_;
-  SweepState present_, middle_, end_, whole_;
+  AdvectionState present_, middle_, end_, whole_;
   double inner_moment_ = 0, outer_moment_ = 0;  // Of the present state.
   DeferredCorrection deferred_;
   LinearisationPoint linearised_at_;
@@ -155,19 +156,21 @@ class Characteristics : public Solver {
   Statistics statistics_;
 };
 
-// A bound on the terms that cancel in f. Beside a tiny frozen layer the other grows huge, and its square
-// would be no guide.
+// A bound on Σ μ |θ σ(x·Θ)|, the size of the terms that cancel in f. With both layers trained it uses 2 |θ|
+// |Θ| ≤ θ² + |Θ|². That is far too loose if one layer is frozen and tiny, and the other huge.
 double Characteristics::gross_function() const {
-  return (problem_.flow.trains_both() ? inner_moment_ + outer_moment_ : 2 * sweeper_->path_moment(present_)) *
+  return (problem_.flow.trains_both() ? inner_moment_ + outer_moment_
+                                      : 2 * advector_->path_moment(present_)) *
          scales_.input;
 }
 
-// No step, however short, makes an error in f smaller than this.
+// The rounding error of f, which no shorter step can reduce.
 double Characteristics::function_rounding() const {
   return sum_rounding * gross_function();
 }
 
-// At large margins the logistic residual is tiny, and a share of it is an error of that size in f.
+// The scale against which errors in the residual are measured. Under the logistic loss r ≈ e^(−yf) at large
+// margins, so δr/r ≈ δf, and the scale is the residual itself.
 double Characteristics::residual_scale() const {
   return has_tail() ? std::max(root_mean_square(residual_step_.unreached().leave_out(present_.residual)),
                                least_residual)
@@ -176,17 +179,19 @@ double Characteristics::residual_scale() const {
 
 Convergence Characteristics::accuracy(double step) const {
   const double size = std::sqrt(inner_moment_ + outer_moment_);
-  // Where weight decay forgets an error, paying it back is a second one, which can tip a particle off course.
-  const double remembered = std::max(least_remembered, std::exp(-problem_.flow.weight_decay * step));
-  // Much more than a step's allowed error would show in its estimate, and hold the steps back.
+  // The deferred correction cancels the iteration's error in the next step. If weight decay has damped that
+  // error by then, the correction is itself an error, so the iteration must converge further.
+  const double undamped = std::max(least_undamped, std::exp(-problem_.flow.weight_decay * step));
+  // The iteration's error enters the step's error estimate, so it must not be much above the allowed one.
   const double share =
-      remembered * std::min(iteration_share * tolerance_, iteration_per_step_error * allowed_error(step));
-  // An error in f shows in the speed through the stiffest mode.
+      undamped * std::min(iteration_share * tolerance_, iteration_per_step_error * allowed_error(step));
+  // An error δf changes the speed by up to √ρ δf, and the speed must stay resolved.
   const double root_rate = std::sqrt(stiffest_rate());
   const double for_speed = iteration_share * std::max(statistics_.speed, least_speed_) / root_rate;
   const double scale = residual_scale();
   const double rounding = std::max(sum_rounding * scale, function_rounding() * (has_tail() ? scale : 1));
-  // No iteration can settle a particle that hovers at a plane, nor one whose force is about to count as 0.
+  // The iteration's noise floor. The map from r̄ to f jumps slightly when a particle comes within `on_plane`
+  // of a plane, or its force falls under `force_rounding`.
   const double jumps =
       jump_margin * std::max(on_plane * gross_function() * (has_tail() ? scale : 1),
                              force_rounding * step * stiffest_rate() * root_mean_square(present_.residual));
@@ -194,44 +199,46 @@ Convergence Characteristics::accuracy(double step) const {
           std::min(share * scale, jumps)};
 }
 
-// As a multiple of what is allowed. The whole step is not iterated: its defect says how far that would move
-// it.
-double Characteristics::error_of_halves(const DeferredCorrection& owed, const Halves& halves, double size) {
+// The halves' error over the allowed error. The whole step is advected once and not iterated; its
+// quasi-Newton correction estimates what iterating would change.
+double Characteristics::error_of_halves(const DeferredCorrection& carried, const Halves& halves,
+                                        double size) {
   const auto& [first, second] = halves;
-  if (!sweeper_->sweep(present_, (first.swept + second.swept) / 2, size, whole_)) return HUGE_VAL;
+  if (!advector_->advect(present_, (first.applied + second.applied) / 2, size, whole_)) return HUGE_VAL;
   const Vector apart = residual_step_.unreached().without_rounding(whole_.residual - end_.residual);
-  const Defect defect =
-      residual_step_.defect(owed.residual, (first.mean + second.mean) / 2, second.deferred.residual + apart);
-  // Where large particles cancel, f is measured on the least scale at which its rounding is an allowed error.
+  const Defect defect = residual_step_.defect(carried.residual, (first.mean + second.mean) / 2,
+                                              second.deferred.residual + apart);
+  // If large terms cancel in f, raise its scale until its rounding error is within the allowed error.
   const double resolved = function_rounding() / allowed_error(size);
   const double scale = std::max(residual_scale(), resolved * (has_tail() ? residual_scale() : 1));
   const double of_paths =
-      sweeper_->error(norm_, end_, whole_, std::max(statistics_.loss, resolved * resolved / 2));
-  const double particle_scale = std::sqrt(sweeper_->second_moment(end_) + least_size);
+      advector_->error(norm_, end_, whole_, std::max(statistics_.loss, resolved * resolved / 2));
+  const double particle_scale = std::sqrt(advector_->second_moment(end_) + least_size);
   const auto size_of = [&](const Vector& correction, const Vector& in_function) {
     const double of_mean = 2 * residual_step_.displacement(correction, size) / particle_scale;
     return std::max(std::hypot(of_paths, of_mean), root_mean_square(in_function) / scale);
   };
-  // Errors in stiff modes are gone a step later, so only the rest can add up.
+  // The next step damps errors in stiff modes, so these need only meet the tolerance. The rest, filtered by
+  // (I + cZ)⁻², accumulates, and must meet allowed_error().
   const Vector in_function = apart - defect.function_error;
   const auto lasting = [&](const Vector& error) { return jacobian_.solve(jacobian_.solve(error)); };
   const double all = size_of(defect.correction, in_function) / tolerance_;
   const double kept = size_of(lasting(defect.correction), lasting(in_function)) / allowed_error(size);
-  // Halving the step quarters the error, so the halves' own is a third of the difference.
+  // Richardson: at order 2, halving the step quarters the error, so that of the halves is difference/3.
   return std::max(all, kept) / 3;
 }
 
-// A second-order method's global error goes as the 2/3 power of its steps' errors, so these must fall faster
-// than the tolerance for the result to keep up with it. But weight decay wipes out the errors of steps longer
-// than 1/κ, which therefore do not add up.
+// The local error allowed in a step of this size. A second-order method's global error goes as the 2/3 power
+// of its local errors, so these must fall faster than the tolerance. But weight decay damps the errors of
+// steps longer than 1/κ before they accumulate, so such a step may use the whole tolerance.
 double Characteristics::allowed_error(double size) const {
   const double adding_up =
       step_share * tolerance_ * std::pow(tolerance_ / calibrated_tolerance, share_exponent);
-  const double forgotten = std::pow(-std::expm1(-problem_.flow.weight_decay * size), 2);
-  return std::max({adding_up, forgotten * tolerance_, sum_rounding});
+  const double damped_share = std::pow(-std::expm1(-problem_.flow.weight_decay * size), 2);
+  return std::max({adding_up, damped_share * tolerance_, sum_rounding});
 }
 
-// Up to rounding, and to the jump of a particle that is put exactly on the plane that it lies on.
+// Whether J has not risen, up to rounding and to the jump in f from projecting particles on their planes.
 bool Characteristics::descends() const {
   const double before = objective(present_);
   const double size_of_f = std::max(scales_.target, gross_function());
@@ -240,37 +247,39 @@ bool Characteristics::descends() const {
   return objective(end_) <= before + slack;
 }
 
-// A new Jacobian is measured once the old one has wasted as many sweeps as that would cost. It has more
-// landmarks if the old one missed stiff modes.
-void Characteristics::review_jacobian(Index sweeps, bool converged) {
-  linearised_at_.wasted_sweeps +=
-      static_cast<double>(converged ? std::max<Index>(0, sweeps - usual_sweeps) : 2 * sweeps);
-  const bool is_spent = linearised_at_.wasted_sweeps > jacobian_.cost_in_sweeps();
+// The Jacobian is recomputed once the extra iterations that it has caused would have paid for a new one. The
+// number of landmarks is doubled if they missed stiff modes.
+void Characteristics::review_jacobian(Index iterations, bool converged) {
+  linearised_at_.wasted_iterations +=
+      static_cast<double>(converged ? std::max<Index>(0, iterations - usual_iterations) : 2 * iterations);
+  const bool is_outdated = linearised_at_.wasted_iterations > jacobian_.cost_in_advections();
   const double growth = kernel_moment() / linearised_at_.moment;
-  // Z hides the errors on a row that no particle had reached when it was measured. So does step doubling, if
-  // the particles that are there now see that row alone, since their forces then keep their directions.
+  // It is also recomputed if f has changed on a row by more than K allows, as when particles become active at
+  // a row that had none. Z would hide the errors on that row. So would step doubling, if those particles are
+  // active at no other row, since their forces then keep their directions.
   const bool misses_a_row = !jacobian_.accounts_for(present_.residual - linearised_at_.residual,
                                                     2 * std::sqrt(inner_moment_ + outer_moment_),
                                                     jump_margin * on_plane * gross_function());
-  if (is_spent && jacobian_.missed() > most_missed && linearised_at_.rank < jacobian_.highest_rank()) {
+  if (is_outdated && jacobian_.missed() > most_missed && linearised_at_.rank < jacobian_.highest_rank()) {
     refresh_jacobian(2 * linearised_at_.rank);
   } else if (statistics_.steps > linearised_at_.step &&
-             (is_spent || misses_a_row || growth > most_kernel_growth || growth < 1 / most_kernel_growth)) {
+             (is_outdated || misses_a_row || growth > most_kernel_growth ||
+              growth < 1 / most_kernel_growth)) {
     refresh_jacobian(linearised_at_.rank);
   }
 }
 
-// Without weight decay only the residual moves the particles, and one that is mere rounding moves them at
-// random.
+// Whether the residual is down to rounding, without weight decay. Further steps would only move the particles
+// at random.
 bool Characteristics::has_fitted() const {
   return problem_.flow.weight_decay == 0 && !has_tail() &&
          root_mean_square(present_.residual) <= std::max(sum_rounding * scales_.target, function_rounding());
 }
 
-// Whether a step that was long for the stiffest mode has left every particle where it was. All the forces are
-// then rounding, and a longer step would only multiply that.
+// Whether a step much longer than 1/ρ has moved no particle. All the forces are then rounding errors, which
+// longer steps would only amplify.
 bool Characteristics::was_motionless(double size) {
-  if (seeks_rest_ || size * stiffest_rate() < long_step || size < telling_share * statistics_.time)
+  if (seeks_rest_ || size * stiffest_rate() < long_step || size < least_share_of_time * statistics_.time)
     return false;
   const ParticleView before = fetched(present_), after = fetched(end_);
   bool has_moved = false;
@@ -294,7 +303,7 @@ bool Characteristics::attempt(double limit) {
   if (!is_measured_)
     jacobian_.measure(view(linearised_at_.weights), linearised_at_.residual, linearised_at_.rank);
   is_measured_ = true;
-  sweeper_->close_gaps(gross_function() > heavy_cancellation * scales_.target);
+  advector_->close_gaps(gross_function() > heavy_cancellation * scales_.target);
   if (!loss_function(problem_.flow.loss).is_quadratic) {
     const auto particles = [&] { return fetched(present_); };
     residual_step_.unreached() = {problem_, particles, present_.residual, gross_function()};
@@ -304,40 +313,41 @@ bool Characteristics::attempt(double limit) {
     jacobian_.set_step(half);
   }
 
-  // A sliver of a step could take up the correction only with a violent residual, so there it is dropped.
-  const DeferredCorrection owed =
-      step.size > statistics_.step / sliver_ratio ? deferred_ : nothing_deferred();
+  // The correction enters as impulse/h, which is huge in a very short step, so there it is dropped.
+  const DeferredCorrection carried =
+      step.size > statistics_.step / short_step_ratio ? deferred_ : nothing_deferred();
   const Convergence wanted = accuracy(step.size);
   Predictor predictor = predictor_;
-  const auto take_half = [&](const SweepState& from, const DeferredCorrection& deferred, SweepState& to) {
+  const auto take_half = [&](const AdvectionState& from, const DeferredCorrection& deferred,
+                             AdvectionState& to) {
     auto result = residual_step_.take(from, deferred, predictor.guess(deferred.residual, half, jacobian_),
                                       half, wanted, to);
     if (result.converged) predictor.remember(half, deferred.residual, result.mean);
     return result;
   };
-  Halves halves{take_half(present_, owed, middle_), {}};
+  Halves halves{take_half(present_, carried, middle_), {}};
   if (halves[0].converged) halves[1] = take_half(middle_, halves[0].deferred, end_);
   const bool converged = halves[1].converged;
-  const Index sweeps = halves[0].sweeps + halves[1].sweeps;
-  const double error = converged ? error_of_halves(owed, halves, step.size) : HUGE_VAL;
+  const Index iterations = halves[0].iterations + halves[1].iterations;
+  const double error = converged ? error_of_halves(carried, halves, step.size) : HUGE_VAL;
   const bool accepted = error <= 1 && descends();
 
-  const double factor = std::min(control.factor(error), sweeps > laboured_sweeps ? 1.0 : control.most);
+  const double factor = std::min(control.factor(error), iterations > slow_iterations ? 1.0 : control.most);
   step_size_.adjust(step, accepted ? factor : std::min(factor, most_after_rejection));
-  statistics_.evaluations += sweeps + (converged ? 1 : 0);
-  statistics_.work += sweep_work * static_cast<double>(sweeps + 1);
+  statistics_.evaluations += iterations + (converged ? 1 : 0);
+  statistics_.work += advection_work * static_cast<double>(iterations + 1);
   if (accepted) {
     is_motionless_ = was_motionless(step.size);
     statistics_.accept(step.size, step.end);
     statistics_.loss = end_.loss;
-    statistics_.speed = std::sqrt(sweeper_->squared_distance(middle_, end_)) / half;
+    statistics_.speed = std::sqrt(advector_->squared_distance(middle_, end_)) / half;
     std::swap(present_, end_);
     measure_present();
     predictor_ = std::move(predictor);
   }
-  // A correction that has been refused once may be the cause.
+  // If J rose although the error was small, the deferred correction may be the cause, so drop it.
   deferred_ = accepted ? halves[1].deferred : (error <= 1 ? nothing_deferred() : deferred_);
-  review_jacobian(sweeps, converged);
+  review_jacobian(iterations, converged);
   return accepted;
 }
 

@@ -5,8 +5,10 @@
 namespace rhoflow {
 namespace {
 
+// Quadratic extrapolation. A higher degree would amplify the iteration's errors more.
 constexpr std::size_t steps_remembered = 3;
-// Beyond this many of its own lengths, a step's slope is noise.
+// A past step is used only to predict one at most this many times longer, since extrapolation amplifies its
+// errors by that ratio.
 constexpr double farthest_extrapolation = 10;
 
 struct Knot {
@@ -33,8 +35,9 @@ void Predictor::remember(double size, const Vector& start, const Vector& mean) {
   if (past_.size() > steps_remembered) past_.pop_back();
 }
 
-// Slow modes follow the residuals at the steps' ends. In stiff modes those carry what the iteration left,
-// which a sweep would multiply by Z, so there the means are the guide.
+// Blends two Lagrange extrapolations with the filter (I + cZ)⁻². Slow modes are extrapolated from the
+// residuals at the steps' ends. In stiff modes those hold the iteration's error, which an advection would
+// multiply by Z, so there the past mean residuals are used.
 Vector Predictor::guess(const Vector& start, double size, const ApproximateJacobian& response) const {
   std::vector<Knot> ends{{0, &start}}, means;
   double time = 0;

@@ -7,7 +7,7 @@
 
 namespace rhoflow {
 
-/// Guesses a step's mean residual from the last few steps. A good guess makes one sweep enough.
+/// Extrapolates a step's mean residual from the last few steps. With a good guess, one iteration is enough.
 class Predictor {
  public:
   void remember(double size, const Vector& start, const Vector& mean);

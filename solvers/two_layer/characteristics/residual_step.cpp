@@ -7,9 +7,11 @@
 namespace rhoflow {
 namespace {
 
-constexpr Index most_sweeps = 10;
+// Past this many iterations, a shorter step or a new Jacobian is cheaper than going on.
+constexpr Index most_iterations = 10;
 
-// Anderson's acceleration: the combination of the iterates so far whose defect would be least.
+// Anderson acceleration (Anderson, 1965): the affine combination of the iterates whose linearised defect is
+// least.
 class Accelerator {
  public:
   Vector next(const Vector& updated, const Vector& defect) {
@@ -43,8 +45,9 @@ class Accelerator {
 
 }  // namespace
 
-// Times (I + c²Z) the equation reads a + c²Z b = 0, and its Jacobian is close to (I + cZ)². With
-// S = (I + cZ)⁻¹ and cZ = S⁻¹ − I, the update −S²(a + c²Z b) needs no product with Z.
+// Multiplied by I + c²Z, the step's equation is a + c²Z b = 0, with a = r̄ − (r₀ + r₁)/2 and b = r̄ − r₁. Its
+// Jacobian is about (I + cZ)². With S = (I + cZ)⁻¹ and cZ = S⁻¹ − I, the update −S²(a + c²Z b) needs no
+// product with Z.
 Defect ResidualStep::defect(const Vector& start, const Vector& mean, const Vector& end) const {
   const Vector off_middle = unreached_.without_rounding(mean - (start + end) / 2);
   const Vector off_end = stage_weight * unreached_.without_rounding(mean - end);
@@ -56,28 +59,29 @@ double ResidualStep::displacement(const Vector& correction, double size) const {
   return std::sqrt(size * jacobian_.energy(correction) / static_cast<double>(correction.size()));
 }
 
-ResidualStep::Result ResidualStep::take(const SweepState& from, const DeferredCorrection& owed, Vector guess,
-                                        double size, const Convergence& accuracy, SweepState& to) {
+ResidualStep::Result ResidualStep::take(const AdvectionState& from, const DeferredCorrection& carried,
+                                        Vector guess, double size, const Convergence& accuracy,
+                                        AdvectionState& to) {
   Result result;
   Accelerator accelerator;
   double least_shortfall = HUGE_VAL;
-  guess = unreached_.replace(std::move(guess), owed.residual);
-  while (result.sweeps < most_sweeps) {
-    ++result.sweeps;
-    result.swept = guess + owed.impulse / size;
-    if (!sweeper_.sweep(from, result.swept, size, to)) break;
-    const Defect left = defect(owed.residual, guess, to.residual);
+  guess = unreached_.replace(std::move(guess), carried.residual);
+  while (result.iterations < most_iterations) {
+    ++result.iterations;
+    result.applied = guess + carried.impulse / size;
+    if (!advector_.advect(from, result.applied, size, to)) break;
+    const Defect left = defect(carried.residual, guess, to.residual);
     result.mean = guess + left.correction;
     result.deferred = {size * left.correction, to.residual - left.function_error};
-    // The first two trust Z. The third sees an iteration that Z has misled.
-    const double change = root_mean_square(unreached_.without_rounding(to.residual - owed.residual));
+    // The first two tests rely on Z. The third does not, and catches an iteration whose Z is far too small.
+    const double change = root_mean_square(unreached_.without_rounding(to.residual - carried.residual));
     const auto shortfall_at = [&](double function) {
       return std::max({displacement(left.correction, size) / accuracy.displacement,
                        root_mean_square(left.function_error) / function,
                        root_mean_square(left.correction) / (change / 4 + function)});
     };
     const double shortfall = shortfall_at(accuracy.function);
-    const bool has_stalled = result.sweeps > 2 && shortfall > least_shortfall / 2;
+    const bool has_stalled = result.iterations > 2 && shortfall > least_shortfall / 2;
     result.converged = shortfall <= 1 || (has_stalled && accuracy.noise > accuracy.function &&
                                           shortfall_at(accuracy.noise) <= 1);
     if (result.converged || !(shortfall < 4 * least_shortfall)) break;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "solvers/two_layer/characteristics/advector.hpp"
 #include "solvers/two_layer/characteristics/approximate_jacobian.hpp"
-#include "solvers/two_layer/characteristics/sweep.hpp"
 #include "solvers/two_layer/characteristics/unreached_rows.hpp"
 
 namespace rhoflow {
@@ -9,21 +9,21 @@ namespace rhoflow {
 /// How far a mean residual is from solving its step's equation.
 struct Defect {
   Vector correction;      ///< The quasi-Newton update of the mean.
-  Vector function_error;  ///< What that would take from the residual: for the squared loss, add to f.
+  Vector function_error;  ///< Z × correction: what it would subtract from the final residual.
 };
 
-/// When the iteration has converged.
+/// The thresholds under which the iteration has converged.
 struct Convergence {
-  double displacement;
-  double function;   ///< A root mean square.
-  double noise = 0;  ///< Will do for `function` once more sweeps gain nothing.
+  double displacement;  ///< For ResidualStep::displacement() of the correction.
+  double function;      ///< For the rms of Defect::function_error.
+  double noise = 0;     ///< A looser bound in place of `function`, if the iteration has stalled.
 };
 
-/// The last correction of a step is not swept but owed: the next step adds it to its own mean. So what the
-/// iteration leaves does not pile up, and one sweep is usually enough.
+/// The last quasi-Newton correction of a step is not applied by another advection, but added to the next
+/// step's mean residual. The iteration's errors then do not accumulate, and one iteration is usually enough.
 struct DeferredCorrection {
   Vector impulse;   ///< The step's size times the correction.
-  Vector residual;  ///< What the residual would be had it been paid.
+  Vector residual;  ///< The predicted final residual, had the correction been applied.
 };
 
 /// One implicit step. The particles move in a mean residual r̄ that solves
@@ -34,28 +34,28 @@ class ResidualStep {
  public:
   struct Result {
     bool converged = false;
-    Index sweeps = 0;
-    Vector swept;  ///< The residual that the particles moved in.
-    Vector mean;   ///< r̄, with the last correction.
+    Index iterations = 0;
+    Vector applied;  ///< The residual that the particles moved in.
+    Vector mean;     ///< r̄, with the last correction.
     DeferredCorrection deferred;
   };
 
-  ResidualStep(Sweeper& sweeper, const ApproximateJacobian& response)
-      : sweeper_(sweeper), jacobian_(response) {}
+  ResidualStep(Advector& advector, const ApproximateJacobian& response)
+      : advector_(advector), jacobian_(response) {}
 
-  /// Those at the start of the step.
+  /// The unreached rows at the start of the step, which the caller sets.
   UnreachedRows& unreached() { return unreached_; }
   const UnreachedRows& unreached() const { return unreached_; }
 
-  Result take(const SweepState& from, const DeferredCorrection& owed, Vector guess, double size,
-              const Convergence& accuracy, SweepState& to);
+  Result take(const AdvectionState& from, const DeferredCorrection& carried, Vector guess, double size,
+              const Convergence& accuracy, AdvectionState& to);
 
   Defect defect(const Vector& start, const Vector& mean, const Vector& end) const;
   /// How far a correction, held for `size`, would move the particles: √(Σ μ |δw|²).
   double displacement(const Vector& correction, double size) const;
 
  private:
-  Sweeper& sweeper_;
+  Advector& advector_;
   const ApproximateJacobian& jacobian_;
   UnreachedRows unreached_;
 };

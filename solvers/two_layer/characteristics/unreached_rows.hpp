@@ -7,14 +7,15 @@
 
 namespace rhoflow {
 
-/// The rows at which every particle is shut. Under the logistic loss they keep the residual ±½ while the
-/// others' falls by many decades, so they must set neither the scale of its errors nor its rounding.
+/// The rows at which no particle is active, so that f = 0. Under the logistic loss they keep the residual ±½
+/// while the others' falls by many orders of magnitude. They are left out of the residual's scale, and their
+/// rounding errors are masked.
 class UnreachedRows {
  public:
   /// None.
   UnreachedRows() = default;
-  /// None, too, under the squared loss or if no row is reached. `gross` bounds the terms that make up f.
-  /// The particles are asked for only if some row's residual is ±½.
+  /// Empty for a loss without an exponential tail, for a leaky σ, or if no row is reached at all. `gross`
+  /// bounds the terms that make up f. `fetch` is called only if some row's residual is ±½.
   UnreachedRows(const Problem& problem, const std::function<ParticleView()>& fetch, const Vector& residual,
                 double gross);
 
@@ -22,7 +23,7 @@ class UnreachedRows {
   Vector replace(Vector values, const Vector& others) const;
   /// `values`, with 0 on these rows.
   Vector leave_out(Vector values) const;
-  /// A change in the residual, without what is too small to be a particle's arrival at one of these rows.
+  /// `change`, with its entries on these rows set to 0 where they are within rounding.
   Vector without_rounding(Vector change) const;
 
  private:

@@ -17,7 +17,7 @@
 namespace rhoflow {
 namespace {
 
-// The last stage is the result, so the method damps stiff modes fully and needs no velocity to start from.
+// The method is stiffly accurate: its last stage is the result. It has no explicit first stage.
 constexpr std::size_t stages = 5;
 constexpr double diagonal = 0.25;
 using Row = std::array<double, stages>;
@@ -29,8 +29,11 @@ constexpr std::array<Row, stages> tableau{{{diagonal},
 constexpr Row third_order{59.0 / 48, -17.0 / 96, 225.0 / 32, -85.0 / 12, 0};
 
 constexpr StepControl control{.order = 4, .safety = 0.85, .least = 0.3, .most = 10};
+// Newton iterations in a stage. Past the first number a shorter step is cheaper. The second is for forecasts,
+// and a step that needs twice as many may not grow.
 constexpr Index most_iterations = 10, usual_iterations = 3;
-// The result weighs a stage's error by up to 31.
+// Newton's method solves each stage to this fraction of the tolerance, because the result multiplies a
+// stage's error by up to 31.
 constexpr double stage_share_of_tolerance = 0.01;
 
 double iteration_work(const Problem& problem) {
@@ -63,7 +66,8 @@ class Implicit : public Solver {
         statistics_(from) {
     statistics_.loss = equation_.velocity(whole_.weights(), slope_);
     statistics_.speed = problem_.flow.speed(whole_.with(slope_));
-    // The velocity may be mostly that of stiff modes, which is no guide to a long step.
+    // `slope_` predicts the first stage. The velocity may be dominated by stiff modes, which is a worse guess
+    // than 0 for a long step.
     slope_.setZero();
   }
 
@@ -114,7 +118,8 @@ class Implicit : public Solver {
   Statistics statistics_;
 };
 
-// Along directions that nothing restores, the rounding of the velocity adds up over a step.
+// The tolerance, or more if rounding makes that unattainable: along directions without a restoring force, the
+// velocity's rounding error accumulates in proportion to the step.
 double Implicit::allowed_error(double size) const {
   constexpr double rounding = 100 * std::numeric_limits<double>::epsilon(), loosest = 0.1;
   const double force = problem_.train ? residual_.norm() / std::sqrt(residual_.size()) : scales_.target;
@@ -130,7 +135,8 @@ bool Implicit::converge(const NewtonMatrix& matrix, const Vector& base, double s
     ++trial.iterations;
     const double length = norm_(whole_, change, statistics_.loss), rate = length / before;
     if (!std::isfinite(length)) return false;
-    // The first change in the weights can be small while the residual still has far to go.
+    // Estimate the remaining error from the contraction rate. Never stop at the first iteration, whose change
+    // in the weights can be small while the residual is still far off.
     if (iteration > 0 && length * std::min(1.0, 2 * rate) <= wanted) return true;
     if (iteration > 1 && rate > 0.9) return false;
     before = std::max(length, 1e-300);
@@ -142,7 +148,8 @@ bool Implicit::converge(const NewtonMatrix& matrix, const Vector& base, double s
 double Implicit::try_step(double size, Trial& trial) {
   const double a = diagonal * size;
   const NewtonMatrix matrix(problem_, whole_, residual_, a);
-  // A step that is long for a growing mode would damp it, and hold the run on a saddle.
+  // I + aH is indefinite if a mode grows faster than 1/a. The method would damp that mode, and hold the run
+  // on a saddle, so reject the step.
   if (!matrix.is_positive_definite()) return HUGE_VAL;
 
   std::array<Vector, stages> slopes;
@@ -155,7 +162,8 @@ double Implicit::try_step(double size, Trial& trial) {
     slopes[i] = trial.slope = (trial.stage.weights - base) / a;
     estimate += size * (tableau.back()[i] - third_order[i]) * slopes[i];
   }
-  // The third-order result does not damp stiff modes, so its error there means nothing (Shampine).
+  // The embedded formula does not damp stiff modes and overstates their error, so the estimate is filtered by
+  // (I + aH)⁻¹, as Shampine proposed.
   return norm_(whole_, matrix.solve(estimate), statistics_.loss) / allowed_error(size);
 }
 

@@ -4,8 +4,9 @@
 
 namespace rhoflow {
 
-/// Hairer and Wanner's L-stable SDIRK method of order 4, on the exact Hessian, for smooth fields. The cost of
-/// a step does not depend on its length. Over ranks, each repeats the whole of it.
+/// The L-stable SDIRK method of order 4 of Hairer and Wanner (1996, section IV.6), with the exact Hessian,
+/// for smooth fields. A step's cost does not depend on its length. Under MPI every rank repeats the whole
+/// computation.
 std::unique_ptr<Solver> make_implicit(const Problem& problem, const SolverSettings& settings,
                                       const Particles& particles, const Statistics& from);
 

@@ -34,7 +34,7 @@ bool has_fewer_rows(const Problem& problem) {
 void restrict_to_sphere(const Particles& particles, Index j, double weight_decay, dense::Out block) {
   const Index dim = particles.dim();
   if (const double length = inner_norm(particles, j); length > 0) {
-    // The last row holds −g.
+    // The last row holds −∇Φ.
     const double radial = -block.row(dim).head(dim).dot(inner_direction(particles, j));
     block.diagonal().head(dim).array() -= weight_decay - particles.outer()[j] * radial / length;
   }
@@ -159,7 +159,8 @@ NewtonMatrix::NewtonMatrix(const Problem& problem, const Particles& particles, c
 
 NewtonMatrix::~NewtonMatrix() = default;
 
-// Makes each block that of I + aH. A particle at 0 may be unstable there, but nothing moves it.
+// Turns each diagonal block of H into that of I + aH. A dead particle keeps only weight decay: 0 may be an
+// unstable point, but the particle cannot leave it.
 void NewtonMatrix::scale_blocks(const Particles& particles, const Flow& flow, double a,
                                 Matrix& blocks) const {
   const auto root_rates = root_rates_.head(width_).asDiagonal();
@@ -206,7 +207,8 @@ Vector NewtonMatrix::residual_lost_in(const Vector& move) const {
 }
 
 double NewtonMatrix::factoring_cost(const Problem& problem) {
-  // LAPACK and the closed forms run well below the velocity's speed, and small matrices far below it.
+  // Costs in the velocity's multiplications. LAPACK and the closed forms are slower per operation, and small
+  // matrices far slower.
   constexpr double of_product = 2, of_gaussian_pair = 4e4, of_block = 3e5;
   const auto size = static_cast<double>(unknowns(problem)),
              count = static_cast<double>(problem.start.total());
@@ -219,7 +221,7 @@ double NewtonMatrix::factoring_cost(const Problem& problem) {
 }
 
 double NewtonMatrix::solving_cost(const Problem& problem) {
-  // Products with a vector wait for memory.
+  // Matrix–vector products are limited by memory bandwidth.
   constexpr double of_entry = 15;
   const Index size = unknowns(problem);
   return of_entry * (problem.train ? product(4, problem.train->size(), size) : product(size, size));

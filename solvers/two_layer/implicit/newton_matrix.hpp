@@ -10,8 +10,8 @@ namespace rhoflow {
 /// gradient flow, and −H is the Jacobian of its velocity. Vectors are laid out as the weights are.
 class NewtonMatrix {
  public:
-  /// On a sample H is taken in `residual`, which need not be that of the particles. These are the whole
-  /// network, not a shard.
+  /// On a sample H is evaluated with `residual`, which need not be that of the particles. `particles` is the
+  /// whole network, not a shard.
   NewtonMatrix(const Problem& problem, const Particles& particles, const Vector& residual, double a);
   ~NewtonMatrix();
 
@@ -21,7 +21,8 @@ class NewtonMatrix {
   /// (I + aH)⁻¹ b
   Vector solve(const Vector& b) const;
 
-  /// On a sample: the velocity that a residual adds, and the residual that a small move takes away.
+  /// On a sample: the change in the velocity from a change in the residual, and the decrease of the residual
+  /// from a small move of the weights.
   Vector velocity_of(const Vector& residual) const;
   Vector residual_lost_in(const Vector& move) const;
 

@@ -5,9 +5,9 @@
 
 namespace rhoflow {
 
-/// The unknowns of an implicit stage. On a sample the residual is one of its own. Were it taken from the
-/// weights, a second-order miss in f would become a force as large as the step is stiff, and Newton's method
-/// would converge only for moves below 1/√(hρ).
+/// The unknowns of an implicit stage. On a sample the residual is a separate unknown. If it were computed
+/// from the weights, the second-order change of f in a Newton step would give a force amplified by hρ, and
+/// the iteration would converge only for relative moves below 1/√(hρ).
 struct Stage {
   Vector weights;
   Vector residual;  ///< Empty for the population.
@@ -18,7 +18,7 @@ class StageEquation {
  public:
   explicit StageEquation(const Problem& problem);
 
-  /// The stage at these weights, in their own residual.
+  /// The stage with these weights and their true residual.
   Stage stage_at(const Vector& weights) const;
   /// Writes the flow's velocity, and returns L.
   double velocity(const Vector& weights, Vector& out);

@@ -93,7 +93,7 @@ void DensityEquation::rate(const Vector& state, Vector& out) {
   }
 }
 
-// ½ E y² − E[y f] + ½ E f². Each mode above 0 stands for its mirror image too.
+// ½ E y² − E[y f] + ½ E f², by Parseval's identity. Each mode k > 0 counts twice, for ±k.
 double DensityEquation::loss(const Vector& state) const {
   const Modes net = density(state, nu_plus) - density(state, nu_minus);
   const Eigen::ArrayXd terms = kernel_ * net.abs2() / 2 - (target_ * net.conjugate()).real();

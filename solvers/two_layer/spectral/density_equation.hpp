@@ -18,9 +18,9 @@ enum Density : Index { nu_plus, nu_minus, eta_plus, eta_minus, density_count };
 /// The Fourier coefficient of σ(cos a).
 double relu_coefficient(Index k);
 
-///     ∂ν±/∂t = ∓ ∂(ν± Φ′)/∂a ± 2Φ ν± − 2κ ν±,
-/// and the same with 4 in place of 2 for η±. Products are taken on a grid of three points for each mode, on
-/// which they alias into none of the modes that are kept.
+/// The pseudo-spectral form of ∂ν±/∂t = ∓ ∂(ν± Φ′)/∂a ± 2Φ ν± − 2κ ν±, where a is the angle. η± obey the same
+/// with 4 in place of 2. Products are taken on a grid of three points for each mode, so that the modes that
+/// are kept are free of aliasing (Orszag's 2/3 rule).
 class DensityEquation {
  public:
   /// For a Gaussian population in two dimensions, with both layers trained.

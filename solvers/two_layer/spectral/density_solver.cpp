@@ -56,7 +56,7 @@ double DensitySolver::share(const Vector& values, Density plus, Index first_mode
     largest = std::max(largest, (modes.real().abs() + modes.imag().abs()).maxCoeff());
     mass += equation_.density(state_, which)[0].real();
   }
-  // Weight decay can take the whole mass to where nothing is exact, or matters.
+  // Weight decay can make the mass underflow.
   return largest / std::max(mass, 1e-280);
 }
 

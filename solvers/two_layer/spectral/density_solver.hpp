@@ -7,7 +7,8 @@ namespace rhoflow::spectral {
 /// Integrates the density equation from an isotropic start, by Dormand and Prince's pair.
 class DensitySolver {
  public:
-  /// The time stepping's noise gathers in the highest modes, where more would be taken for sharpness.
+  /// Time-stepping errors gather in the highest modes. At a looser tolerance, sharpness() would mistake them
+  /// for an unresolved density.
   static constexpr double loosest_tolerance = 1e-6;
 
   DensitySolver(const Problem& problem, double scale, Index grid, double tolerance);
@@ -23,7 +24,8 @@ class DensitySolver {
   Vector on_grid(Density which) { return equation_.on_grid(density(which)); }
 
  private:
-  /// The largest mode of `values` from `first_mode` on, over the state's mass, for a pair of species.
+  /// The largest mode of `values` from `first_mode` on, in the densities `plus` and `plus + 1`, divided by
+  /// their total mass in the state.
   double share(const Vector& values, Density plus, Index first_mode) const;
 
   DensityEquation equation_;

@@ -92,9 +92,9 @@ TEST_CASE("the search for a way out of the origin finds the highest point of the
       return (units * inputs.transpose()).cwiseMax(0) * residual / 12;
     };
     const Planes planes(inputs);
-    const Summit summit = highest_summit(planes, planes.pulls(residual, 1));
-    CHECK_LT(std::abs(potential(summit.direction.head(dim).transpose())[0] - summit.value), 1e-13);
-    CHECK_GE(summit.value + 1e-13, potential(draws.matrix(5000, dim).rowwise().normalized()).maxCoeff());
+    const SphereMaximum maximum = maximise_on_sphere(planes, planes.pulls(residual, 1));
+    CHECK_LT(std::abs(potential(maximum.direction.head(dim).transpose())[0] - maximum.value), 1e-13);
+    CHECK_GE(maximum.value + 1e-13, potential(draws.matrix(5000, dim).rowwise().normalized()).maxCoeff());
   }
 }
 

@@ -13,16 +13,16 @@ namespace {
 struct Parts {
   explicit Parts(const Problem& problem)
       : planes(problem.train->inputs),
-        survey(planes),
-        sweeper(problem, planes, survey),
-        response(problem, planes, survey),
-        state(sweeper.state_of(problem.start)) {}
+        walker_pool(planes),
+        advector(problem, planes, walker_pool),
+        response(problem, planes, walker_pool),
+        state(advector.state_of(problem.start)) {}
 
   Planes planes;
-  Survey survey;
-  Sweeper sweeper;
+  WalkerPool walker_pool;
+  Advector advector;
   ApproximateJacobian response;
-  SweepState state;
+  AdvectionState state;
 };
 
 Vector residual_at_fixed_step(const Problem& problem, double until, int steps) {
@@ -31,10 +31,10 @@ Vector residual_at_fixed_step(const Problem& problem, double until, int steps) {
   for (int k = 0; k < steps; ++k) {
     parts.response.measure(problem.start.with(parts.state.weights), parts.state.residual, rows);
     parts.response.set_step(until / steps);
-    SweepState next;
+    AdvectionState next;
     const Vector& residual = parts.state.residual;
     REQUIRE(
-        ResidualStep(parts.sweeper, parts.response)
+        ResidualStep(parts.advector, parts.response)
             .take(parts.state, {Vector::Zero(rows), residual}, residual, until / steps, {1e-9, 1e-9}, next)
             .converged);
     parts.state = next;
@@ -44,7 +44,7 @@ Vector residual_at_fixed_step(const Problem& problem, double until, int steps) {
 
 }  // namespace
 
-TEST_CASE("a sweep is the limit of Euler's steps in the same frozen residual") {
+TEST_CASE("an advection is the limit of Euler's steps in the same frozen residual") {
   for (Index seed = 0; seed < 9; ++seed) {
     CAPTURE(seed);
     Draws draws(seed);
@@ -64,8 +64,8 @@ TEST_CASE("a sweep is the limit of Euler's steps in the same frozen residual") {
     }
     on_every_target([&] {
       Parts parts(problem);
-      SweepState moved;
-      REQUIRE(parts.sweeper.sweep(parts.state, residual, 0.5, moved));
+      AdvectionState moved;
+      REQUIRE(parts.advector.advect(parts.state, residual, 0.5, moved));
       CHECK_LT(relative_error(moved.weights, particles.weights()), 2e-5);
     });
   }
@@ -79,7 +79,7 @@ TEST_CASE("the residual step is of second order through kinks") {
   CHECK_LT(std::abs(std::log2(coarse / fine) / 2 - 2), 0.25);
 }
 
-TEST_CASE("the response is the derivative of a short sweep, sliding included") {
+TEST_CASE("the response is the derivative of a short advection, sliding included") {
   Problem problem = case_problem("random-labels");
   problem.start = solve(problem, {"characteristics", 1e-4}, 20);
   Parts parts(problem);
@@ -87,9 +87,9 @@ TEST_CASE("the response is the derivative of a short sweep, sliding included") {
   parts.response.measure(problem.start, parts.state.residual, 50);
   parts.response.set_step(step);
   const Vector nudge = 1e-5 * Draws(0).vector(50);
-  SweepState plain, nudged;
-  REQUIRE(parts.sweeper.sweep(parts.state, parts.state.residual, step, plain));
-  REQUIRE(parts.sweeper.sweep(parts.state, parts.state.residual + nudge, step, nudged));
+  AdvectionState plain, nudged;
+  REQUIRE(parts.advector.advect(parts.state, parts.state.residual, step, plain));
+  REQUIRE(parts.advector.advect(parts.state, parts.state.residual + nudge, step, nudged));
   CHECK_LT(relative_error(parts.response.apply(nudge), plain.residual - nudged.residual), 0.01);
 }
 

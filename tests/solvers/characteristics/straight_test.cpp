@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "loss/loss.hpp"
-#include "solvers/two_layer/characteristics/sweep.hpp"
+#include "solvers/two_layer/characteristics/advector.hpp"
 #include "support/problems.hpp"
 #include "support/simd_targets.hpp"
 
@@ -22,25 +22,25 @@ TEST_CASE("particles that move straight end where the walker takes them") {
     // By now many of them slide.
     const Particles later = solve(problem, {"characteristics", 1e-3}, 8);
     const Planes planes(problem.train->inputs, problem.flow.activation.leak);
-    Survey survey(planes);
-    Sweeper sweeper(problem, planes, survey), walkers(problem, planes, survey);
+    WalkerPool walker_pool(planes);
+    Advector advector(problem, planes, walker_pool), walkers(problem, planes, walker_pool);
     walkers.close_gaps(true);
-    const SweepState from = sweeper.state_of(later);
+    const AdvectionState from = advector.state_of(later);
     on_every_target([&] {
       for (const double time : {1e-3, 0.1, 3.0}) {
         const Vector residual = from.residual + draws.vector(from.residual.size()) / 100;
-        SweepState fast, slow;
-        REQUIRE(sweeper.sweep(from, residual, time, fast));
-        REQUIRE(walkers.sweep(from, residual, time, slow));
+        AdvectionState fast, slow;
+        REQUIRE(advector.advect(from, residual, time, fast));
+        REQUIRE(walkers.advect(from, residual, time, slow));
         CHECK_LT((fast.weights - slow.weights).lpNorm<Eigen::Infinity>(), 1e-12);
         CHECK_LT((fast.excess - slow.excess).lpNorm<Eigen::Infinity>(), 1e-15);
         const Misfit plain = misfit_of(problem.flow, *problem.train, later.with(fast.weights));
         CHECK_LT((fast.residual - plain.residual).lpNorm<Eigen::Infinity>(), 1e-13);
         // A resumed run finds them from the weights.
         slow.weights = fast.weights;
-        sweeper.take_in(slow);
+        advector.take_in(slow);
         CHECK(fast.sides == slow.sides);
-        straight += sweeper.straight_moves();
+        straight += advector.straight_moves();
         all += later.count();
       }
     });

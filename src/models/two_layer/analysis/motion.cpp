@@ -37,7 +37,7 @@ Kink sliding_kink(Index plane, double open, const Planes& planes) {
 MotionMeter::MotionMeter(const Problem& problem) : problem_(problem), field_(make_field(problem)) {
   if (!problem.train || !problem.flow.activation.is_homogeneous()) return;
   planes_ = std::make_unique<Planes>(problem.train->inputs, problem.flow.activation.leak);
-  survey_ = std::make_unique<Survey>(*planes_);
+  walker_pool_ = std::make_unique<WalkerPool>(*planes_);
 }
 
 Motion MotionMeter::measure(const Particles& particles) {
@@ -58,7 +58,7 @@ Motion MotionMeter::measure(const Particles& particles) {
 }
 
 // The field's one pass over the rows gives f, and the motion of every particle that lies on no plane, at a
-// quarter of the survey's cost. Returns the others.
+// quarter of the walker_pool's cost. Returns the others.
 std::vector<Index> MotionMeter::measure_off_planes(const Particles& particles, Motion& motion) {
   const Sample& rows = problem_.train.value();
   const Index count = particles.count(), dim = particles.dim();
@@ -104,7 +104,7 @@ void MotionMeter::measure_on_sample(const Particles& particles, Motion& motion) 
   }
   motion.kinks.resize(particles.count());
   const FrozenResidual residual(*planes_, motion.residual);
-  const auto measure = [&](const Survey::Visit& visit, Index j) {
+  const auto measure = [&](const WalkerPool::Visit& visit, Index j) {
     const double sign = particles.outer()[j] < 0 ? -1 : 1;
     if (visit.inner_length == 0) {
       // All the planes meet here, and hold the particle unless some direction gains.
@@ -127,13 +127,14 @@ void MotionMeter::measure_on_sample(const Particles& particles, Motion& motion) 
   if (DevicePlanes::can_hold(*planes_))
     rest = measure_sliding_on_device(*planes_, residual.pulls(1), particles, motion);
   if (!rest) {
-    survey_->visit_all(particles, residual,
-                       [&](const Survey::Visit& visit) { measure(visit, visit.particle); });
+    walker_pool_->visit_all(particles, residual,
+                            [&](const WalkerPool::Visit& visit) { measure(visit, visit.particle); });
     return;
   }
-  survey_->visit_all(Particles(particles.inner()(*rest, Eigen::indexing::all), particles.outer()(*rest),
-                               particles.mass()(*rest)),
-                     residual, [&](const Survey::Visit& visit) { measure(visit, (*rest)[visit.particle]); });
+  walker_pool_->visit_all(Particles(particles.inner()(*rest, Eigen::indexing::all), particles.outer()(*rest),
+                                    particles.mass()(*rest)),
+                          residual,
+                          [&](const WalkerPool::Visit& visit) { measure(visit, (*rest)[visit.particle]); });
 }
 
 void MotionMeter::measure_smooth(const Particles& particles, Motion& motion) {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "models/two_layer/kinks/survey.hpp"
+#include "models/two_layer/kinks/walker_pool.hpp"
 #include "rhoflow/field.hpp"
 
 namespace rhoflow {
@@ -48,7 +48,7 @@ class MotionMeter {
   const Problem& problem_;
   std::unique_ptr<Field> field_;
   std::unique_ptr<Planes> planes_;
-  std::unique_ptr<Survey> survey_;
+  std::unique_ptr<WalkerPool> walker_pool_;
 };
 
 }  // namespace rhoflow

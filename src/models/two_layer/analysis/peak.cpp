@@ -127,8 +127,8 @@ void climb_exactly(Snapshot& snapshot, const Matrix& starts, bool is_thorough, P
   for (const double sign : {1.0, -1.0}) {
     const Pulls pulls = planes.pulls(residual, sign);
     if (is_thorough) {
-      const Summit summit = highest_summit(planes, pulls);
-      if (summit.value > 0) offer(peak, summit.value, summit.direction.head(planes.dim()));
+      const SphereMaximum maximum = maximise_on_sphere(planes, pulls);
+      if (maximum.value > 0) offer(peak, maximum.value, maximum.direction.head(planes.dim()));
     }
     for (const auto start : starts.rowwise()) {
       padded.head(planes.dim()) = start;
@@ -149,11 +149,11 @@ void search_ring(const Landscape& landscape, double budget, Peak& peak) {
     ring.row(k) << std::cos(spacing * static_cast<double>(k)), std::sin(spacing * static_cast<double>(k));
   }
   const Vector heights = landscape.heights(ring);
-  Vector summits = heights;
+  Vector maxima = heights;
   for (Index k = 0; k < count; ++k) {
-    if (heights[k] < std::max(heights[(k + 1) % count], heights[(k + count - 1) % count])) summits[k] = 0;
+    if (heights[k] < std::max(heights[(k + 1) % count], heights[(k + count - 1) % count])) maxima[k] = 0;
   }
-  ascend(landscape, ring(highest(summits, 8), Eigen::indexing::all), spacing / 2, ascent_rounds, peak);
+  ascend(landscape, ring(highest(maxima, 8), Eigen::indexing::all), spacing / 2, ascent_rounds, peak);
 }
 
 void search_sphere(Snapshot& snapshot, const Landscape& landscape, double budget, Peak& peak) {

@@ -8,7 +8,7 @@
 namespace rhoflow {
 namespace {
 
-// For arguments near 1, where std::hypot's care is not worth its cost.
+// std::hypot, but faster: that is called only if the squares would overflow or underflow.
 double length_of(double a, double b) {
   const double squares = a * a + b * b;
   return squares > 1e-280 && squares < 1e280 ? std::sqrt(squares) : std::hypot(a, b);
@@ -59,14 +59,14 @@ double CoupledArc::turn_after(double time) {
   fade_ = is_brief ? 1 + fade_less_one_ : std::exp(-exponent);
   const double travelled = -fade_less_one_ * (rising_ + falling_ * fade_) / 2;
   sideways_ = travelled * sine_;
-  // Heading for the origin, the first form would cancel.
+  // If Θ is heading for the origin the first form cancels, so the second is used.
   radial_ = is_brief || cosine_ >= 0
                 ? inner_ * fade_ + travelled * cosine_
                 : (rising_ - falling_ * fade_ * fade_) / 2 * cosine_ + inner_ * sine_ * sine_ * fade_;
   return turn_to(radial_, sideways_);
 }
 
-// The smaller length is kept, and the larger follows from the balance law.
+// The smaller length is taken as computed, and the larger from the balance law, which thus holds to rounding.
 Lengths CoupledArc::scaled(double inner, double outer, double factor, double time) const {
   const double excess = excess_ == 0 ? 0 : excess_ * unit_ * std::exp(-weight_decay_ * time);
   const double smaller = (excess_ >= 0 ? inner : std::max(outer, 0.0)) * factor * unit_;
@@ -91,7 +91,7 @@ Lengths CoupledArc::after_turn(double turn, double& time) const {
       excess_ >= 0 ? length_of(inner, excess_)
                    : std::sqrt(std::max(0.0, outer_ * outer_ + travelled * (inner_ * cosine_ + along)));
   const double ratio = along >= 0 ? sum_at(outer, along) / rising_ : falling_ / sum_at(outer, -along);
-  // e^(γt) is that ratio; this form of it less 1 keeps its digits on a short arc.
+  // `ratio` is e^(γt). This form of ratio − 1 does not cancel on a short arc.
   time = std::log1p(travelled * (1 + ratio) / (outer_ + outer)) / rate_;
   return scaled(inner, outer, weight_decay_ == 0 ? 1 : std::exp(-weight_decay_ * time), time);
 }
@@ -113,7 +113,7 @@ double InnerArc::turn_after(double time) {
   return turn_to(radial_, sideways_);
 }
 
-// Decay alone never reaches the origin, where the particle would be free to choose a new direction.
+// The floor keeps weight decay from taking Θ to exactly 0, where the particle would lose its direction.
 Lengths InnerArc::lengths_then() const {
   return {std::max(length_of(radial_, sideways_), least_living), start_.outer, 0};
 }

@@ -9,13 +9,14 @@ namespace rhoflow {
 struct Lengths {
   double inner;  ///< |Θ|
   double outer;  ///< |θ|
-  double
-      excess;  ///< sign(δ) √|δ| for δ = θ² − |Θ|². Carried, since recomputing it would lose it to rounding.
+  /// sign(δ) √|δ| for δ = θ² − |Θ|². It is stored, since computing it from the lengths would cancel.
+  double excess;
 };
 
-/// The exact timing of one arc, on which the force is constant, with both layers trained. Θ moves on a
-/// straight line. With γ = |v| and p the part of Θ along v, |θ| + p grows as e^(γt), |θ| − p falls as
-/// e^(−γt), and weight decay multiplies everything by e^(−κt).
+/// The closed-form motion along one arc, between two planes, with both layers trained. The force v is
+/// constant there, so Θ moves on a straight line. With γ = |v| and p the component of Θ along v, |θ| + p
+/// grows as e^(γt), |θ| − p falls as e^(−γt), and weight decay multiplies everything by e^(−κt). A turn is
+/// the tangent of the angle through which Θ has turned.
 class CoupledArc {
  public:
   CoupledArc(const Lengths& start, const Slope& slope, double weight_decay);

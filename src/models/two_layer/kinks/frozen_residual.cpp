@@ -11,6 +11,7 @@
 namespace rhoflow {
 namespace {
 
+// The starts of the search. Each costs one ascent, and more make it likelier to find the global maximum.
 constexpr Index strongest_rows = 16;
 constexpr Index random_starts = 16;
 
@@ -74,9 +75,9 @@ std::vector<Vector> starting_directions(const Planes& planes, const Pulls& pulls
 
 }  // namespace
 
-Summit highest_summit(const Planes& planes, const Pulls& pulls, const Matrix& extra) {
+SphereMaximum maximise_on_sphere(const Planes& planes, const Pulls& pulls, const Matrix& extra) {
   Walker walker(planes);
-  Summit best{-HUGE_VAL, {}};
+  SphereMaximum best{-HUGE_VAL, {}};
   for (const Vector& start : starting_directions(planes, pulls, extra)) {
     walker.start(start, pulls);
     const double value = climb(walker);
@@ -87,9 +88,9 @@ Summit highest_summit(const Planes& planes, const Pulls& pulls, const Matrix& ex
 
 const Vector* FrozenResidual::way_out(double sign) const {
   const std::lock_guard lock(mutex_);
-  std::optional<Summit>& summit = summits_[sign < 0 ? 1 : 0];
-  if (!summit) summit = highest_summit(planes_, pulls(sign));
-  return summit->value > 100 * pulls(sign).noise ? &summit->direction : nullptr;
+  std::optional<SphereMaximum>& maximum = maxima_[sign < 0 ? 1 : 0];
+  if (!maximum) maximum = maximise_on_sphere(planes_, pulls(sign));
+  return maximum->value > 100 * pulls(sign).noise ? &maximum->direction : nullptr;
 }
 
 }  // namespace rhoflow

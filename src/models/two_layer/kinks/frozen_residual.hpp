@@ -8,17 +8,17 @@
 
 namespace rhoflow {
 
-struct Summit {
+struct SphereMaximum {
   double value = 0;
   Vector direction;  ///< A unit vector, padded to the planes' width.
 };
 
-/// The highest of the local maxima of sign(θ) Φ that are found by climbing from many directions: the
-/// rows that pull hardest, random ones, and `extra`. In two dimensions it starts in every sector, and is
-/// exact.
-Summit highest_summit(const Planes& planes, const Pulls& pulls, const Matrix& extra = {});
+/// The best local maximum of sign(θ) Φ on the unit sphere that gradient ascent finds from several starts: the
+/// normals of the planes with the largest pulls, random directions, and `extra`. For d = 2 it examines every
+/// sector between planes, and is exact.
+SphereMaximum maximise_on_sphere(const Planes& planes, const Pulls& pulls, const Matrix& extra = {});
 
-/// What a residual, held fixed, does to the particles of either sign.
+/// The forces that a fixed residual exerts on particles of either sign.
 class FrozenResidual {
  public:
   FrozenResidual(const Planes& planes, const Vector& residual)
@@ -26,14 +26,15 @@ class FrozenResidual {
 
   const Pulls& pulls(double sign) const { return pulls_[sign < 0 ? 1 : 0]; }
 
-  /// The direction in which Θ leaves the origin, where all planes meet, or null if none gains. Thread-safe.
+  /// The direction in which Θ leaves the origin, where all planes meet: that of the largest sign(θ) Φ. Null
+  /// if that is not positive. Thread-safe.
   const Vector* way_out(double sign) const;
 
  private:
   const Planes& planes_;
   std::array<Pulls, 2> pulls_;
   mutable std::mutex mutex_;
-  mutable std::array<std::optional<Summit>, 2> summits_;
+  mutable std::array<std::optional<SphereMaximum>, 2> maxima_;
 };
 
 }  // namespace rhoflow

@@ -6,8 +6,9 @@
 namespace rhoflow {
 namespace {
 
-// Squared sines. A guess must be clearly independent of the sliding planes; a plane that the particle is
-// being pushed through need only be so beyond rounding.
+// The least squared sine between a new plane and the span of the sliding ones. A plane that is only guessed
+// to be sliding must be clearly independent, to keep the factor well conditioned. One that the force is
+// pushing the particle through must join if rounding allows it at all.
 constexpr double guessed_pivot = 1e-8;
 constexpr double needed_pivot = 1e-14;
 
@@ -48,7 +49,8 @@ void GateProblem::arrive_on(Index plane, double side) {
   resting_.push_back({plane, above, below, side > 0 ? above : below});
 }
 
-// Moves the sliding pulls straight towards the least force. One that reaches a bound on the way rests there.
+// The active-set step: moves the sliding pulls in a straight line towards their least-squares values. A pull
+// that reaches a bound on the way leaves the sliding set, and the rest are solved again.
 void GateProblem::shorten_force() {
   while (!sliding_.empty()) {
     const double* changes = set_.cancelling(force_.data());
@@ -93,7 +95,7 @@ void GateProblem::measure_rates() {
 
 namespace {
 
-// How fast the force leads to a side whose pull is not the one in force.
+// The speed at which the force takes the particle to a side whose pull it does not include; 0 if consistent.
 double violation(const Contact& contact) {
   return contact.pull == (contact.rate > 0 ? contact.above : contact.below) ? 0 : std::abs(contact.rate);
 }
@@ -110,8 +112,8 @@ auto worst_of(std::vector<Contact>& contacts, const Filter& counts) {
 
 }  // namespace
 
-// A freed pull always shortens the force. If it does not, the violation was rounding, and the plane is barred
-// until another succeeds.
+// Frees the attracting contact with the largest violation. In exact arithmetic that shortens the force. If it
+// does not, the violation was rounding, and the plane is barred until another is freed.
 bool GateProblem::free_worst() {
   const auto worst = worst_of(resting_, [](const Contact& c) { return c.attracts() && !c.barred; });
   if (worst == resting_.end()) return false;
@@ -145,7 +147,8 @@ bool GateProblem::settle_attracting() {
   return false;
 }
 
-// Each such switch lengthens the least force, so none is ever undone.
+// Gives the most violated repelling contact the pull of the side that the force leads to. Each such switch
+// lengthens the least force, so the method cannot cycle.
 bool GateProblem::follow_worst() {
   const auto worst = worst_of(resting_, [](const Contact& c) { return !c.attracts(); });
   if (worst == resting_.end()) return false;
@@ -153,8 +156,9 @@ bool GateProblem::follow_worst() {
   return true;
 }
 
-// A repelling plane in the span of the sliding ones has rate 0 whatever its pull, since their pulls make up
-// for it. On its other side they may be unable to, and then the particle is not really held.
+// A repelling plane in the span of the sliding ones has rate 0 whatever its pull, since their pulls
+// compensate. With the pull of its other side they may reach their bounds, and the particle then escapes.
+// Tries each such side.
 bool GateProblem::escape_hidden() {
   for (std::size_t k = 0; k < resting_.size(); ++k) {
     const Contact& contact = resting_[k];

@@ -12,9 +12,9 @@ namespace rhoflow {
 struct Contact {
   Index plane;
   double above, below;  ///< The pull on either side.
-  double pull;          ///< The pull in force.
+  double pull;          ///< The pull that the force now includes.
   double rate = 0;      ///< normal · force, or 0 if the particle stays on the plane.
-  bool barred = false;  ///< Rounding keeps it out of the sliding set.
+  bool barred = false;  ///< Excluded from the sliding set, because adding it failed through rounding.
 
   /// Whether crossing the plane, either way, turns the force back towards it.
   bool attracts() const { return above < below || (above == below && above != 0); }
@@ -27,21 +27,22 @@ class GateProblem {
  public:
   explicit GateProblem(const Planes& planes);
 
-  /// No contacts, and the force of all the other planes, whose pulls' sizes add up to `gross`.
+  /// Starts with no contacts. `force` is that of the planes that the particle is not on, and `gross` is the
+  /// sum of the magnitudes of their pulls.
   void reset(const double* force, double gross, const Pulls& pulls);
-  /// A plane that the particle starts on, with no history. Its pull is not yet in the force.
+  /// Adds a plane that the particle starts on, from neither side. Its pull is not yet in the force.
   void start_on(Index plane);
   /// A plane reached from the side `side` (±1), whose pull is already in the force.
   void arrive_on(Index plane, double side);
 
-  /// Settles the attracting planes alone, so that a repelling one with no history keeps the gate 0.
-  /// These return false only if rounding defeats the method.
+  /// Solves for the attracting planes alone, so that a repelling plane from start_on() keeps the gate 0. This
+  /// and settle() return false only if rounding prevents convergence.
   bool settle_attracting();
   bool settle();
 
   const Vector& force() const { return force_; }
-  /// A force this small is rounding. Only the pulls that have been part of it count: another may be decades
-  /// stronger.
+  /// The rounding error of the force. It counts only the pulls that have entered the force, since those of
+  /// other planes may be orders of magnitude larger.
   double noise() const { return std::min(pulls_->noise, pulls_->rounding * gross_); }
   /// The planes whose pulls are strictly between their sides', in the order of sliding_set().
   const std::vector<Contact>& sliding() const { return sliding_; }

@@ -22,7 +22,7 @@ Ending follow_arcs(Walker& walker, Lengths& lengths, double weight_decay, double
     if (std::isnan(wanted)) return Ending::lost;
     const double turn = walker.turn(wanted);
     double time = span;
-    // A plane at the arc's far end is approached for ever, and never reached.
+    // A plane at the limiting direction of the arc is approached asymptotically, and never reached.
     const bool is_cut = turn < wanted && turn * walker.slope().radial < walker.slope().tangent;
     const Lengths at_kink = is_cut ? arc.after_turn(turn, time) : lengths;
     if (!(time < span)) {
@@ -52,7 +52,8 @@ bool follow_path(Walker& walker, Lengths& lengths, double& sign, const FrozenRes
     decay(lengths, flow, time);
     return true;
   }
-  // More zeros than a path can have mean that Φ is 0 here, to rounding, and nothing moves.
+  // A true path meets θ = 0 or Θ = 0 only a few times. More than `most_zeros` means that Φ is 0 to rounding
+  // here, and only weight decay acts.
   for (int zeros = 0; zeros < most_zeros; ++zeros) {
     if (lengths.inner == 0) {
       const Vector* way_out = residual.way_out(sign);

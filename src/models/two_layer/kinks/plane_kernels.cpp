@@ -26,7 +26,7 @@ HWY_INLINE void store_heights(const Normals& normals, Size plane, const double* 
 
 void plane_heights(Normals normals, const double* directions, Size count, double* heights) {
   Size plane = 0;
-  // A lone direction takes several tiles at once, or each addition would wait for the last.
+  // A single direction takes several tiles at once, to hide the latency of the additions.
   for (; count == 1 && plane + tile_group * widest <= normals.count; plane += tile_group * widest) {
     store_heights<tile_group, 1>(normals, plane, directions, heights);
   }
@@ -74,7 +74,8 @@ HWY_INLINE void sum_group(const Normals& normals, const double* pulls, Size comp
   }
 }
 
-// As many components at once as keep eight sums going, and then the rest. Each sum has the same order always.
+// Takes enough components at once to keep eight independent sums in flight, and then the remainder. The order
+// within each sum does not depend on the grouping.
 template <Size kParticles, Size kComponents = 8 / kParticles>
 HWY_INLINE void sum_components(const Normals& normals, const double* pulls, double* forces,
                                Size component = 0) {

@@ -11,7 +11,9 @@ struct Normals {
   Size count;           ///< Padded.
   Size dim;
   Size width;
-  Size lead;  ///< Normal i is 0 from component i + lead on. In the span of the rows they form a triangle.
+  /// Normal i is 0 from component i + lead on. This saves work when the normals form a triangular matrix, as
+  /// they do in a basis of the rows' span.
+  Size lead;
 
   Size length(Size plane) const { return plane + lead < dim ? plane + lead : dim; }
 };

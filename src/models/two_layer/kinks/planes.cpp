@@ -13,6 +13,7 @@ namespace {
 
 // A particle could not lie on one of two planes this close without lying on the other.
 constexpr double same_direction = on_plane;
+// A table of all the cosines saves a dot product for each look-up, and takes 32 MB at this size.
 constexpr Index most_tabulated_planes = 2048;
 
 }  // namespace
@@ -67,7 +68,8 @@ void Planes::cosines(Index plane, const Index* others, Index count, double* cosi
   for (Index k = 0; k < count; ++k) cosines[k] = cosines_(plane, others[k]);
 }
 
-// From ReLU's pulls. A row pulls with σ′(0) everywhere, and with the rest of σ′ on either side of its plane.
+// Converts ReLU's pulls to those of a leaky σ: σ′(0) acts everywhere, and σ′ − σ′(0) on each side of the
+// plane.
 void Planes::add_leak(Pulls& pulls) const {
   const double base = slope_at_zero(), open = 1 - base, shut = leak_ - base;
   const Vector along = pulls.above, against = pulls.below, constant = base * (along + against);

@@ -38,7 +38,7 @@ bool SlidingSet::add(Index plane, double least_pivot) {
   return true;
 }
 
-// Without its row the factor has one entry above the diagonal in each later row; rotations clear them.
+// Deleting a row leaves one entry above the diagonal in each later row. Givens rotations clear them.
 void SlidingSet::remove(Index position) {
   members_.erase(members_.begin() + position);
   for (Index i = position; i < size(); ++i)

@@ -6,7 +6,8 @@
 
 namespace rhoflow {
 
-/// Independent planes, with the Cholesky factor of their cosines kept up to date as they come and go.
+/// Linearly independent planes, with the Cholesky factor of their normals' Gram matrix, which is updated as
+/// planes are added and removed.
 class SlidingSet {
  public:
   explicit SlidingSet(const Planes& planes) : planes_(&planes) {}

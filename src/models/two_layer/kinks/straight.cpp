@@ -8,12 +8,12 @@
 
 namespace rhoflow {
 
-bool StraightSweep::suits(Index dim, Index planes) {
+bool StraightAdvector::suits(Index dim, Index planes) {
   return dim >= 2 && dim <= simd::most_straight_dimension && planes > 0 &&
          planes <= simd::most_straight_planes;
 }
 
-StraightSweep::StraightSweep(const Planes& planes)
+StraightAdvector::StraightAdvector(const Planes& planes)
     : planes_(planes),
       normals_(MatrixView(planes.normals().rows, planes.count(), planes.width()).leftCols(planes.dim())),
       needs_both_sides_(planes.leak() != 0 ||
@@ -21,7 +21,7 @@ StraightSweep::StraightSweep(const Planes& planes)
 
 // `task(first, block, sums)` must add the heights of a block, which fits the cache.
 template <class Task>
-Vector StraightSweep::function(ParticleView particles, Sides& sides, const Task& task) const {
+Vector StraightAdvector::function(ParticleView particles, Sides& sides, const Task& task) const {
   constexpr Index cached = simd::most_placed, cost_of_particle = 1500;
   const Index padded = planes_.normals().count, stride = 2 * simd::side_bytes(padded);
   sides.resize(particles.count * stride);
@@ -51,14 +51,14 @@ Vector StraightSweep::function(ParticleView particles, Sides& sides, const Task&
   return values;
 }
 
-Vector StraightSweep::measure(ParticleView particles, Sides& sides) const {
+Vector StraightAdvector::measure(ParticleView particles, Sides& sides) const {
   return function(particles, sides, [](Index, const simd::Placed& block, const simd::HeightSums& sums) {
     simd::add_heights(sums, block);
   });
 }
 
-Vector StraightSweep::move(const From& from, const Pulls& pulls, double time, double fade, const To& to,
-                           const Walk& walk) {
+Vector StraightAdvector::move(const From& from, const Pulls& pulls, double time, double fade, const To& to,
+                              const Walk& walk) {
   const Index dim = planes_.dim(), total = from.particles.count;
   const Index stride = 2 * simd::side_bytes(planes_.count());
   const Vector jumps = pulls.above - pulls.below;
@@ -90,7 +90,7 @@ Vector StraightSweep::move(const From& from, const Pulls& pulls, double time, do
   return function(moved, to.sides, move_block);
 }
 
-Index StraightSweep::moved() const {
+Index StraightAdvector::moved() const {
   return std::ranges::count(is_moved_, 1);
 }
 

@@ -13,14 +13,14 @@ namespace rhoflow {
 /// Which planes each particle is above, and which it is on: a function of its Θ alone.
 using Sides = std::vector<std::uint8_t>;
 
-/// The part of a sweep that needs no Walker: it moves the particles that meet no plane, and measures them
-/// all.
-class StraightSweep {
+/// The vectorised fast path of an advection. It moves the particles that meet no new plane, hands the others
+/// to a Walker, and computes f from all of them.
+class StraightAdvector {
  public:
   /// Whether it is the faster way for this many planes.
   static bool suits(Index dim, Index planes);
   /// The planes must outlive it.
-  explicit StraightSweep(const Planes& planes);
+  explicit StraightAdvector(const Planes& planes);
 
   /// f on the rows.
   Vector measure(ParticleView particles, Sides& sides) const;
@@ -34,12 +34,12 @@ class StraightSweep {
     Vector &weights, &excess;
     Sides& sides;
   };
-  /// Must move `count` particles from `first`. It is called on several threads.
+  /// Must move `count` particles from `first` with a Walker. It is called on several threads.
   using Walk = std::function<void(Index first, Index count)>;
 
-  /// Moves each particle for `time`, or has it walked, and returns f on the rows. `pulls` are for θ > 0.
+  /// Moves each particle for `time`, and returns f on the rows. `pulls` are for θ > 0, and `fade` is e^(−κt).
   Vector move(const From& from, const Pulls& pulls, double time, double fade, const To& to, const Walk& walk);
-  /// How many the last call did not have walked.
+  /// How many particles the last call moved without `walk`.
   Index moved() const;
 
  private:

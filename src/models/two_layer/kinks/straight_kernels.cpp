@@ -21,7 +21,8 @@ HWY_INLINE std::uint64_t word_at(const std::uint8_t* bytes) {
   return word;
 }
 
-// Each stage of a move is one long chain of dependent operations, so several vectors take it in turn.
+// Each stage of a move is a long chain of dependent operations, so several vectors are interleaved to hide
+// its latency. More would spill registers.
 constexpr Size groups = 4, batch = groups * lanes;
 
 // The numbers of a batch of particles, with a particle in each column.
@@ -29,7 +30,7 @@ template <Size kDim>
 struct Columns {
   HWY_ALIGN double inner[kDim][batch], force[kDim][batch], outer[batch], excess[batch], contacts[batch];
   HWY_ALIGN double normals[kDim - 1][kDim][batch], jumps[kDim - 1][batch];
-  Size sliding;  ///< The most contacts of a particle that may slide on them all.
+  Size sliding;  ///< The most contacts of any particle here that has fewer than kDim.
 
   HWY_INLINE void list_contacts(const StraightStep& step, const std::uint8_t* on, Size bytes, Size column) {
     Size count = 0;

@@ -32,14 +32,14 @@ struct ParticleArrays {
   Number* excess;  ///< sign(δ) √|δ| for δ = θ² − |Θ|².
 };
 
-/// Moves each particle as if it met no plane, and sets `is_moved`; or leaves 0 for one that is in doubt. On
-/// the way in, `to.inner` holds the sum of jump × normal over the planes that each is above. The dimension is
-/// from 2 to `most_straight_dimension`.
+/// Moves each particle as if it met no new plane, and sets `is_moved`, or leaves that 0 if the particle needs
+/// a Walker. On entry, `to.inner` holds the sum of jump × normal over the planes that each is above. The
+/// dimension is from 2 to `most_straight_dimension`.
 void move_straight(const StraightStep& step, const ParticleArrays<const double>& from,
                    const std::uint8_t* sides, Size count, const ParticleArrays<double>& to,
                    std::uint8_t* is_moved);
 
-/// Σ μθ max(h, 0) and Σ μθ min(h, 0) for the heights h of some particles over each plane.
+/// Σ μθ max(h, 0) and Σ μθ min(h, 0) for each plane, where h = normal · Θ is a particle's height over it.
 struct HeightSums {
   Normals normals;
   Size planes;  ///< Without the padding.
@@ -58,10 +58,10 @@ struct Placed {
 /// Writes the particles' sides, and adds their heights to the sums.
 void add_heights(const HeightSums& sums, const Placed& particles);
 
-/// Must put the listed particles where they end.
+/// Must move the listed particles with a Walker.
 using Walk = std::function<void(const Size* listed, Size count)>;
-/// The same after move_straight(). A particle whose sides are not as `expected` has not moved after all, and
-/// those that have not are walked first.
+/// The same after move_straight(). A particle whose sides differ from `expected` has met a plane, so its
+/// `is_moved` is cleared. All the particles without that flag go to `walk` before they are summed.
 void add_heights(const HeightSums& sums, const Placed& particles, const std::uint8_t* expected,
                  std::uint8_t* is_moved, const Walk& walk);
 

@@ -50,9 +50,10 @@ class StraightMove {
  public:
   Point<kDim> inner;
   Vec outer, excess;
-  hn::Mask<Tag> is_plain;  ///< Where it is not, the particle must be walked instead.
+  hn::Mask<Tag> is_plain;  ///< False in the lanes where these formulas fail, and a Walker is needed.
 
-  /// Once the particle is set. `force` is that on one with θ > 0, if it were below the planes that it is on.
+  /// Call after setting `inner`, `outer` and `excess`. `force` is that on a particle with θ > 0 that is just
+  /// below each plane that it lies on.
   HWY_INLINE void start(const Point<kDim>& force, Vec contacts) {
     force_ = force;
     contacts_ = contacts;
@@ -93,7 +94,8 @@ class StraightMove {
     }
     force_.scale(sign_);
 
-    // At a corner the force across Θ is rounding. Elsewhere the Walker must judge one that is so small.
+    // On d − 1 planes the tangential force is pure rounding error, and is removed. Elsewhere a force within
+    // `noise` is left to the Walker.
     const Vec along = force_.dot(inner), radial = hn::Div(along, square_);
     Point<kDim> across = force_;
     across.add(hn::Neg(radial), inner);
@@ -131,12 +133,12 @@ class StraightMove {
     excess = hn::Mul(excess, splat(fade));
   }
 
-  /// After settle(): the force v, and how open the gate of contact `c` is.
+  /// After settle(): the force v, and the gate of contact `c`, in [0, 1].
   HWY_INLINE const Point<kDim>& force() const { return force_; }
   HWY_INLINE Vec openness(Size c) const { return hn::Div(pulls_[c], jumps_[c]); }
 
  private:
-  /// Of γt, for the force γ. Within it the series are exact to rounding.
+  /// The largest |v| t for which hyperbolic_series() is exact to rounding. A larger one needs more terms.
   static constexpr double longest_arc = 0.5;
   /// The squared sine between a sliding plane and the others, under which the gates lose too many digits.
   static constexpr double least_pivot = 1e-4;

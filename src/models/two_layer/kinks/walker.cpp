@@ -6,11 +6,14 @@
 namespace rhoflow {
 namespace {
 
-// Planes that are hit together up to rounding are hit together.
+// After a move, every plane within this height counts as hit, so that rounding cannot separate simultaneous
+// hits.
 constexpr double touching = 1e-13;
+// With close_gaps(), the gap closed per unit of turn: small, so that it hardly bends the path.
 constexpr double slack_per_turn = 1e-3;
 
-// A longer reach means more near planes at each kink, and a shorter one more passes over all of them.
+// The radius of the neighbour list. A larger one means more planes to test at each kink, and a smaller one
+// more frequent passes over all the planes.
 double best_reach(const Planes& planes) {
   return std::min(0.5, 1.6 / std::sqrt(static_cast<double>(planes.count()) * std::sqrt(planes.dim())));
 }
@@ -66,7 +69,7 @@ void Walker::split_force() {
   slope_.radial = gates_.force().dot(direction_);
   heading_ = gates_.force() - slope_.radial * direction_;
   slope_.tangent = heading_.norm();
-  // At a corner the rest is rounding, which a shrinking particle would amplify.
+  // On d − 1 planes the tangential force is pure rounding error, which a shrinking particle would amplify.
   const bool is_cornered = gates_.sliding_set().size() >= planes_.dim() - 1;
   if (is_cornered || slope_.tangent <= gates_.noise()) slope_.tangent = 0;
   if (std::abs(slope_.radial) <= gates_.noise()) slope_.radial = 0;
@@ -78,7 +81,8 @@ void Walker::add_near(Index plane, double height) {
   near_heights_.push_back(height);
 }
 
-// Planes that are already near keep their heights, whose signs say which pull is in the force.
+// Rebuilds the neighbour list. Planes already in it keep their tracked heights, whose signs must agree with
+// the pulls in the force.
 void Walker::look_around(double reach) {
   const double* heights = start_heights_;
   if (heights == nullptr) {
@@ -122,7 +126,7 @@ double Walker::turn(double wanted) {
   if (wanted == 0) return 0;
   double turn = std::min(wanted, near_.empty() ? HUGE_VAL : first_hit());
   if (turn > reach_) {
-    // Spare reach for the bends that kinks will make, and never so little that a plane goes unseen.
+    // Allow half as much again for bends at kinks, and always more than `on_plane`.
     look_around(std::min(longest_reach_, 1.5 * wanted + 2 * on_plane));
     turn = std::min({wanted, first_hit(), reach_});
   }
@@ -183,8 +187,8 @@ const Vector& Walker::finish() {
 double climb(Walker& walker) {
   while (walker.settle() && walker.slope().tangent > 0) {
     const Slope slope = walker.slope();
-    const double to_summit = slope.radial > 0 ? slope.tangent / slope.radial : HUGE_VAL;
-    if (walker.turn(to_summit) < to_summit) continue;
+    const double to_maximum = slope.radial > 0 ? slope.tangent / slope.radial : HUGE_VAL;
+    if (walker.turn(to_maximum) < to_maximum) continue;
     walker.finish();
     return std::hypot(slope.radial, slope.tangent);
   }

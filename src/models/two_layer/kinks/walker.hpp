@@ -8,28 +8,28 @@
 
 namespace rhoflow {
 
-/// The force v = sign(θ) g, split along and across a particle's direction.
+/// The force v = sign(θ) ∇Φ, split along and across a particle's direction.
 struct Slope {
   double radial = 0;   ///< sign(θ) Φ at the unit direction.
   double tangent = 0;  ///< The length of the rest. Rounding counts as 0.
 };
 
-/// A particle's direction in a frozen residual. Whichever layers are trained, it climbs sign(θ) Φ along arcs
-/// of great circles that bend at the planes; only the timing differs, and that is not decided here.
-/// A turn is measured by the tangent of its angle.
+/// Follows a particle's direction Θ/|Θ| in a frozen residual. Whichever layers are trained, it ascends
+/// sign(θ) Φ along arcs of great circles that bend at the planes. Only the timing depends on the layers, and
+/// arc.hpp computes that. A turn is measured by the tangent of its angle.
 class Walker {
  public:
   explicit Walker(const Planes& planes);
 
-  /// Starts at a unit direction, padded to the planes' width, given its heights over the planes, and the
-  /// force and the summed sizes of the pulls of those that it does not lie on.
+  /// Starts at a unit direction, padded to the planes' width. `heights` is normal · direction for each plane.
+  /// `force` is that of the planes that it does not lie on, and `gross` sums the magnitudes of their pulls.
   void start(const double* direction, const double* heights, const double* force, double gross,
              const Pulls& pulls);
   void start(const Vector& direction, const Pulls& pulls);
 
   /// Solves the gate problem here. False if that fails, or the path has had more kinks than any real one.
   bool settle();
-  /// As settle(), but a repelling plane keeps the gate 0. For measuring, not for walking on.
+  /// As settle(), but a repelling plane keeps the gate 0. It is for measuring a particle, not for moving it.
   void settle_in_place();
   const Slope& slope() const { return slope_; }
 
@@ -37,11 +37,11 @@ class Walker {
   /// long. Returns the turn that was made.
   double turn(double wanted);
 
-  /// Clears the rounding that has built up off the sliding planes, and returns the direction.
+  /// Projects the direction back on its sliding planes, to remove accumulated rounding, and returns it.
   const Vector& finish();
-  /// A particle can start as far as `on_plane` off a plane that it slides on. Where large particles cancel,
-  /// closing that gap at once is a jump in f that no shorter step removes. If `is_gradual`, finish() closes
-  /// it only in proportion to the motion.
+  /// A particle can start up to `on_plane` off a plane that it slides on. If large particles cancel in f,
+  /// closing that gap at once makes a jump in f that no shorter step removes. If `is_gradual`, finish()
+  /// closes it only in proportion to the angle travelled.
   void close_gaps(bool is_gradual) { is_gradual_ = is_gradual; }
 
   const Vector& direction() const { return direction_; }
@@ -65,7 +65,7 @@ class Walker {
   Slope slope_;
   Index arcs_left_ = 0;
 
-  /// Only the near planes can be hit until the direction has turned by `reach_`.
+  /// A neighbour list: no plane outside `near_` can be hit until the direction has turned by `reach_`.
   double reach_ = 0;
   double longest_reach_;
   std::vector<Index> near_;

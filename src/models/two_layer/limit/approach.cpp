@@ -17,8 +17,8 @@
 namespace rhoflow {
 namespace {
 
-// If the start is unbounded and a large particle's speed grows faster than its size, some particles run away
-// in any time, however short, and narrow runs would only hide it.
+// Refuses a flow that has no limit. If the start is unbounded and the velocity grows faster than linearly in
+// the weights, some neurons blow up in any positive time. Runs of finite width would hide that.
 void refuse_runaway_tails(const Config& config, const Problem& problem) {
   const Flow& flow = problem.flow;
   // Adam's steps are bounded.
@@ -66,7 +66,7 @@ class SpectralApproach : public Approach {
 };
 
 std::unique_ptr<Approach> approach_of(const Config& config, Problem problem) {
-  // This refuses a problem whose parts do not fit together.
+  // make_field() throws if the data, the teacher and the flow do not fit together.
   if (config.data.dim != infinite_dimension) make_field(problem);
   if (seeks_gibbs_state(config)) return make_gibbs_family(config, std::move(problem));
   refuse_runaway_tails(config, problem);
@@ -74,7 +74,7 @@ std::unique_ptr<Approach> approach_of(const Config& config, Problem problem) {
     return std::make_unique<SpectralApproach>(config, std::move(problem));
   if (auto orbits = may_use_orbits(config) ? find_orbits(config, problem) : std::nullopt) {
     if (config.limit.symmetry) return make_orbit_family(config, std::move(problem), std::move(*orbits));
-    refuse_blind_neurons(config, problem, std::move(*orbits));
+    refuse_missed_tails(config, problem, std::move(*orbits));
   }
   return make_neuron_family(config, std::move(problem));
 }

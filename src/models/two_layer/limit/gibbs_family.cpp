@@ -16,10 +16,13 @@
 namespace rhoflow {
 namespace {
 
+// The nodes of the solves that fit the proposal. More find a narrower law, and delay the first level.
 constexpr Index pilot_nodes = 8192;
-// The share of its nodes that a quadrature must make use of, to need no fitting.
+// No proposal is fitted if the plain quadrature's efficiency is at least this. Fitting costs several pilot
+// solves, and a lower efficiency needs proportionally more nodes in every replicate.
 constexpr double good_efficiency = 0.25;
 
+// The effective sample size (Σ w)²/Σ w², as a fraction of the nodes.
 double efficiency_of(const Vector& importance) {
   return std::pow(importance.sum(), 2) / importance.squaredNorm() / product(importance.size());
 }
@@ -70,7 +73,8 @@ class GibbsFamily : public ParticleFamily {
     return curves;
   }
 
-  // f is continuous in the node, so the nets gain twice as much on chance as they do for a flow's gates.
+  // The integrand is continuous, unlike a flow's gates, so Sobol points gain twice as much over the Monte
+  // Carlo rate ½ as they do for a flow.
   Scaling scaling(double /*accuracy*/) const override {
     const Index coordinates = problem_.dim() - (problem_.flow.activation.is_homogeneous() ? 1 : 0);
     return {.least_width = copies_ * Proposal::fewest_nodes,
@@ -91,7 +95,7 @@ class GibbsFamily : public ParticleFamily {
     return all;
   }
 
-  // What is measured against the start has no meaning here.
+  // Datasets that compare with the initial weights have no meaning for a Gibbs state.
   bool has_limit(const std::string& dataset) const override {
     return !dataset.starts_with("/representation/") || dataset == "/representation/alignment";
   }
@@ -112,7 +116,7 @@ class GibbsFamily : public ParticleFamily {
   }
 
  private:
-  // Returns the state on fresh nodes.
+  // Solves on new nodes from the present proposal, starting from the last pilot solution.
   GibbsState solve_pilot(double temperature) {
     GibbsState state(problem_, temperature, config_.particles.output_scale,
                      proposal_.nodes(pilot_nodes, ++pilot_solves_));
@@ -134,8 +138,9 @@ class GibbsFamily : public ParticleFamily {
     return local_maxima(Arrangement(problem_.train->inputs, slopes), weights, {}, starts, 0).front().value;
   }
 
-  // A cold law is too narrow for the first nodes to find. It is followed down from a temperature at which
-  // they do.
+  // Fits the importance proposal by annealing. At a low temperature the law is too concentrated for the plain
+  // nodes to find. So T is raised until they resolve it, and then halved repeatedly with a fit at each stage.
+  // It succeeds after `fewest_fits` solutions in a row at the true T have max |Φ| < κ.
   void fit_proposal() {
     constexpr int most_doublings = 60, fewest_fits = 3, most_fits = 12;
     const double temperature = problem_.flow.temperature;
@@ -155,8 +160,8 @@ class GibbsFamily : public ParticleFamily {
       if (successes == fewest_fits) return;
       proposal_.fit(state.points(), state.importance());
     }
-    // f holds ∫ (1 − Φ²/κ²)^(−d/2 − 1) du. Up to d = 4 that grows without bound as the peak nears κ, even at
-    // a corner of Φ, so the fixed point lies short of it.
+    // f involves ∫ (1 − Φ²/κ²)^(−d/2 − 1) du. For d ≤ 4 that diverges as max |Φ| → κ, even if the maximum is
+    // at a corner of Φ. So the fixed point has max |Φ| < κ, and the state exists.
     if (problem_.flow.activation.is_homogeneous() && problem_.dim() <= 4) return;
     refuse(
         config_, "flow.temperature",
@@ -180,7 +185,8 @@ class GibbsFamily : public ParticleFamily {
     if (is_known) {
       state.adopt(guess.function);
     } else {
-      // The narrowest are made before the search begins, to learn what they record.
+      // The narrowest draws must not be stopped: they are made before the search, to find out which datasets
+      // a replicate records.
       state.solve(guess, [&] {
         if (draw.width > 2 * copies_ * Proposal::fewest_nodes) study.check_for_stop();
       });
@@ -203,7 +209,7 @@ class GibbsFamily : public ParticleFamily {
   GibbsState::Guess pilot_;
   double peak_ = 0;
   mutable std::mutex mutex_;
-  /// The fixed point and the free energy of each draw so far, since the measure asks for them again.
+  /// f and the free energy of each draw so far, so that pool() need not solve it again.
   mutable std::map<Draw, std::pair<Vector, double>> solved_;
 };
 

@@ -16,8 +16,9 @@ namespace {
 
 constexpr Index nodes_in_block = 256;
 
-// Two values of s = χ²/d with the mean 1, from a uniform number. If s has the law, so has this pair, for a
-// partner with the same s e^(−s): the density p then has ∫ (s − 1) p ds = 0 between them.
+// A randomised two-point rule for s = χ²_d/d, whose mean is exactly 1. One point comes from the uniform
+// number. The other is on the other side of 1 with the same s e^(−s), by Lambert's W. The density p has ∫ (s
+// − 1) p ds = 0 between two such points, so the rule is unbiased.
 std::array<WeightedLength, 2> paired_squares(Index dim, double uniform) {
   const double own = std::pow(gaussian_length(dim, std::sqrt(uniform)).value, 2);
   if (std::abs(own - 1) < 1e-6 || own < 1e-100) return {{{1, 0.5}, {1, 0.5}}};
@@ -87,7 +88,7 @@ GibbsState::Law GibbsState::law_of(const Vector& function) const {
   return law;
 }
 
-// For each node, its probability times the mean of (θ σ(x·Θ))² over the square of its output.
+// For each node: its probability times E[(θ σ(x·Θ))²]/σ(x·node)².
 Vector GibbsState::outer_squares() const {
   const double kurtosis = is_homogeneous_ ? 1 + 2 / product(problem_.dim()) : 1;
   const auto squares = now_.squares.array();
@@ -110,7 +111,7 @@ Matrix GibbsState::response() const {
   return mass_ / product(sample_.size(), temperature_) * moments;
 }
 
-// Newton's method, which keeps an earlier ∂f/∂r for as long as it converges fast.
+// Damped Newton iteration on the dual. It reuses an earlier ∂f/∂r while each step cuts the defect by 4.
 void GibbsState::solve(Guess& guess, const std::function<void()>& check) {
   constexpr int most_steps = 300;
   constexpr double exact = 1e-12, nearly_exact = 1e-7;
@@ -126,7 +127,7 @@ void GibbsState::solve(Guess& guess, const std::function<void()>& check) {
   };
   const double size = problem_.scales().target * std::sqrt(sample_.size());
   Vector& function = guess.function;
-  // Z is finite once the residual is small enough.
+  // First move f towards the targets, until the residual is small enough for Z to be finite.
   now_ = law_of(function);
   for (int step = 0; !std::isfinite(now_.free_energy) && step < most_steps; ++step) {
     function +=
@@ -144,7 +145,8 @@ void GibbsState::solve(Guess& guess, const std::function<void()>& check) {
     if (!dense::factor_cholesky(system)) break;
     Vector move = roots.cwiseProduct(defect);
     dense::solve_cholesky(system, move);
-    // The two forms are equal. The first loses no digits, and the second needs no curvature.
+    // The system was solved for √ℓ″ δf. Divide by √ℓ″ where that is safe; elsewhere use δf = defect − (∂f/∂r)
+    // ℓ″ δf, which is equal but loses digits to cancellation.
     move = (roots.array() > 1e-3)
                .select(move.cwiseQuotient(roots), defect - guess.response * roots.cwiseProduct(move));
 
@@ -164,7 +166,7 @@ void GibbsState::solve(Guess& guess, const std::function<void()>& check) {
       "Newton's method does not reach the Gibbs state; raise flow.temperature or flow.weight_decay");
 }
 
-// Each θ has a mirror image about its mean, and each |Θ|² a partner that keeps its mean.
+// Antithetic sampling: θ takes two values symmetric about its mean, and |Θ|² the two of paired_squares().
 Particles GibbsState::particles() const {
   const Index copies = particles_per_node(problem_.flow.activation), count = nodes_.points.rows();
   Vector deviations = nodes_.uniforms.col(0).unaryExpr([](double u) { return -normal_quantile(u / 2); });

@@ -44,8 +44,8 @@ class GibbsState {
   struct Law {
     Vector residual, function;  ///< The second is the law's own f.
     double free_energy = -HUGE_VAL;
-    /// For each node: its probability, its mean θ = Φ/κ, and the mean square of the factor by which both
-    /// are still to be scaled, which is that of |Θ| if the nodes are directions.
+    /// For each node: its probability, Φ/κ, and E s². Here s scales the node: Θ = s × node, and the mean of θ
+    /// is s Φ/κ. It is |Θ| if the nodes are directions, and otherwise 1.
     Vector shares, outer, squares;
   };
 

@@ -17,12 +17,14 @@ namespace {
 using namespace spectral;
 
 constexpr Index first_grid = 128;
-// Twice the work in a step, and shorter steps.
+// The forecast cost of doubling the grid: twice the work in a step, and shorter steps.
 constexpr double cost_of_doubling = 3;
-// One doubling's change can vanish by chance, so it counts as no less than the one before it over this.
+// The change over one doubling can be small by chance, so the error estimate may fall by at most this factor
+// per doubling. A larger one stops sooner on a spectrally converging grid, with less protection.
 constexpr double fastest_fall = 16;
 
-// The sharpness at which a grid is given up. A coarse grid only measures the error, and so may be rougher.
+// The DensitySolver::sharpness() above which a grid counts as unresolved. The half-size grids serve only to
+// estimate the error, so their limit is looser.
 constexpr double sharpest_fine = 1e-3, sharpest_coarse = 0.1;
 
 // The grid resolved the densities only up to `time`.
@@ -30,6 +32,7 @@ struct TooSharp {
   double time;
 };
 
+// The full grid; the half-size grid with tighter time stepping; and the half-size grid.
 enum GridRun : Index { fine_run, checked_run, coarse_run };
 
 struct Solution {
@@ -57,7 +60,7 @@ Solution solve(const ParticleStudy& study, const LimitLevel& level, Index run) {
   const Index grid = run == fine_run ? level.width : level.width / 2;
   const bool is_time_check = run == checked_run;
   const std::vector<double>& times = study.curves.times();
-  // The densities start with the mass α scale², for the output scale α.
+  // The densities start with the mass α scale², where α is `particles.output_scale`.
   const Config::Start& start = study.config.particles;
   DensitySolver solver(study.problem, start.scale * std::sqrt(start.output_scale), grid,
                        level.tolerance / (is_time_check ? checking_tightness : 1));
@@ -162,7 +165,8 @@ class GridRefiner : public Refiner {
   }
 
  private:
-  // The error of the fine grid is taken to be all of its difference from the coarse one.
+  // The fine grid's error is taken to be its whole difference from the half-size grid. The stepping error is
+  // the difference between the two runs on that grid.
   void adopt(const Solution& fine, const Solution& checked, const Solution& coarse, LimitLevel& level) {
     const Curves& curves = study_.curves;
     const Vector change = (fine.curves - checked.curves).cwiseAbs();
@@ -184,7 +188,7 @@ class GridRefiner : public Refiner {
   Index grid_ = 0;
   Estimate estimate_;
   Vector change_, plus_, minus_, density_error_;
-  Index too_coarse_ = 0;  ///< The finest grid that has failed, and how far it got.
+  Index too_coarse_ = 0;  ///< The finest grid that has failed. It was resolved up to `resolved_until_`.
   double resolved_until_ = 0;
 };
 

@@ -7,8 +7,9 @@
 
 namespace rhoflow {
 
-/// The problem's start, and after it the starts that it misses: those of a denser quadrature that, with their
-/// own mass, would grow to far outweigh all its particles. Nothing if there are none.
+/// Searches a denser quadrature of the start for neurons that the problem's own particles miss: those that
+/// would grow to far outweigh all of them. Returns the problem's start with these appended, or nothing if
+/// there are none.
 std::optional<Particles> with_missed_starts(const ParticleStudy& study, const Problem& problem,
                                             const SolverSettings& settings, Index index);
 

@@ -23,12 +23,14 @@ class NeuronFamily : public ParticleFamily {
  public:
   NeuronFamily(const Config& config, Problem problem) : ParticleFamily(config, std::move(problem)) {}
 
-  // Thermal noise is independent for each particle, so no quadrature lowers it. Rest, and a population whose
-  // particles gather, can turn on errors far below the accuracy, so they start at a run's tolerance.
+  // Thermal noise is independent for each particle, so its error falls as m^(−1/2) whatever the quadrature.
+  // The first tolerance is loosened only on a sample up to a set time. A state of rest, or the population's
+  // flow once its particles cluster, can depend on errors far below the accuracy.
   Scaling scaling(double accuracy) const override {
     const double usual = config_.solver.tolerance;
     const bool is_robust = problem_.train && !config_.until_stationary();
-    // The bias is then of second order in the quadrature's error, whose square falls at least as 1/m.
+    // If the result is smooth in the start, the bias is of second order in the quadrature error, and falls at
+    // least as 1/m.
     const bool is_smooth_in_start = !config_.has_fixed_step() && !config_.until_stationary();
     return {.least_width = law_.least_width(),
             .first_tolerance = is_robust ? std::max(usual, std::min(accuracy / 10, 3e-4)) : usual,

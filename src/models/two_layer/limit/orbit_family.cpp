@@ -28,7 +28,7 @@ Vector shares_of(const Particles& particles) {
   return weights.sum() > 0 ? Vector(weights / weights.sum()) : weights;
 }
 
-// The share of all neurons that are in the most grown orbits that carry a quarter of Σ μ |θ| |Θ|.
+// The mass fraction of the largest neurons, by |θ| |Θ|, that together carry a quarter of Σ μ |θ| |Θ|.
 double rarity_of(const Particles& particles) {
   const Vector sizes = path_weights(particles), shares = shares_of(particles);
   std::vector<Index> order(sizes.size());
@@ -61,7 +61,7 @@ class OrbitFamily : public ParticleFamily {
 
   double rarity() const { return rarity_; }
 
-  // The frames are those of a finite network, but for one of infinitely many inputs.
+  // The frame times are those that a finite network would have, unless the dimension is infinite.
   Curves curves() const override {
     Scales scales = problem_from(start_.quadrature({16}, 0), {16}).scales();
     if (!orbits_.is_dimension_free()) scales.input = std::sqrt(problem_.dim());
@@ -70,8 +70,7 @@ class OrbitFamily : public ParticleFamily {
 
   Scaling scaling(double accuracy) const override {
     const Index coordinates = start_.coordinates();
-    // The rules and series of the field are only as good as the tolerance, so a rough limit keeps some
-    // digits.
+    // The field's quadratures and series are cut at the tolerance, so even a rough limit keeps it below this.
     constexpr double loosest_tolerance = 3e-4;
     const bool is_fast = start_.uses_lattice();
     return {.least_width = coordinates == 0 ? 4 : 16 * start_.components(),
@@ -87,13 +86,14 @@ class OrbitFamily : public ParticleFamily {
             .has_rank_of_width = false};
   }
 
-  // A few copies of every ring of every particle, with its series.
+  // Allows, for each orbit, a few copies of its values at the cube's corners, or of its quadrature nodes and
+  // series.
   bool fit(const LimitLevel& level, Index runs, const Communicator& ranks) const override {
     const Index each = orbits_.cube ? 16 * orbits_.cube->size() : 8192;
     return product(runs, level.width, each, sizeof(double), ranks.neighbours()) <= memory_bytes();
   }
 
-  // These depend on the axes, or count single neurons.
+  // The datasets left out depend on the coordinate axes, or count single neurons.
   bool has_limit(const std::string& dataset) const override {
     return ParticleFamily::has_limit(dataset) && dataset != "/representation/barron_norm" &&
            dataset != "/representation/path_norm" && dataset != "/representation/directions";
@@ -124,14 +124,14 @@ class OrbitFamily : public ParticleFamily {
 
  private:
   std::optional<Particles> start(const Study& study, const Draw& draw) const override {
-    // The tails have nodes of their own, so there is nothing for probes to find.
+    // The start already places nodes in its tails, so there is nothing for probes to find.
     if (draw.role == Role::probe_check) return std::nullopt;
     return start_.quadrature(draw, study.seed_of(draw.width, draw.index));
   }
 
-  // The error of an average acts as that of a step does, so it follows the tolerance, and the time check sees
-  // it. Fixed steps have none, so there it follows the width. Rest needs a field far quieter than its
-  // threshold.
+  // The precision of the field's averages over an orbit. It follows the tolerance, so that the time check
+  // measures its error too. With fixed steps there is no tolerance, and it follows the width. A run to rest
+  // needs the field's error far below its threshold.
   double precision_of(const Draw& draw) const {
     double precision = config_.has_fixed_step() ? 1e-3 / product(draw.width, draw.width, 16) : draw.tolerance;
     if (config_.until_stationary())
@@ -146,7 +146,8 @@ class OrbitFamily : public ParticleFamily {
     return problem_of_orbits(std::move(orbits), std::move(start), problem_.flow);
   }
 
-  // It only places the nodes, whose masses are right wherever they are, so a rough run serves.
+  // The pilot run of the rays. It only decides where nodes are placed, and the quadrature is unbiased
+  // wherever they are, so a loose tolerance is enough.
   std::vector<Vector> run_of(const OrbitStart::Rays& rays) const {
     constexpr double tolerance = 1e-4;
     const Draw draw{rays.start.count(), tolerance};
@@ -166,7 +167,7 @@ class OrbitFamily : public ParticleFamily {
       };
       return follow(*as_model(problem), keys, times, check_time).weights;
     } catch (const SolverFailure&) {
-      // The replicates will meet the same end, and report it.
+      // The replicates will fail in the same way, and report it.
       return {};
     }
   }
@@ -204,14 +205,14 @@ class OrbitFamily : public ParticleFamily {
 
   Orbits orbits_;
   OrbitStart start_;
-  double rarity_ = 1;  ///< The least rarity_of() in the run of the rays.
+  double rarity_ = 1;  ///< The least rarity_of() in the pilot run.
 };
 
 }  // namespace
 
-// Batches, noise, Adam's moments and the path norm each single out some directions. The
-// linearised flow and the sharpness need the Hessian in all of them. The caller's own law or
-// observables need not be symmetric; but in infinitely many dimensions there are only orbits to observe.
+// Minibatches, noise, Adam's moments and the path norm break the rotational symmetry. The linearised flow and
+// the sharpness need the Hessian in all directions. The caller's own starting law or observables need not be
+// symmetric; but in infinite dimension, observables can only be given orbits.
 bool may_use_orbits(const Config& config) {
   const Method& method = method_named(config.solver.method);
   if (has_own_start(config) || (!config.own.observables.empty() && config.data.dim != infinite_dimension))
@@ -221,8 +222,9 @@ bool may_use_orbits(const Config& config) {
          !config.output.linearised && !config.output.sharpness;
 }
 
-// Probes search a quadrature that is up to 16 times as dense as a replicate.
-void refuse_blind_neurons(const Config& config, const Problem& problem, Orbits orbits) {
+// A level's replicates and their denser probes are taken to sample about 64 times `limit.first_width`
+// neurons. They would miss a rarer set.
+void refuse_missed_tails(const Config& config, const Problem& problem, Orbits orbits) {
   constexpr double reach_of_replicates = 64;
   const double one_in = 1 / OrbitFamily(config, problem, std::move(orbits)).rarity();
   if (one_in <= reach_of_replicates * product(config.limit.first_width)) return;

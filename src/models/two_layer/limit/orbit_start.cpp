@@ -16,6 +16,7 @@
 namespace rhoflow {
 namespace {
 
+// In more coordinates, scrambled Sobol points are used in place of a lattice rule.
 constexpr Index most_lattice_coordinates = 3;
 // In standard deviations. The mass there is 1e-136, and the square of a particle's growth must stay finite.
 constexpr double farthest_node = 25;
@@ -38,15 +39,16 @@ OrbitStart::OrbitStart(const Config& config, const StartLaw& law, const Orbits& 
       has_outer_(law.has_random_outer()),
       is_odd_(law.is_symmetric() && has_parity(make_flow(config).activation, -1)),
       twins_(law.is_symmetric() && !is_odd_ ? 2 : 1),
-      // One coordinate has nodes to spare for its tails, which take longest to align.
+      // With one coordinate there are nodes to spare, so the tails, which take longest to align, get more.
       least_widths_(Matrix::Constant(1, coordinates(), coordinates() == 1 ? 3 : 1)) {}
 
-// Drawn from N(0, w²), the integrand vanishes at a face of the cube as the power w² − 1, which leaves an
-// error of count^(−w²) times its change along that coordinate. Any more width only wastes nodes. Beyond a
-// lattice's few coordinates no such order is reached.
+// Sampled from N(0, w²), the weighted integrand vanishes at a face of the cube as the power w² − 1. The error
+// from the faces is then count^(−w²) times the integrand's variation along that coordinate. This is the least
+// w that meets the aim, since a larger one wastes nodes in the tails. It is capped lower for Sobol points,
+// which cannot reach so high an order.
 Vector OrbitStart::widths(Index count, double tolerance) const {
   const double nodes = std::max(static_cast<double>(count), 8.0), size = static_cast<double>(coordinates());
-  // A tolerance is some twenty times below the accuracy.
+  // The tolerance is about accuracy/20, so this aims at a quarter of the accuracy.
   const double aim = tolerance > 0 ? 5 * tolerance : std::pow(nodes, -1 - 4 / size);
   Eigen::ArrayXd changes = Eigen::ArrayXd::Ones(coordinates());
   // s varies by only 1/√(2D), and the flow does not amplify that.
@@ -59,8 +61,8 @@ bool OrbitStart::uses_lattice() const {
   return coordinates() <= most_lattice_coordinates;
 }
 
-// Each component of the mixture has a rule of its own. A node's mass is the ratio of the start's density to
-// the mixture's, whichever component drew it.
+// Each component of the mixture has its own rule. A node's mass is the ratio of the start's density to the
+// whole mixture's, whichever component drew it (the balance heuristic of Veach and Guibas, 1995).
 Particles OrbitStart::quadrature(const Draw& draw, Index seed) const {
   const Index each = std::max<Index>(draw.width / twins_ / components(), 1);
   const Matrix spreads =
@@ -88,7 +90,7 @@ Particles OrbitStart::quadrature(const Draw& draw, Index seed) const {
   return place(normals, std::move(weights));
 }
 
-// Hermite teachers and formulas draw neurons along the axes of u, or along its diagonals.
+// Hermite teachers and formulas attract neurons along the axes of u or along its diagonals.
 std::optional<OrbitStart::Rays> OrbitStart::rays() const {
   constexpr Index most_axes = 6;
   constexpr double near = 10, jitter = 0.2;
@@ -101,7 +103,7 @@ std::optional<OrbitStart::Rays> OrbitStart::rays() const {
       directions.emplace_back(
           Vector::NullaryExpr(k, [&](Index axis) { return axis == 0 ? first : 1.0; }).normalized());
   }
-  // Beyond √d deviations, u is as long as Θ usually is.
+  // At √D standard deviations, |u| equals the typical |Θ|, so the rays go no further.
   const double farthest = std::max(std::sqrt(orbits_.law->dim()), near / 2);
 
   Rays rays;
@@ -115,7 +117,8 @@ std::optional<OrbitStart::Rays> OrbitStart::rays() const {
       node.head(k) += (ray % 2 == 0 ? radius : -radius) * directions[ray / 2];
       if (has_outer_) node[coordinates() - 1] = 1;
       nodes.insert(nodes.end(), node.begin(), node.end());
-      // Farther ones are far too heavy. If even so they never matter, nothing out there does.
+      // Beyond `farthest_node` the mass is overstated. If such a node still carries no weight, none there
+      // does.
       weights.push_back(std::exp(-std::pow(std::min(radius, farthest_node), 2) / 2));
       rays.radii.insert(rays.radii.end(), twins_, radius);
       rays.is_on_axis.insert(rays.is_on_axis.end(), twins_, ray / 2 < axes);
@@ -127,11 +130,12 @@ std::optional<OrbitStart::Rays> OrbitStart::rays() const {
   return rays;
 }
 
-// N(0, w² I) in k dimensions has the most density at the radius r if w = r/√k. Most of what is amplified
-// starts somewhat short of the farthest that is. If it starts along the axes, widening all of them at once
-// would waste nearly every node, so each axis gets a component of its own.
+// In k dimensions, N(0, w² I) has the most density at the radius r if w = r/√k. It is aimed at `inwards`
+// times the largest amplified radius, since most amplified neurons start nearer than that. If they start
+// along the axes, widening all the axes at once would waste nearly every node, so each gets its own
+// component.
 void OrbitStart::reach(const Rays& rays, const Vector& peaks) {
-  // An ordinary start has weight out to this radius.
+  // A pilot node matters if it ever carries `least_share`. The unwidened law covers radii up to `ordinary`.
   constexpr double least_share = 1e-3, ordinary = 4, inwards = 0.7;
   constexpr Index most_components = 64;
   double radius = 0, along_axes = 0, along_diagonals = 0;
@@ -167,7 +171,7 @@ Particles OrbitStart::place(const Matrix& normals, Vector weights) const {
   for (Index node = 0; node < normals.rows(); ++node) {
     check_cancelled();
     Vector inner = Vector::Zero(dim);
-    // On a sphere each component takes its share of the length that the ones before it have left.
+    // On a sphere, each coordinate is a fraction of the length that the earlier ones leave.
     inner[k] = has_radius_ ? chi_quantile(rest, normals(node, signals_)) / std::sqrt(all) : 1;
     for (Index c = 0; c < signals_; ++c) {
       const double z = normals(node, c);
@@ -179,7 +183,8 @@ Particles OrbitStart::place(const Matrix& normals, Vector weights) const {
     inner *= keys.scale;
     double outer = starts_balanced(config_) ? inner.norm() : keys.outer_scale.value();
     if (has_outer_) outer *= std::abs(normals(node, coordinates() - 1));
-    // The same neurons, but in ρ₋. An orbit holds −s ω too.
+    // Every second node is written as (−Θ, −θ), the same function but in ρ₋. s stays positive, since an orbit
+    // contains −s ω too.
     if (is_odd_ && node % 2 == 1) {
       inner = -inner;
       inner[k] = -inner[k];

@@ -22,36 +22,36 @@ class OrbitStart {
   Index coordinates() const { return signals_ + (has_radius_ ? 1 : 0) + (has_outer_ ? 1 : 0); }
   bool uses_lattice() const;
 
-  /// The whole or a half. The width is a power of two.
+  /// The whole quadrature or a half of it, by the draw's role. The width is a power of two.
   Particles quadrature(const Draw& draw, Index seed) const;
 
-  /// Nodes on a few rays from the origin of u. Their run shows where the flow amplifies.
+  /// Pilot nodes along the axes and diagonals of u. A run from them shows which tails the flow amplifies.
   struct Rays {
     Particles start;
-    std::vector<double> radii;  ///< Of each particle, in standard deviations.
+    std::vector<double> radii;  ///< Each particle's |u|, in standard deviations.
     std::vector<bool> is_on_axis;
   };
   std::optional<Rays> rays() const;
-  /// Widens the quadratures to resolve the tails, given the largest share of the network that each of those
-  /// particles ever carries. Throws InputError if they are too far out for doubles.
+  /// Widens the sampling law to cover those tails. `peaks` is the largest fraction of Σ μ |θ| |Θ| that each
+  /// pilot node ever carries. Throws InputError if the tails' masses would underflow.
   void reach(const Rays& rays, const Vector& peaks);
   /// The wider law is a mixture of this many normal laws, a power of two.
   Index components() const { return least_widths_.rows(); }
 
  private:
-  /// The deviation from which each coordinate is drawn.
+  /// The standard deviation with which each coordinate is sampled.
   Vector widths(Index count, double tolerance) const;
   Particles place(const Matrix& normals, Vector weights) const;
 
   const Config& config_;
   const StartLaw& law_;
   const Orbits& orbits_;
-  Index signals_;  ///< The components of u and the bias; none at D = ∞, where they start at 0.
+  Index signals_;  ///< The number of components of u, plus the bias; 0 at D = ∞, where they start at 0.
   bool has_radius_, has_outer_;
-  /// With an odd σ, (−Θ, −θ) is the same neuron as (Θ, θ), so one of them serves for both.
+  /// With an odd σ, (−Θ, −θ) computes the same function as (Θ, θ), so no twin of opposite θ is needed.
   bool is_odd_;
   Index twins_;
-  Matrix least_widths_;  ///< A row for each component.
+  Matrix least_widths_;  ///< Lower bounds on widths(), with a row for each component.
 };
 
 }  // namespace rhoflow

@@ -15,7 +15,7 @@ std::vector<Family::Member> ParticleFamily::members(const Study& study, const Dr
   return members;
 }
 
-// On the population this needs a matrix as large as the network, which only narrow runs could afford.
+// On the population, the projection gap needs an m × m matrix, which only narrow runs could afford.
 bool ParticleFamily::has_limit(const std::string& dataset) const {
   return problem_.train || dataset != "/stationarity/projection_gap";
 }

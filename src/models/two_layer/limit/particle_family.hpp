@@ -19,7 +19,7 @@ class ParticleFamily : public Family {
   ParticleFamily(const Config& config, Problem problem)
       : config_(config), problem_(std::move(problem)), law_(config_, problem_) {}
 
-  /// Nothing for a probe check that finds nothing.
+  /// The draw's starting particles; nothing for a probe check that finds no missed neurons.
   virtual std::optional<Particles> start(const Study& study, const Draw& draw) const = 0;
   virtual Problem problem_from(Particles start, const Draw& draw) const = 0;
 
@@ -31,7 +31,7 @@ class ParticleFamily : public Family {
 /// Whether a run's cost grows with the square of its width.
 bool is_pairwise(const Problem& problem);
 
-/// Particles that are single neurons.
+/// The family whose particles are single neurons.
 std::unique_ptr<Approach> make_neuron_family(const Config& config, Problem problem);
 
 /// The Gibbs state at a temperature, on quadratures. Throws InputError if there is none.
@@ -39,10 +39,10 @@ std::unique_ptr<Approach> make_gibbs_family(const Config& config, Problem proble
 
 /// Whether the keys keep the symmetry of the population.
 bool may_use_orbits(const Config& config);
-/// Throws InputError if these orbits show that the first networks of neurons would miss what the limit
-/// learns.
-void refuse_blind_neurons(const Config& config, const Problem& problem, Orbits orbits);
-/// Particles that are these orbits.
+/// For `limit.symmetry = false`. Throws InputError if a pilot run on these orbits shows that the flow
+/// amplifies neurons too rare for networks of the first width to contain.
+void refuse_missed_tails(const Config& config, const Problem& problem, Orbits orbits);
+/// The family whose particles are these orbits.
 std::unique_ptr<Approach> make_orbit_family(const Config& config, Problem problem, Orbits orbits);
 
 }  // namespace rhoflow

@@ -18,23 +18,23 @@ Vector path_weights(const Particles& particles) {
   return particles.outer().cwiseAbs().cwiseProduct(particles.inner().rowwise().norm());
 }
 
-Probes::Probes(const Problem& problem, Particles start, Pace pace)
+Probes::Probes(const Problem& problem, Particles start, Mode mode)
     : problem_(problem),
       start_(std::move(start)),
       directions_(start_.inner().rowwise().normalized(), start_.outer().cwiseSign(), start_.mass()),
-      stretch_(make_stretch(problem, pace)),
+      interval_(make_interval(problem, mode)),
       weights_(weights_of(start_).array().log()),
       peaks_(weights_),
       heaviest_(weights_of(problem.start).maxCoeff()) {}
 
 void Probes::follow(const Particles& particles, double step) {
   is_behind_ = true;
-  if (stretch_->extend(particles, step)) finish(particles);
+  if (interval_->extend(particles, step)) finish(particles);
 }
 
 void Probes::finish(const Particles& particles) {
   if (!std::exchange(is_behind_, false)) return;
-  stretch_->take(particles, directions_, weights_);
+  interval_->take(particles, directions_, weights_);
   peaks_ = peaks_.cwiseMax(weights_);
   heaviest_ = std::max(heaviest_, weights_of(particles).maxCoeff());
 }
@@ -43,7 +43,7 @@ double Probes::least_runaway() const {
   return std::log(outweighing * heaviest_);
 }
 
-bool Probes::are_a_crowd() const {
+bool Probes::has_too_many_runaways() const {
   return (peaks_.array() > least_runaway()).count() > most_runaways();
 }
 

@@ -6,49 +6,55 @@
 
 namespace rhoflow {
 
-/// A probe is lighter than a particle, so this far above the heaviest it has grown far more than any did.
+/// A probe is flagged once its μ |θ| |Θ| is this many times the largest among the run's particles. Its mass
+/// is smaller, so it has then grown far more than any of them. A lower factor finds milder misses, and starts
+/// more needless reruns.
 inline constexpr double outweighing = 4;
 
 /// |θ| |Θ| of each particle.
 Vector path_weights(const Particles& particles);
 
-/// Massless particles that follow a run's residual. From a small start, or over a long run, a set of
-/// directions too narrow to hold any of the run's own particles can grow until it carries f. Far denser
-/// probes find such sets.
+/// Massless particles that move in a run's residual. From a small start, or over a long run, a set of
+/// directions too narrow to contain any of the run's particles can grow until it dominates f. A much denser
+/// set of probes finds such directions.
 ///
-/// They only nominate, so their paths are rough: what a nominee changes is measured by a run that holds it.
+/// Their paths need only be rough, since they just select candidates. A second run that includes the
+/// candidates measures their effect.
 class Probes {
  public:
-  enum class Pace {
-    ceiling,  ///< They stay put, and all grow faster than any particle could. For a sample.
+  enum class Mode {
+    /// The probes do not move, and all grow at a bound on any particle's rate. Only for a sample.
+    bound,
     rough,
-    fine,  ///< The stretches are much shorter.
+    fine,  ///< As `rough`, with much shorter intervals.
   };
 
-  /// A stretch of the run, and how it moves unit directions of alternating sign.
-  class Stretch {
+  /// Gathers the run's steps into intervals, and moves the probes once in each. A probe is a unit direction
+  /// with θ = ±1.
+  class Interval {
    public:
-    virtual ~Stretch() = default;
-    /// Adds a step that ends at `particles`, and says whether the stretch is now long enough to take.
+    virtual ~Interval() = default;
+    /// Adds a step that ends at `particles`, and says whether the interval is now complete.
     virtual bool extend(const Particles& particles, double step) = 0;
-    /// Moves the probes, adds to each the logarithm of its growth in |θ| |Θ|, and begins the next stretch.
+    /// Moves the probes over the interval, adds to `growth` each one's change in log |θ| |Θ|, and begins the
+    /// next interval.
     virtual void take(const Particles& particles, Particles& probes, Vector& growth) = 0;
   };
 
   /// `start` is a denser quadrature of the problem's own start. The problem must outlive this.
-  Probes(const Problem& problem, Particles start, Pace pace);
+  Probes(const Problem& problem, Particles start, Mode mode);
 
   /// After each step of the run.
   void follow(const Particles& particles, double step);
   /// After the last.
   void finish(const Particles& particles);
 
-  /// The starts of the probes that, with their own mass, would have far outweighed every particle of the run.
-  /// If they are a crowd, only the heaviest.
+  /// The starts of the probes that, at their quadrature mass, would have far outweighed every particle of the
+  /// run. If there are too many, only the heaviest.
   Particles runaways() const;
-  /// Whether those are over two particles' worth. The run's own particles are then among them and did not run
-  /// away, so the probes' paths were too rough.
-  bool are_a_crowd() const;
+  /// Whether those have more mass than two of the run's particles. The run then has particles among them
+  /// which did not grow so, which shows that the probes' paths were too rough.
+  bool has_too_many_runaways() const;
 
  private:
   double least_runaway() const;
@@ -56,12 +62,12 @@ class Probes {
 
   const Problem& problem_;
   Particles start_, directions_;
-  std::unique_ptr<Stretch> stretch_;
-  Vector weights_, peaks_;  ///< log μ |θ| |Θ| of each, and the most that it has been.
-  bool is_behind_ = false;  ///< Whether a stretch has begun.
-  double heaviest_ = 0;     ///< The same most, over the run's particles, without the logarithm.
+  std::unique_ptr<Interval> interval_;
+  Vector weights_, peaks_;  ///< Each probe's log μ |θ| |Θ|, and its maximum so far.
+  bool is_behind_ = false;  ///< Whether there are steps that the probes have not yet followed.
+  double heaviest_ = 0;     ///< The largest μ |θ| |Θ| so far among the run's particles.
 };
 
-std::unique_ptr<Probes::Stretch> make_stretch(const Problem& problem, Probes::Pace pace);
+std::unique_ptr<Probes::Interval> make_interval(const Problem& problem, Probes::Mode mode);
 
 }  // namespace rhoflow

@@ -13,10 +13,11 @@
 namespace rhoflow {
 namespace {
 
-// The components of a fitted mixture, and those of them that stay as they were.
+// The components of a fitted mixture, and how many of them stay the base law. More components fit more modes,
+// and leave fewer Sobol points to each. The fixed ones bound every weight by 16/2.
 constexpr Index all_components = 16, fixed_components = 2;
 
-// The rows of exp(logs) over their sums, and the logarithms of those.
+// The softmax and the log-sum-exp of each row.
 std::pair<Matrix, Vector> shares_of(const Matrix& logs) {
   const Vector largest = logs.rowwise().maxCoeff();
   const Matrix shares = (logs.colwise() - largest).array().exp();
@@ -81,7 +82,8 @@ ImportanceNodes Proposal::nodes(Index count, Index seed) const {
 
 void Proposal::fit(const Matrix& points, const Vector& masses) {
   constexpr int iterations = 4;
-  // A Gaussian that is narrower than the law would leave its tails to a few heavy nodes.
+  // Covariances are inflated by this. Too narrow a Gaussian leaves the law's tails to a few heavy nodes, and
+  // too wide a one wastes nodes.
   constexpr double widening = 1.3;
   // New components start at even quantiles of the mass.
   components_.resize(std::max<std::size_t>(components_.size(), fixed_components), components_[0]);
@@ -102,10 +104,10 @@ void Proposal::fit(const Matrix& points, const Vector& masses) {
       Vector own = shares.col(k).cwiseProduct(masses);
       if (!(own.sum() > 1e-200)) continue;
       own /= own.sum();
-      // The old covariance counts as much as d nodes do.
+      // Shrink towards the old covariance, which counts as d nodes against the effective sample size.
       const double trust = 1 / (1 + product(dim_) * own.squaredNorm());
       if (!is_on_sphere_) component.mean = points.transpose() * own;
-      // On the sphere this is Tyler's estimate of the covariance.
+      // On the sphere this is Tyler's (1987) estimate of the covariance.
       own = is_on_sphere_ ? Vector(dim_ * own.cwiseQuotient(squares.col(k))) : Vector(widening * own);
       const Matrix centred = points.rowwise() - component.mean.transpose();
       const Eigen::LLT<Eigen::MatrixXd> factor(trust * centred.transpose() * own.asDiagonal() * centred +

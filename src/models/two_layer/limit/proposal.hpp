@@ -17,8 +17,9 @@ struct ImportanceNodes {
   ImportanceNodes half(Index which) const;
 };
 
-/// An equal mixture of Gaussians for importance sampling, or on the sphere of their directions. It starts as
-/// the law that is integrated over, which always keeps a share.
+/// A proposal for importance sampling: an equal mixture of Gaussians or, on the sphere, of their directions.
+/// It starts as the base law, N(0, I) or uniform. That stays a component, which bounds the weights (a
+/// defensive mixture: Hesterberg, 1995).
 class Proposal {
  public:
   /// A count of nodes must be a power of two, and at least this.
@@ -38,7 +39,7 @@ class Proposal {
 
   /// |root⁻¹ (point − mean)|², with a column for each component.
   Matrix distances(const Matrix& points) const;
-  /// The same for the logarithms of their densities, over that of the law that is integrated over.
+  /// The logarithm of each component's density relative to the base law, in the same layout.
   Matrix log_densities(const Matrix& points, const Matrix& distances) const;
 
   Index dim_;

@@ -24,8 +24,8 @@
 namespace rhoflow {
 namespace {
 
-// Whether a particle that starts c times as large stays so, and so counts as c² times the mass. An
-// observable could tell the two apart.
+// Whether a particle that starts c times as large stays so, and is then equivalent to one of c² times the
+// mass. A user's observable could tell the two apart.
 bool is_scale_free(const Config& config, const Flow& flow) {
   const bool is_observed = !config.own.observables.empty() && config.data.dim != infinite_dimension;
   return !is_observed && flow.activation.is_homogeneous() && starts_balanced(config) &&
@@ -33,7 +33,8 @@ bool is_scale_free(const Config& config, const Flow& flow) {
          !method_named(config.solver.method).has_moments;
 }
 
-// Every atom has its exact mass in each half, shared among its copies.
+// A quadrature of a discrete law: copies of its atoms. In each half, an atom's copies add up to half its
+// mass.
 Particles copies_of(const Particles& atoms, Index width) {
   const Index count = atoms.count(), half = std::max(width / 2, count);
   Particles start(2 * half, atoms.dim());
@@ -48,15 +49,15 @@ Particles copies_of(const Particles& atoms, Index width) {
 
 }  // namespace
 
-// The tail beyond the length has the probability v² rather than v, and the weight 2v makes up for that. The
-// weighted moments are then bounded, where the plain quantile would leave the scatter to the one most distant
-// node.
+// Importance sampling of the tail: the length has the upper tail probability v² rather than v, and the weight
+// 2v corrects for that. The weighted moments are then bounded. With the plain quantile, the most distant node
+// would dominate the variance.
 WeightedLength gaussian_length(Index dim, double v) {
   const double shape = static_cast<double>(dim) / 2;
   return {std::sqrt(boost::math::gamma_q_inv(shape, v * v, InDoubles()) / shape), 2 * v};
 }
 
-// At heights from 1e-3 to 100, or as far as a table of σ goes.
+// Tested at arguments from 1e-3 to 100, or as far as a table of σ goes.
 bool has_parity(const Activation& activation, double sign) {
   double farthest = 100;
   if (activation.table) {
@@ -96,14 +97,14 @@ Particles StartLaw::quadrature(Index width, Index seed) const {
   keys.seed = seed;
   keys.particles.count = width;
   keys.particles.init = is_on_sphere() ? "quadrature" : "sphere";
-  return is_on_sphere() ? generate_start(keys, problem_.dim()) : from_net(keys);
+  return is_on_sphere() ? generate_start(keys, problem_.dim()) : from_sobol_points(keys);
 }
 
 // Where θ is symmetric, twins with opposite θ share a node, so that f starts at 0 as it does in the limit.
-Particles StartLaw::from_net(Config keys) const {
+Particles StartLaw::from_sobol_points(Config keys) const {
   const Index dim = problem_.dim(), twins = is_symmetric_ ? 2 : 1;
   const Activation& activation = problem_.flow.activation;
-  // An opposite direction would then only repeat a particle.
+  // With such a parity, the direction −Θ would only duplicate a particle, so antipodal pairs are not used.
   const bool is_even = has_parity(activation, 1) || (is_symmetric_ && has_parity(activation, -1));
   const QuadratureNodes nodes = quadrature_nodes(
       keys.particles.count / twins, dim, (has_radius_ ? 1 : 0) + (has_outer_ ? 1 : 0), !is_even, keys.seed);
@@ -153,9 +154,8 @@ double StartLaw::fourth_moment() const {
   return is_gaussian ? 1 + 2 / static_cast<double>(problem_.dim()) : 1;
 }
 
-// The flow sees only μ |Θ|². So the radii are those of the Gauss–Radau rule of their law, which keeps the
-// mass and the moments 2 and 4: one radius for all the particles, and the rest of the mass next to the
-// origin.
+// The flow depends only on μ |Θ|², but H on μ |Θ|⁴. The two-point Gauss–Radau rule of the law of |Θ|² matches
+// the mass and both moments: one radius for all the particles, and the remaining mass next to the origin.
 Particles StartLaw::with_radii(const Particles& quadrature) const {
   constexpr double next_to_origin = 1e-10;
   const double ratio = fourth_moment();
@@ -171,8 +171,9 @@ Particles StartLaw::with_radii(const Particles& quadrature) const {
                               Vector::Constant(2, (1 - 1 / ratio) * config_.particles.output_scale / 2)});
 }
 
-// From a small start the population's particles gather on one direction, and differences far below the
-// tolerance decide how they part. Tolerances that are near each other can then agree and both be wrong.
+// From a small start, the population's particles cluster on one direction, and differences far below the
+// tolerance decide how they separate. Two similar tolerances can then agree and both be wrong, so the check
+// pays for a much tighter one.
 double StartLaw::check_tightness() const {
   constexpr double small_start = 1e-2, sensitive_tightness = 1024;
   if (problem_.train || config_.data.dim == infinite_dimension) return checking_tightness;

@@ -23,9 +23,10 @@ class StartLaw {
   /// E|Θ|⁴ of the law over that of a quadrature, which is the ratio of their H. It differs from 1 where |Θ|
   /// is integrated out.
   double fourth_moment() const;
-  /// A quadrature with the same flow, whose H is the law's too. It may have two particles more.
+  /// Rescales a quadrature so that its flow is unchanged and its H is the law's too. This may add two
+  /// particles.
   Particles with_radii(const Particles& quadrature) const;
-  /// How many times less tolerance a time check needs from this start.
+  /// The factor by which a time check must tighten the tolerance, from this start.
   double check_tightness() const;
 
   bool is_symmetric() const { return is_symmetric_; }
@@ -35,7 +36,7 @@ class StartLaw {
 
  private:
   bool is_on_sphere() const;
-  Particles from_net(Config keys) const;
+  Particles from_sobol_points(Config keys) const;
 
   const Config& config_;
   const Problem& problem_;

@@ -22,7 +22,7 @@ class Trajectory {
   /// Throws SolverFailure, or as Study::check_for_stop() does.
   void advance_to(double time, const Follower& follower = {});
 
-  /// Whether it goes no further, because it is at rest or that cannot be decided.
+  /// Whether the rest check has ended the run: at rest, or undecided.
   bool has_stopped() const { return rest_ && rest_->verdict() != RestCheck::Verdict::none; }
 
   Solver& solver() { return *solver_; }

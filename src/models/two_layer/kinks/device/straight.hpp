@@ -22,7 +22,7 @@ struct Move {
 /// Sets `is_moved` for the particles that meet no plane. What it writes of the others means nothing.
 void move_straight(const PlanePulls& pulls, const Cloud& cloud, const Move& move, std::uint8_t* is_moved);
 
-/// The columns of a particle's row of motion. Each of its contacts has a plane and then how open that is.
+/// The layout of a particle's row in measure_motion(). Each contact has two columns: its plane and its gate.
 struct MotionRow {
   static constexpr Size radial = 0, tangent = 1, contacts = 2, gradient = 3;
   RHOFLOW_SHARED static constexpr Size contact(Size dim, Size c) { return gradient + dim + 2 * c; }

@@ -31,7 +31,7 @@ struct Place {
   double gap;
 };
 
-// One particle, up to where its force is settled.
+// One particle, with its sliding force computed.
 template <Size kDim>
 struct Settled {
   RHOFLOW_SHARED Settled(const PlanePulls& pulls, const Cloud& cloud, Size j)
@@ -53,7 +53,8 @@ struct Settled {
     move.settle(stages(), pulls.noise);
   }
 
-  // In few dimensions idle stages cost little, and a fixed number of them keeps the move in registers.
+  // The number of calls of slide_on(). In few dimensions, unused calls cost little, and a fixed number lets
+  // the compiler keep the move in registers.
   RHOFLOW_SHARED Size stages() const { return kDim <= 6 || contacts >= kDim ? kDim - 1 : contacts; }
 
   Place<kDim> start;

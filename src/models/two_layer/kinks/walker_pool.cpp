@@ -1,4 +1,4 @@
-#include "models/two_layer/kinks/survey.hpp"
+#include "models/two_layer/kinks/walker_pool.hpp"
 
 #include <algorithm>
 
@@ -13,14 +13,14 @@ namespace {
 
 constexpr Index high_dimension = 48;
 
-// A matrix product is the faster for whole batches, which straight moves would leave few of.
+// A matrix product is faster on full batches. With straight moves, few batches would be full.
 bool sums_by_product(const Planes& planes) {
-  return planes.dim() >= simd::widest && !StraightSweep::suits(planes.dim(), planes.count());
+  return planes.dim() >= simd::widest && !StraightAdvector::suits(planes.dim(), planes.count());
 }
 
 }  // namespace
 
-struct Survey::Workspace {
+struct WalkerPool::Workspace {
   Workspace(const Planes& planes, Index batch)
       : walker(planes),
         directions(Matrix::Zero(batch, planes.width())),
@@ -35,28 +35,28 @@ struct Survey::Workspace {
 };
 
 // A batch's heights and pulls should stay in the L2 cache.
-Survey::Survey(const Planes& planes)
+WalkerPool::WalkerPool(const Planes& planes)
     : planes_(planes), batch_(planes.dim() >= high_dimension ? 32 : (planes.count() <= 1024 ? 16 : 12)) {}
 
-Survey::~Survey() = default;
+WalkerPool::~WalkerPool() = default;
 
-double Survey::cost() const {
+double WalkerPool::cost() const {
   constexpr double scalar_work = 4000;
   return 3 * product(planes_.count(), planes_.dim() + 2) + scalar_work;
 }
 
-void Survey::prepare() {
+void WalkerPool::prepare() {
   workspaces_.resize(std::max<std::size_t>(workspaces_.size(), thread_count()));
 }
 
-void Survey::visit_all(ParticleView particles, const FrozenResidual& residual, const Visitor& visitor) {
+void WalkerPool::visit_all(ParticleView particles, const FrozenResidual& residual, const Visitor& visitor) {
   prepare();
   for_each_block(Blocks::at_most(4096, particles.count, batch_), product(particles.count, cost()),
                  [&](Index first, Index count) { visit(particles, first, count, residual, visitor); });
 }
 
-void Survey::visit(ParticleView particles, Index first, Index count, const FrozenResidual& residual,
-                   const Visitor& visitor) {
+void WalkerPool::visit(ParticleView particles, Index first, Index count, const FrozenResidual& residual,
+                       const Visitor& visitor) {
   std::unique_ptr<Workspace>& own = workspaces_[thread_index()];
   if (!own) own = std::make_unique<Workspace>(planes_, batch_);
   Workspace& space = *own;

@@ -10,20 +10,20 @@
 
 namespace rhoflow {
 
-/// Hands each particle a Walker that is started at its direction. The passes over all the planes, which are
-/// most of the arithmetic, are made for a batch of particles at a time.
-class Survey {
+/// A Walker for each thread, which is started at each particle's direction in turn. The heights over all the
+/// planes and the sums of their pulls, which are most of the arithmetic, are computed for a batch at a time.
+class WalkerPool {
  public:
   struct Visit {
     Index particle;
     double inner_length;    ///< If it is 0 there is no direction, and the walker is not started.
-    const double* heights;  ///< Of the unit direction over each plane.
+    const double* heights;  ///< normal · Θ/|Θ| for each plane.
     Walker& walker;
   };
   using Visitor = std::function<void(const Visit&)>;
 
-  explicit Survey(const Planes& planes);
-  ~Survey();
+  explicit WalkerPool(const Planes& planes);
+  ~WalkerPool();
 
   /// Visits all the particles, on all threads.
   void visit_all(ParticleView particles, const FrozenResidual& residual, const Visitor& visitor);

@@ -1,4 +1,4 @@
-#include "solvers/two_layer/characteristics/device_sweep.hpp"
+#include "solvers/two_layer/characteristics/device_advector.hpp"
 
 #include <cmath>
 
@@ -8,7 +8,7 @@
 
 namespace rhoflow {
 
-struct SweepState::OnDevice {
+struct AdvectionState::OnDevice {
   cuda::Array weights, excess;
   DeviceMoments moments;
 };
@@ -16,29 +16,30 @@ struct SweepState::OnDevice {
 namespace {
 
 // A state's own `weights` and `excess` are empty until they are fetched.
-class DeviceSweeper : public Sweeper {
+class DeviceAdvector : public Advector {
  public:
-  DeviceSweeper(const Problem& problem, const Planes& planes, Survey& survey)
-      : Sweeper(problem, planes, survey),
+  DeviceAdvector(const Problem& problem, const Planes& planes, WalkerPool& walker_pool)
+      : Advector(problem, planes, walker_pool),
         device_planes_(planes),
         rows_(problem.train->inputs, problem.flow.activation),
         masses_(problem.start) {}
 
-  void take_in(SweepState& state) const override {
+  void take_in(AdvectionState& state) const override {
     place(cuda::Array(state.weights), cuda::Array(state.excess), state);
   }
 
-  void fetch(SweepState& state) const override {
+  void fetch(AdvectionState& state) const override {
     if (state.weights.size() > 0) return;
     Vector weights = state.on_device->weights.on_host();
     state.excess = state.on_device->excess.on_host();
     state.weights = std::move(weights);
   }
 
-  bool sweep(const SweepState& from, const Vector& mean_residual, double time, SweepState& to) override {
+  bool advect(const AdvectionState& from, const Vector& mean_residual, double time,
+              AdvectionState& to) override {
     if (!mean_residual.allFinite()) return false;
     const FrozenResidual residual(planes_, mean_residual);
-    const SweepState::OnDevice& old = *from.on_device;
+    const AdvectionState::OnDevice& old = *from.on_device;
     cuda::Array weights(old.weights.size()), excess(old.excess.size());
     cuda::Buffer<std::uint8_t> is_moved(excess.size());
     if (allows_straight_moves(time)) {
@@ -57,39 +58,39 @@ class DeviceSweeper : public Sweeper {
     return std::isfinite(to.loss);
   }
 
-  double inner_moment(const SweepState& state) const override { return state.on_device->moments.inner; }
-  double outer_moment(const SweepState& state) const override { return state.on_device->moments.outer; }
-  double path_moment(const SweepState& state) const override { return state.on_device->moments.paths; }
-  double penalty(const SweepState& state) const override {
+  double inner_moment(const AdvectionState& state) const override { return state.on_device->moments.inner; }
+  double outer_moment(const AdvectionState& state) const override { return state.on_device->moments.outer; }
+  double path_moment(const AdvectionState& state) const override { return state.on_device->moments.paths; }
+  double penalty(const AdvectionState& state) const override {
     return problem_.flow.weight_decay > 0 ? problem_.flow.weight_decay / 2 * second_moment(state) : 0;
   }
 
-  double error(const ErrorNorm& norm, const SweepState& state, const SweepState& other,
+  double error(const ErrorNorm& norm, const AdvectionState& state, const AdvectionState& other,
                double loss) const override {
     return norm(view(state), masses_.with(other.on_device->weights - state.on_device->weights), loss);
   }
 
-  double squared_distance(SweepState& spoiled, const SweepState& other) const override {
+  double squared_distance(AdvectionState& spoiled, const AdvectionState& other) const override {
     const DeviceMoments moments(masses_.with(spoiled.on_device->weights - other.on_device->weights));
     return moments.inner + moments.outer;
   }
 
  private:
-  DeviceView view(const SweepState& state) const { return masses_.with(state.on_device->weights); }
+  DeviceView view(const AdvectionState& state) const { return masses_.with(state.on_device->weights); }
 
-  void place(cuda::Array weights, cuda::Array excess, SweepState& state) const {
+  void place(cuda::Array weights, cuda::Array excess, AdvectionState& state) const {
     const DeviceMoments moments(masses_.with(weights));
-    state.on_device = std::make_shared<const SweepState::OnDevice>(
-        SweepState::OnDevice{std::move(weights), std::move(excess), moments});
+    state.on_device = std::make_shared<const AdvectionState::OnDevice>(
+        AdvectionState::OnDevice{std::move(weights), std::move(excess), moments});
   }
 
-  Vector function(SweepState& state) const override {
+  Vector function(AdvectionState& state) const override {
     if (!state.on_device) take_in(state);
     return rows_.outputs(view(state));
   }
 
-  // The listed particles cross to the host and back in one array: their Θ, their θ, and their excess.
-  bool walk_rest(const SweepState::OnDevice& old, const cuda::Buffer<Index>& listed,
+  // Moves the listed particles on the host. Their Θ, θ and excess are copied there and back in one array.
+  bool walk_rest(const AdvectionState::OnDevice& old, const cuda::Buffer<Index>& listed,
                  const FrozenResidual& residual, double time, cuda::Array& weights, cuda::Array& excess) {
     const Index total = excess.size(), count = listed.size(), dim = problem_.dim();
     if (count == 0) return true;
@@ -125,10 +126,11 @@ class DeviceSweeper : public Sweeper {
 
 }  // namespace
 
-std::unique_ptr<Sweeper> make_sweeper(const Problem& problem, const Planes& planes, Survey& survey) {
+std::unique_ptr<Advector> make_advector(const Problem& problem, const Planes& planes,
+                                        WalkerPool& walker_pool) {
   if (problem.flow.trains_both() && DevicePlanes::can_hold(planes))
-    return std::make_unique<DeviceSweeper>(problem, planes, survey);
-  return std::make_unique<Sweeper>(problem, planes, survey);
+    return std::make_unique<DeviceAdvector>(problem, planes, walker_pool);
+  return std::make_unique<Advector>(problem, planes, walker_pool);
 }
 
 }  // namespace rhoflow

@@ -1,23 +1,25 @@
-// How probes move: exactly in a mean residual on a sample, and by Euler's steps in the population's field.
+// How probes move: on exact paths in the mean residual of an interval on a sample, and by Euler steps in the
+// population's field.
 #include <algorithm>
 #include <cmath>
 
 #include "loss/loss.hpp"
 #include "models/two_layer/kinks/path.hpp"
-#include "models/two_layer/kinks/survey.hpp"
+#include "models/two_layer/kinks/walker_pool.hpp"
 #include "models/two_layer/limit/probes.hpp"
 #include "rhoflow/field.hpp"
 
 namespace rhoflow {
 namespace {
 
-// In radians: the most that the residual's change within a stretch could turn a probe, and the longest of
-// Euler's steps. A fine stretch has a share of each.
+// Angles in radians that limit an interval. On a sample, the most that the residual's change within it could
+// turn a probe; on the population, the most that the force could. Smaller angles cost more moves of all the
+// probes, and flag fewer by mistake. The fine mode multiplies them by the shares.
 constexpr double sample_slip = 0.02, fine_sample_share = 0.01;
 constexpr double population_slip = 0.25, fine_population_share = 0.2;
 
-// Once a particle has grown it is balanced in the units of its layers' rates, and then moves as in this flow,
-// on a clock that is `pace` times faster.
+// With the layer rates a and b, a particle that has grown is balanced in Θ/√a and θ/√b. It then follows the
+// equal-rate `flow`, with time multiplied by `pace` = √(ab).
 struct BalancedFlow {
   explicit BalancedFlow(const Flow& rated)
       : pace(std::sqrt(rated.inner_rate * rated.outer_rate)),
@@ -27,15 +29,15 @@ struct BalancedFlow {
   Flow flow;
 };
 
-class SampleStretch : public Probes::Stretch {
+class SampleInterval : public Probes::Interval {
  public:
-  SampleStretch(const Problem& problem, double slip)
+  SampleInterval(const Problem& problem, double slip)
       : problem_(problem),
         balanced_(problem.flow),
         slip_(slip),
         input_(problem.scales().input),
         planes_(problem.train->inputs),
-        survey_(planes_),
+        walker_pool_(planes_),
         first_(misfit_of(problem.flow, *problem.train, problem.start).residual),
         last_(first_),
         impulse_(Vector::Zero(first_.size())) {}
@@ -58,7 +60,7 @@ class SampleStretch : public Probes::Stretch {
 
  protected:
   virtual void move(const FrozenResidual& residual, Particles& probes, Vector& growth) {
-    survey_.visit_all(probes, residual, [&](const Survey::Visit& visit) {
+    walker_pool_.visit_all(probes, residual, [&](const WalkerPool::Visit& visit) {
       const Index j = visit.particle;
       Lengths lengths{1, 1, 0};
       double sign = probes.outer()[j];
@@ -72,28 +74,29 @@ class SampleStretch : public Probes::Stretch {
   BalancedFlow balanced_;
   double slip_, input_;
   Planes planes_;
-  Survey survey_;
-  Vector first_, last_, impulse_;  ///< The residual at the stretch's two ends, and its integral.
+  WalkerPool walker_pool_;
+  Vector first_, last_, impulse_;  ///< The residual at the interval's two ends, and its integral.
   double time_ = 0;
 };
 
-// No particle grows faster than one at the highest summit of |Φ|, which a search may fall somewhat short of.
-class CeilingStretch : public SampleStretch {
+// Bounds all growth by d log(|θ| |Θ|)/dt ≤ 2 (max |Φ| − κ). The margin allows for a search that misses the
+// maximum; a larger one would exclude runaways less often.
+class BoundInterval : public SampleInterval {
  public:
-  using SampleStretch::SampleStretch;
+  using SampleInterval::SampleInterval;
 
  private:
   void move(const FrozenResidual& residual, Particles& /*probes*/, Vector& growth) override {
     constexpr double margin = 1.25;
-    const double summit = std::max({0.0, highest_summit(planes_, residual.pulls(1)).value,
-                                    highest_summit(planes_, residual.pulls(-1)).value});
-    growth.array() += 2 * time_ * (margin * summit - balanced_.flow.weight_decay);
+    const double maximum = std::max({0.0, maximise_on_sphere(planes_, residual.pulls(1)).value,
+                                     maximise_on_sphere(planes_, residual.pulls(-1)).value});
+    growth.array() += 2 * time_ * (margin * maximum - balanced_.flow.weight_decay);
   }
 };
 
-class PopulationStretch : public Probes::Stretch {
+class PopulationInterval : public Probes::Interval {
  public:
-  PopulationStretch(const Problem& problem, double slip)
+  PopulationInterval(const Problem& problem, double slip)
       : balanced_(problem.flow),
         field_(make_field(problem)),
         slip_(slip),
@@ -105,7 +108,7 @@ class PopulationStretch : public Probes::Stretch {
   }
 
   void take(const Particles& particles, Particles& probes, Vector& growth) override {
-    // On a step that is longer still, probes come to the summits of Φ and then only grow.
+    // The last part takes all the remaining time: by then the probes are near maxima of Φ, and only grow.
     constexpr int most_parts = 8;
     for (int part = 1; time_ > 0; ++part) {
       const Matrix forces =
@@ -134,13 +137,13 @@ class PopulationStretch : public Probes::Stretch {
 
 }  // namespace
 
-std::unique_ptr<Probes::Stretch> make_stretch(const Problem& problem, Probes::Pace pace) {
-  if (pace == Probes::Pace::ceiling) return std::make_unique<CeilingStretch>(problem, sample_slip);
-  const bool is_fine = pace == Probes::Pace::fine;
+std::unique_ptr<Probes::Interval> make_interval(const Problem& problem, Probes::Mode mode) {
+  if (mode == Probes::Mode::bound) return std::make_unique<BoundInterval>(problem, sample_slip);
+  const bool is_fine = mode == Probes::Mode::fine;
   if (problem.train)
-    return std::make_unique<SampleStretch>(problem, sample_slip * (is_fine ? fine_sample_share : 1));
-  return std::make_unique<PopulationStretch>(problem,
-                                             population_slip * (is_fine ? fine_population_share : 1));
+    return std::make_unique<SampleInterval>(problem, sample_slip * (is_fine ? fine_sample_share : 1));
+  return std::make_unique<PopulationInterval>(problem,
+                                              population_slip * (is_fine ? fine_population_share : 1));
 }
 
 }  // namespace rhoflow
