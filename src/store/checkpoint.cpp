@@ -23,8 +23,8 @@ bool is_divided(const std::string& entry, const StateLayout& layout) {
   return layout.is_divided() && Archive::is_of_state(entry);
 }
 
-// Of the blocks of an entry with `width` numbers for each particle. A solver may keep the first block in
-// fewer dimensions, or not at all.
+// Splits an entry with `width` numbers for each particle into the widths of its blocks. A solver may keep the
+// first block in fewer dimensions, or not at all.
 std::vector<Index> block_widths(Index width, const StateLayout& layout) {
   std::vector<Index> widths(layout.blocks.size());
   for (std::size_t k = widths.size(); k-- > 0; width -= widths[k])

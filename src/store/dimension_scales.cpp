@@ -1,5 +1,5 @@
-// H5DSattach_scale rewrites a scale's list of users for each new one, in records with padding. Here each
-// list is written once, and packed, so that no stray byte can make equal runs differ.
+// H5DSattach_scale rewrites a scale's list of datasets for each new one, in records with uninitialised
+// padding. Here each list is written once, without padding, so that equal runs give identical files.
 #include "store/dimension_scales.hpp"
 
 #include <hdf5_hl.h>

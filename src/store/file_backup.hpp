@@ -4,7 +4,8 @@
 
 namespace rhoflow {
 
-/// A file as it is now. It is held open, so it lasts while another is renamed over it, and costs no copy.
+/// Keeps a file's present contents by holding it open. They survive another file being renamed over it, at no
+/// cost of a copy.
 class FileBackup {
  public:
   explicit FileBackup(std::filesystem::path path);

@@ -45,7 +45,8 @@ herr_t close_file(H5FD_t* file) {
   return 0;
 }
 
-// Past the end of a file lie zeros. But a file that has shrunk since it was opened is another file.
+// Reads past the end give zeros, as HDF5 expects. But it is an error if the file has shrunk since it was
+// opened.
 herr_t read_bytes(H5FD_t* file, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t at, size_t size, void* to) {
   const std::span bytes(static_cast<std::byte*>(to), size);
   const haddr_t stored = std::min<haddr_t>(size, ours(file).length - std::min(at, ours(file).length));
@@ -74,7 +75,7 @@ H5FD_class_t describe_driver() {
   H5FD_class_t driver{};
 #if H5_VERSION_GE(1, 13, 2)
   driver.version = H5FD_CLASS_VERSION;
-  driver.value = 511;  // Of those that are not reserved. It is in no file.
+  driver.value = 511;  // An ID that HDF5 does not reserve. Files do not store it.
 #endif
   driver.name = "rhoflow";
   driver.maxaddr = std::numeric_limits<off_t>::max();

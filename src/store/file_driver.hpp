@@ -2,9 +2,9 @@
 
 #include <hdf5.h>
 
-// The process may share HDF5 with h5py or another neighbour, and HDF5's default driver would tie our files to
-// theirs. Through this one:
-// - A file shares nothing with any other opening of it, so their locking flags and access modes cannot clash.
+// A virtual file driver for HDF5. The process may share HDF5 with h5py or other code, and the default driver
+// would make our files interfere with theirs. With this one:
+// - A file shares no state with any other opening of it, so locking flags and access modes cannot clash.
 // - No lock is taken, which would keep viewers out of a run in progress.
 // - HDF5 never sees a write fail. It could not close that file, and would crash on it at exit.
 namespace rhoflow::hdf5 {

@@ -23,7 +23,7 @@ void require_disk(const fs::path& path, double bytes) {
   const std::string message = fmt::format(
       "{} needs {}, and its disk has {} free; free some, or lower output.frames or output.max_gigabytes",
       path.string(), format_bytes(bytes), format_bytes(static_cast<double>(space.available)));
-  // What no clearing of the disk could make room for is a bad request.
+  // If the file would not fit even on an empty disk, the request itself is at fault.
   if (bytes > static_cast<double>(space.capacity) && bytes > 1e9) throw InputError(message);
   throw StorageError(message);
 }

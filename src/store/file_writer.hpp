@@ -11,8 +11,8 @@
 
 namespace rhoflow {
 
-/// An HDF5 file that a kill cannot damage. HDF5 lays it out under a temporary name and is then done with it:
-/// values go straight to their bytes. Every failure is a StorageError.
+/// An HDF5 file that a kill cannot damage. HDF5 writes all the metadata under a temporary name and closes the
+/// file. Values are then written directly at their offsets. Every failure is a StorageError.
 class FileWriter : public DatasetWriter {
  public:
   /// Writes all that the layout knows. Nothing appears at `path` before publish().

@@ -18,7 +18,7 @@ FreeName::FreeName(const std::string& stem, const std::string& ending) {
   }
 }
 
-// The claim is a lock of its own, since the run takes the output's only once it has read its data.
+// The name is claimed by a separate lock, since a run locks its output only after reading its data.
 bool FreeName::take(const fs::path& path) {
   const auto is_in_use = [&] {
     std::error_code unreadable;

@@ -10,13 +10,13 @@ namespace rhoflow {
 
 class RunWriter;
 
-/// What made a file's frames.
+/// The solver methods and the precision that made a file's frames.
 struct Methods {
   std::string last;
   std::string earlier{};  ///< Another that made some, and does not keep the balance; or empty.
   Precision precision = Precision::full;
 
-  /// Whether the balance law holds to rounding. A method keeps only the balance that it is handed.
+  /// Whether the balance law holds to rounding. A method cannot restore a balance that an earlier one lost.
   bool keep_balance() const;
 
   static void declare(Layout& layout);

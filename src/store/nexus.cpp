@@ -25,9 +25,9 @@ struct Plot {
   std::string interpretation{};
 };
 
-// NeXus takes NAME_errors for standard deviations, which a limit's errors are not, so none is linked so.
-// A plot takes its place in this list if the file has its signal, and no plot before it has its name. Viewers
-// draw an image's rows evenly spaced whatever its axis holds, so images go by frame, not by time.
+// The possible plots. One is written if the file has its signal, and no earlier one of its name was. A
+// limit's errors are not linked as NAME_errors, which NeXus takes for standard deviations. Viewers space an
+// image's rows evenly whatever its axis holds, so images are indexed by frame, not by time.
 std::vector<Plot> all_plots(bool has_test_set) {
   const auto series = [](const char* name, const char* title, const char* signal, Names others = {}) {
     return Plot{name, title, signal, {"/time"}, std::move(others), true, true};

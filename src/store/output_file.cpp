@@ -25,7 +25,7 @@ auto unless_damaged(const OutputFile& file, const std::string& dataset, const Re
   }
 }
 
-// A run file of 0.2.0, so that its formulas mean what they did.
+// Rewrites the formulas in a run file of version 0.2.0, so that they keep their meaning.
 std::string with_bracketed_chains(std::string text) {
   for (const std::string_view key : {"\nactivation = \"", "\nformula = \""}) {
     for (auto at = text.find(key); at != std::string::npos; at = text.find(key, at)) {

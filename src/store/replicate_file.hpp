@@ -7,8 +7,8 @@
 #include "record/layout.hpp"
 #include "rhoflow/run_file.hpp"
 
-// A limit's measure holds the particles of its replicates in turn, each replicate with an equal share of the
-// mass. Each of them is a run of its own.
+// A limit's measure holds the particles of its replicates one after another, each replicate with an equal
+// share of the mass. Each replicate can be read as a run.
 namespace rhoflow {
 
 /// Adds what those runs need beside the measure. `times` and `steps` have a row for each frame and a column

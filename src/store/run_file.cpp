@@ -114,7 +114,7 @@ Data read_data(const OutputFile& file) {
   for (Index k = 1; k < outputs; ++k)
     data.encoding.further_targets.push_back({targets[k], shifts[k], scales[k]});
   if (file.has("/data/classes")) data.encoding.classes = file.texts("/data/classes");
-  // Files from before these were stored have only their keys to go by.
+  // Older files lack these datasets, so fall back on their keys.
   data.encoding.named = file.has("/data/named") ? numbers("/data/named", 1)[0] != 0
                                                 : keys.data.header == true || !table::are_positions(columns);
   data.encoding.delimiter = file.has("/data/delimiter") ? file.text("/data/delimiter") : keys.data.delimiter;

@@ -16,7 +16,7 @@ class Storage {
  public:
   virtual ~Storage() = default;
 
-  /// What is in memory is not worth locking, and can be measured later, when it is read.
+  /// An output in memory needs no lock, and its costly datasets can be computed when they are first read.
   virtual bool is_memory() const = 0;
 
   virtual std::unique_ptr<DatasetWriter> create(const std::filesystem::path& output,
@@ -24,7 +24,7 @@ class Storage {
   /// Throws InputError if it is not there.
   virtual OutputFile open(const std::filesystem::path& output) const = 0;
   virtual void move(const std::filesystem::path& from, const std::filesystem::path& to) = 0;
-  /// With what a kill may have left of its making.
+  /// Also removes any partial file that a kill has left.
   virtual void remove(const std::filesystem::path& output) = 0;
   virtual void copy_permissions(const std::filesystem::path& from, const std::filesystem::path& to) = 0;
 

@@ -4,8 +4,9 @@
 
 namespace rhoflow {
 
-/// The sole right to write an output file and its checkpoint, which dies with its process. It locks a file
-/// beside the output, since the output itself is replaced by renaming, and viewers take locks on it.
+/// The exclusive right to write an output file and its checkpoint, which is released if the process dies. It
+/// locks a file beside the output, since the output itself is replaced by renaming, and viewers take locks on
+/// it.
 class WriterLock {
  public:
   /// Creates the folder if need be. Throws InputError if another run holds the lock, or StorageError.
@@ -25,7 +26,7 @@ class WriterLock {
 /// that is taken by anything but a plain file.
 std::filesystem::path output_target(const std::filesystem::path& output);
 
-/// Throws InputError if `output` exists and may not be written. Renaming over it would not ask.
+/// Throws InputError if `output` exists and may not be written. A rename over it would ignore its mode.
 void refuse_read_only(const std::filesystem::path& output);
 
 }  // namespace rhoflow

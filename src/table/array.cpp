@@ -41,7 +41,7 @@ constexpr std::pair<char, ElementType> stored_as(char kind) {
   return {kind, {sizeof(Number), decode<Number>, std::is_same_v<Number, std::uint8_t>}};
 }
 
-// Hands out the file's values one by one.
+// Reads the file's values one by one.
 class ElementReader {
  public:
   ElementReader(ByteStream& file, const ArrayLayout& layout, std::size_t count)

@@ -14,7 +14,7 @@ namespace {
 
 constexpr unsigned block_bytes = 1U << 16;
 constexpr double greatest_expansion = 1032;  // Deflate codes at most 258 bytes in two bits.
-constexpr std::size_t scouted_bytes = 128'000'000;
+constexpr std::size_t bytes_for_estimate = 128'000'000;
 
 }  // namespace
 
@@ -70,15 +70,15 @@ double ByteStream::projected_size() const {
   return expanded * *stored_size_ / std::max(1.0, static_cast<double>(file_->offset()));
 }
 
-double ByteStream::scouted_lines() const {
+double ByteStream::estimated_lines() const {
   if (!stored_size_) return std::numeric_limits<double>::infinity();
-  ByteStream scout(path_);
-  const char line_end = scout.peek(block_bytes).find('\r') == std::string_view::npos ? '\n' : '\r';
+  ByteStream ahead(path_);
+  const char line_end = ahead.peek(block_bytes).find('\r') == std::string_view::npos ? '\n' : '\r';
   double lines = 0;
   do {
-    lines += static_cast<double>(std::ranges::count(scout.read(block_bytes), line_end));
-  } while (!scout.ended_ && scout.position_ < scouted_bytes);
-  return lines * scout.projected_size() / std::max(1.0, static_cast<double>(scout.position_));
+    lines += static_cast<double>(std::ranges::count(ahead.read(block_bytes), line_end));
+  } while (!ahead.ended_ && ahead.position_ < bytes_for_estimate);
+  return lines * ahead.projected_size() / std::max(1.0, static_cast<double>(ahead.position_));
 }
 
 void ByteStream::refuse(std::string_view problem) const {

@@ -36,9 +36,9 @@ class ByteStream {
   double largest_size() const;
   /// The content's size if the rest expands as the part read so far did.
   double projected_size() const;
-  /// The number of lines, projected from much more of the file; infinite for a pipe. Takes a fraction of a
-  /// second.
-  double scouted_lines() const;
+  /// The number of lines, extrapolated from a second, much longer read of the file; infinite for a pipe.
+  /// Takes a fraction of a second.
+  double estimated_lines() const;
 
   /// Throws InputError "NAME: PROBLEM".
   [[noreturn]] void refuse(std::string_view problem) const;

@@ -186,7 +186,8 @@ std::string ignore_setting(const std::vector<std::string>& entries) {
   return fmt::format("data.ignore = [{}]", fmt::join(entries, ", "));
 }
 
-// Ignoring a target of text would make another column the target, so that is never the advice alone.
+// Ignoring a target column of text would silently make another column the target, so the remedy never
+// suggests that alone.
 std::string remedy_for_text_target(const Columns& columns, std::size_t target, Rows rows,
                                    const TableOptions& options, std::vector<std::string> to_ignore) {
   std::set<std::string_view> labels;
@@ -306,7 +307,7 @@ Columns text_columns(const Sample& sample, const Header& header, const TableOpti
                      const LineReader& lines) {
   const Rows rows = Rows(sample.records).subspan(header.first_row);
   const Record names{.cells = header.names};
-  // The header sets the width, so that a row is ragged against it however many others are.
+  // The header sets the width, even if most rows disagree with it.
   const bool named = !header.names.empty();
   Columns columns = numbered_columns(named ? header.names.size() : sample.usual.width);
   columns.named = named;

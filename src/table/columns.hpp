@@ -39,7 +39,7 @@ struct Columns {
   std::string describe(std::size_t column) const;
   /// What to write in data.ignore: its name in quotes, or its position if the name is hard to type.
   std::string ignore_entry(std::size_t column) const;
-  /// The ways forward from a cell that is no finite number.
+  /// The remedies for a cell that is not a finite number.
   std::string remedy_for_cell(std::size_t column, bool is_missing) const;
   /// A table with these columns of values, and no rows yet.
   Table empty_table() const;

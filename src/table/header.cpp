@@ -142,7 +142,7 @@ class HeaderSearch {
                                             comment.line));
   }
 
-  // With no header below it to vouch for it, only a lone piece of text passes for a title.
+  // Without a header below it, only a line with a single cell of text is taken for a title.
   std::size_t skip_titles() const {
     std::size_t place = 0;
     while (!options_.skip_lines && place + 1 < records_.size() && shape_.is_lone_text(records_[place])) {
@@ -172,7 +172,7 @@ class HeaderSearch {
     return place;
   }
 
-  // Of two lines of names, the second could be units or a spoilt row. A blank line sets a title apart.
+  // Of two lines of names, the second could be units or a corrupt row. A blank line sets a title apart.
   void require_title_above(std::size_t place) const {
     const Record& header = records_[place];
     const Record& above = records_[place - 1];

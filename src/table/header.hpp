@@ -21,7 +21,7 @@ struct Header {
   std::optional<NominalValues> declared{};  ///< Only ARFF declares its columns.
 };
 
-/// Tells titles, the header and the first row apart. Refuses where a line could be either of two.
+/// Tells titles, the header and the first row apart. Throws InputError if a line is ambiguous.
 Header find_header(const Sample& sample, const TableOptions& options, const LineReader& lines);
 
 }  // namespace rhoflow::table

@@ -168,7 +168,7 @@ Table read_libsvm(ByteStream& file, const TableOptions& options) {
     } else {
       all.roles.back() = Role::left_out;
     }
-    by_index.precedent = Precedent{};  // Its places mean nothing among indices.
+    by_index.precedent = Precedent{};  // Column positions do not apply to indices.
   }
   const Columns columns = choose_columns(std::move(all), by_index, file);
 

@@ -41,7 +41,7 @@ utf::code_point take_letter(std::string_view& text, bool is_utf8) {
   return letter;
 }
 
-// Empty if there is no sound one.
+// Empty if no valid string comes next.
 std::string take_string(std::string_view& text, bool is_utf8) {
   const char mark = take(text, '"') ? '"' : '\'';
   if (mark == '\'' && !take(text, mark)) return {};

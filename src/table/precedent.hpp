@@ -8,8 +8,8 @@
 
 namespace rhoflow {
 
-/// What a run's training file showed. It says which columns of a later file are wanted, and settles what that
-/// file leaves in doubt. What the file shows plainly comes first, since another program may have saved it.
+/// The layout of a run's training file. It says which columns of a later file are wanted, and resolves that
+/// file's ambiguities. Clear evidence in the later file wins, since another program may have saved it.
 struct Precedent {
   std::vector<std::string> inputs;
   std::string target{};                 ///< Empty if it was in a file of its own.
@@ -22,7 +22,8 @@ struct Precedent {
 
   /// The positions of the columns that were not inputs, if the training file had no header.
   std::vector<std::string> other_positions() const;
-  /// Whether columns of these names go by them. 0, 1, 2, ... is what pandas calls columns that have none.
+  /// Whether columns with these names are matched by name. Not if they are 0, 1, 2, ..., as pandas calls
+  /// unnamed columns.
   bool goes_by(const std::vector<std::string>& names) const;
   /// Whether the cells of a line name every input.
   bool is_named_by(const std::vector<std::string>& cells) const;

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t block_bytes = 1U << 16;
 constexpr std::size_t longest_quoted_run = 1'000'000;
-// Each byte in a cell earns room for this many more, so that aligned columns never reach that limit.
+// Each byte in a cell raises the allowed padding by this much, so that aligned columns never reach the limit.
 constexpr std::size_t room_per_byte = 32;
 // Beside the inputs there may be an index, a target and a trailing delimiter.
 constexpr std::size_t most_cells = max_dimension + 3;

@@ -10,7 +10,7 @@
 namespace rhoflow::table {
 namespace {
 
-// "12O" and "1;2;3" are more likely spoilt numbers than names.
+// "12O" and "1;2;3" are more likely corrupt numbers than names.
 bool is_wording(std::string_view cell) {
   const std::size_t start = cell.find_first_not_of("+-.$");
   return is_text(cell) && (start == std::string_view::npos || cell[start] < '0' || cell[start] > '9');

@@ -16,7 +16,7 @@ class RowShape {
   /// The number of columns, less those at the end that are always empty.
   std::size_t extent() const { return extent_; }
 
-  /// Whether it is a row, sound or not: it has numbers where the others do, or is mostly numbers.
+  /// Whether it is a data row, valid or not: it has numbers where the others do, or is mostly numbers.
   bool is_row(const Record& record) const;
   /// Whether it has about a row's width, and names rather than numbers above the columns of numbers.
   bool could_be_header(const Record& record) const;

@@ -47,7 +47,8 @@ Tally tally_of_usual_width(const Sample& sample) {
   return usual;
 }
 
-// More numbers win, unless they come of breaking up the cells of a sound table, as spaces break "route 66".
+// The delimiter that finds more numbers wins, unless it does so by splitting the cells of a regular table, as
+// a space splits "route 66".
 bool beats(const Tally& other, const Tally& best) {
   if (other.numbers == best.numbers) return other.texts < best.texts;
   const bool breaks_cells = best.width > 1 && best.records >= other.records && other.texts > best.texts;

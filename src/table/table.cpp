@@ -48,7 +48,7 @@ constexpr std::array foreign_formats{
 };
 
 // Room for the comments at the top of an ARFF or LIBSVM file.
-constexpr std::size_t telling_bytes = 250'000;
+constexpr std::size_t sniffed_bytes = 250'000;
 
 // A zip archive starts with 30 bytes, and then the name of its first member.
 bool is_npz(std::string_view start) {
@@ -58,7 +58,7 @@ bool is_npz(std::string_view start) {
 }
 
 Table read_by_content(table::ByteStream& bytes, const TableOptions& options) {
-  const std::string_view start = bytes.peek(telling_bytes);
+  const std::string_view start = bytes.peek(sniffed_bytes);
   if (start.starts_with("\x93NUMPY")) return table::read_npy(bytes, options);
   if (start.starts_with("\0\0"sv)) return table::read_idx(bytes, options);
   if (is_npz(start)) {
@@ -93,7 +93,7 @@ table::ArrayLayout layout_of(const HeldArray& array) {
   return {element, std::endian::native, false, {array.shape.begin(), array.shape.end()}, array.names};
 }
 
-// After the file's name, every refusal is "FINDING; WAY FORWARD", with the file's own text in quotes.
+// After the file's name, every message is "PROBLEM; REMEDY", with any text from the file in quotes.
 std::size_t start_of_remedy(std::string_view message, std::size_t place) {
   for (bool is_quoted = false; place < message.size(); ++place) {
     if (!is_quoted && message[place] == ';') return place;

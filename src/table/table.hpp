@@ -51,7 +51,7 @@ struct TableOptions {
   bool counts_rows = false;
   std::optional<Precedent> precedent;
   HeldArrays arrays;  ///< One of these is read in place of a file that has its name.
-  /// For a file that the keys do not describe: the way forward, in place of any that names a key but none of
+  /// For a file that the keys do not describe: the remedy to give in place of one that names a key outside
   /// `usable_keys`.
   std::string remedy;
   std::vector<std::string> usable_keys;

@@ -124,8 +124,8 @@ void TableBuilder::grow() {
   table_.values.conservativeResize(kept_ + more, Eigen::NoChange);
 }
 
-// A file that is too large is refused now, not after minutes. The scout spares one that only starts
-// out with short or repetitive rows.
+// Refuses a file that is too large now, not after minutes of reading. Before refusing it reads further ahead,
+// in case the first rows are unusually short or compressible.
 void TableBuilder::project_size() {
   projected_ = true;
   if (most_kept_ != TableOptions().most_rows) return;
@@ -134,7 +134,7 @@ void TableBuilder::project_size() {
   const double rows_per_byte =
       static_cast<double>(rows_ - 1) / static_cast<double>(file.position() - first_row_end_);
   const double rows = rows_per_byte * file.projected_size();
-  require_allowed_size(size_is_allowed(rows, width) ? rows : std::min(rows, file.scouted_lines()), width,
+  require_allowed_size(size_is_allowed(rows, width) ? rows : std::min(rows, file.estimated_lines()), width,
                        file);
 }
 

@@ -102,8 +102,8 @@ class RowReader {
   bool keeps_missing_, counts_rows_;
 };
 
-// The training file's mark, unless these rows show the other. 1.500 is read against its looks only in a file
-// that is laid out as the training file was.
+// The training file's decimal mark, unless these rows show the other. A cell such as 1.500 is read as 1500
+// only if this file confirms that mark, or has the training file's delimiter.
 std::optional<std::string> inherited_decimal(Rows rows, const Columns& columns, const std::string& delimiter,
                                              const Precedent& precedent, const LineReader& lines) {
   if (precedent.decimal.empty()) return std::nullopt;
