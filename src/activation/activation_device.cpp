@@ -20,7 +20,7 @@
 
 namespace rhoflow {
 
-// Its header has Eigen.
+// Declared here, because its header includes Eigen.
 const ActivationFunction& function_of(const Activation& activation);
 
 }  // namespace rhoflow

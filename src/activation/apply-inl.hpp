@@ -38,7 +38,7 @@ HWY_INLINE constexpr auto by_precision(Full full, Single single) {
   }
 }
 
-/// Σ terms[k] xᵏ, as kChains of Horner's schemes in a power of x. One long chain would leave the units idle.
+/// Σ terms[k] xᵏ, as kChains interleaved Horner schemes in a power of x, which hides the latency of one.
 template <int kTerms, int kChains = 2, class V, class Term>
 HWY_INLINE V polynomial(V x, const Term* terms) {
   V power = x, chains[kChains];
@@ -69,10 +69,12 @@ struct NearestPower {
   }
 };
 
-// e^(−x) for x ≥ 0, cut off before it is subnormal and slow. On that range it needs half of Highway's steps.
+// e^(−x) for x ≥ 0, flushed to 0 before it becomes subnormal and slow. It takes half the operations of
+// Highway's general Exp.
 template <class V>
 HWY_INLINE V decay(V x) {
-  // ln 2 in two parts, of which the first has an exact product with the exponent.
+  // ln 2 in two parts, of which the first has an exact product with the exponent (Cody and Waite's
+  // reduction).
   constexpr double high = by_precision<V>(0x1.62e42feep-1, 0x1.62e4p-1),
                    low = by_precision<V>(1.90821492927058770002e-10, 1.4286068203094172e-6);
   constexpr double taylor[] = {1. / 2,       1. / 6,        1. / 24,        1. / 120,

@@ -15,8 +15,8 @@ inline constexpr double centre = 3.75;
 /// t = stretch · x/(x + centre) − 1 runs from −1 to 1 as x runs from 0 to `largest`.
 inline constexpr double stretch = 2 * (largest + centre) / largest;
 
-/// Of the powers of t, by interpolation at Chebyshev's nodes. The series falls so fast that they hardly
-/// cancel.
+/// The coefficients of the powers of t, by interpolation at Chebyshev nodes. The series falls so fast that
+/// the monomial form loses almost nothing to cancellation.
 template <class Real = double>
 const std::array<Real, terms_of<Real>>& coefficients() {
   constexpr int terms = terms_of<Real>;

@@ -8,7 +8,7 @@
 #include "support/precision.hpp"
 #include "support/simd/target.hpp"
 
-// Each activation is a file of vector code, so this header has no Eigen.
+// Each activation is a file of vector code, so this header has no Eigen. A height is a pre-activation x·Θ.
 namespace rhoflow {
 
 /// Two row-major arrays of one shape, with a column for each input x.
@@ -16,11 +16,11 @@ template <class Real>
 struct HeightsOf {
   Real* values;  ///< x·Θ on the way in, and σ on the way out.
   Real* slopes;
-  const double* spreads;  ///< The width times |x|, padded; or null for 0.
+  const double* spreads;  ///< `flow.blob_width` times |x|, padded; or null for 0.
   simd::Size rows, columns, value_stride, slope_stride;
   const Activation& activation;
   Precision precision =
-      std::is_same_v<Real, float> ? Precision::single : Precision::full;  ///< That suffices.
+      std::is_same_v<Real, float> ? Precision::single : Precision::full;  ///< The least that is needed.
 };
 using Heights = std::variant<HeightsOf<double>, HeightsOf<float>>;
 
@@ -53,12 +53,12 @@ struct ActivationFunction {
 
   bool is_homogeneous = false;  ///< σ(cz) = cσ(z) for c > 0, which gives the balance law.
   bool has_kink = false;
-  bool has_width = false;     ///< It depends on `flow.blob_width`, which a teacher has not.
+  bool has_width = false;     ///< It depends on `flow.blob_width`, so it cannot be a teacher's.
   bool has_leak = false;      ///< It depends on `flow.leak`.
   double leak = 0;            ///< Otherwise, its own Activation::leak.
   bool is_tabulated = false;  ///< It stands for every σ of a user's, and has no name.
-  /// Unless it is homogeneous or tabulated, σ must be as smooth as tanh for its Gaussian expectations, which
-  /// are faster if it is such a sum.
+  /// σ as such a sum, if it is one, which gives closed forms. Otherwise, unless σ is homogeneous or
+  /// tabulated, the quadrature of its Gaussian expectations assumes that it is as smooth as tanh.
   const SumOfRamps* as_ramps = nullptr;
 };
 

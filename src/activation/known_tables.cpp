@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::string_view function_prefix = "function:";
 
-class Shelf {
+class TableCache {
  public:
   std::shared_ptr<const ActivationTable> find(std::string_view name) {
     const std::lock_guard lock(mutex_);
@@ -25,7 +25,7 @@ class Shelf {
     return found != tables_.end() ? found->second : nullptr;
   }
 
-  // The first of a name stays, so that equal activations share a table.
+  // The first table of a name is kept, so that equal activations share one.
   std::shared_ptr<const ActivationTable> keep(const std::string& name, std::vector<double> rows) {
     auto table = std::make_shared<const ActivationTable>(name, std::move(rows));
     const std::lock_guard lock(mutex_);
@@ -37,8 +37,8 @@ class Shelf {
   std::map<std::string, std::shared_ptr<const ActivationTable>, std::less<>> tables_;
 };
 
-Shelf& shelf(std::string_view variable) {
-  static Shelf activations, losses;
+TableCache& cache_for(std::string_view variable) {
+  static TableCache activations, losses;
   return variable == "z" ? activations : losses;
 }
 
@@ -65,7 +65,7 @@ bool names_function(std::string_view name) {
 }
 
 std::shared_ptr<const ActivationTable> table_named(std::string_view name, const std::string& variable) {
-  if (auto known = shelf(variable).find(name)) return known;
+  if (auto known = cache_for(variable).find(name)) return known;
   if (names_function(name)) {
     throw InputError(fmt::format(
         "{} stands for a function in code; give the function again, or resume the output that has its table",
@@ -74,21 +74,21 @@ std::shared_ptr<const ActivationTable> table_named(std::string_view name, const 
   const Formula formula(std::string(name), {variable});
   if (formula.used_variables().empty())
     throw InputError(fmt::format("the formula {} has no {} in it", quote(name), variable));
-  return shelf(variable).keep(std::string(name), tabulate_as(name, variable, [&](const Vector& heights) {
-                                return formula.values(MatrixView(heights.data(), heights.size(), 1));
-                              }));
+  return cache_for(variable).keep(std::string(name), tabulate_as(name, variable, [&](const Vector& heights) {
+                                    return formula.values(MatrixView(heights.data(), heights.size(), 1));
+                                  }));
 }
 
 std::string name_function(std::string_view label, const Sampler& sampler, const std::string& variable) {
   std::vector<double> rows = tabulate_as(label, variable, sampler);
   const std::string name = fmt::format("{}{}{}", function_prefix, label, suffix_of(rows));
-  return shelf(variable).keep(name, std::move(rows))->name();
+  return cache_for(variable).keep(name, std::move(rows))->name();
 }
 
 bool recall_function(const std::string& name, std::vector<double> rows, const std::string& variable) {
   if (rows.empty() || rows.size() % ActivationTable::width != 0 || !name.ends_with(suffix_of(rows)))
     return false;
-  shelf(variable).keep(name, std::move(rows));
+  cache_for(variable).keep(name, std::move(rows));
   return true;
 }
 

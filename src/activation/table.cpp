@@ -15,16 +15,17 @@ namespace {
 
 using simd::Size;
 
-// What the errors of two pieces can make of each Taylor coefficient where they meet, in units of σ's size and
-// the narrower one's width. These grow as Markov's bounds on the derivatives of a polynomial do.
+// The jump in each Taylor coefficient that fitting errors alone can cause where two pieces meet, in units of
+// σ's size and the narrower piece's width. They grow as Markov's bounds on a polynomial's derivatives do.
 constexpr std::array noise{1e-13, 1e-11, 1e-9, 1e-7, 1e-6};
-// As a share of σ′. A jump in σ″ is located to 1e-7, and shows as a kink of that size.
+// The least jump of σ′, relative to σ′, that counts as a kink. A jump in σ″ is located only to 1e-7, and so
+// looks like a kink of that size.
 constexpr double least_kink = 1e-5;
 // Bisection leaves a piece this narrow only beside a break.
 constexpr double narrow = 1.0 / 256;
 // Each pair of ramps costs a bivariate probability. With more, quadrature is as fast.
 constexpr std::size_t most_ramps = 12;
-// A height or a value beyond these is an overflow in all but name.
+// A height or a value beyond these counts as an overflow.
 constexpr double huge_height = 1e19, huge_value = 1e50;
 
 }  // namespace

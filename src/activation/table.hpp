@@ -30,8 +30,8 @@ class ActivationTable {
     simd::Size count, degree;
     double least, most;  ///< Of the whole table. Outside them σ has overflowed, and is NaN.
   };
-  /// Throws SolverFailure for a height beyond the table, unless that is as good as overflow: a trial step
-  /// that diverges must only be rejected.
+  /// Throws SolverFailure for a height beyond the table. If the table ends where σ overflows it does not
+  /// throw, and σ is NaN there, so that a diverging trial step is just rejected.
   Window window(double least, double most) const;
 
   double derivative(int order, double z) const;

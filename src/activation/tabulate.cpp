@@ -28,7 +28,8 @@ constexpr double allowed_error = 16, negligible = 2, negligible_at_zero = 50;
 constexpr double probed_height = 64, probes_per_octave = 2048;
 // A kink takes about 100 fits.
 constexpr Index fits_per_core_octave = 20'000, fits_per_outer_octave = 2000;
-// As shares of max(|z|, 1): a piece that is not split again, and one that stands for a point.
+// Widths relative to max(|z|, 1). A piece below the first is not split again, and one below the second is
+// merged into its neighbours.
 constexpr double finest = 1e-15, sliver = 1e-9;
 
 // Why an octave has no table.
@@ -173,7 +174,8 @@ class Octave {
     return done;
   }
 
-  // Neighbours of one width are as a rule the halves of what did not fit.
+  // Merges neighbours that fit as one piece. Those of equal width are not tried: they are usually the halves
+  // of a piece that did not fit.
   std::vector<Piece> joined(const std::vector<Piece>& pieces) const {
     std::vector<Piece> kept;
     for (const Piece& piece : pieces) {
@@ -195,8 +197,8 @@ class Octave {
   double least_size_;
 };
 
-// A formula whose terms cancel, such as √(z² + 1) − z, is only as exact as z is. Outside the core that is
-// allowed for once it has been seen.
+// Tabulates one side of 0. A formula whose terms cancel, such as √(z² + 1) − z, has a rounding error of ε
+// |z|. Outside the core, the allowed error is raised to that after the first octave that fails.
 void add_side(const Sampler& sampler, double side, double unit, std::vector<Piece>& pieces) {
   bool cancels = false;
   for (double far = 1; far <= farthest;) {
@@ -214,7 +216,8 @@ void add_side(const Sampler& sampler, double side, double unit, std::vector<Piec
   }
 }
 
-// What is left around a kink or a jump goes to its neighbours, which meet where they cross if they do.
+// Removes the tiny pieces that bisection leaves around a kink or a jump. Their neighbours are extended, to
+// where they intersect if they do.
 std::vector<Piece> without_slivers(const std::vector<Piece>& pieces) {
   std::vector<Piece> kept;
   double peak = 0;
@@ -240,7 +243,8 @@ std::vector<Piece> without_slivers(const std::vector<Piece>& pieces) {
   return kept;
 }
 
-// Small weights need σ's digits near 0, which the noise of its first coefficients would swamp.
+// Makes exact those coefficients at z = 0 that are within noise of it, so that σ keeps its relative accuracy
+// for tiny weights.
 void clean_at_zero(Piece& piece, double value) {
   double* coefficients = piece.row.data() + Table::first_coefficient;
   for (Index k = 0; k < terms; ++k) {
@@ -268,7 +272,7 @@ std::vector<double> tabulate(const Sampler& sampler) {
   for (Index p = 0; p < ends.size(); ++p) {
     Piece& piece = pieces[p];
     if (piece.row[Table::anchor_column] == 0) clean_at_zero(piece, near_zero[near_zero.size() / 2]);
-    // A value of its own at a jump, as sign(0) has, is a piece with one number in it.
+    // An isolated value at a jump, such as sign(0), gets a piece of its own that holds only that point.
     const bool is_apart =
         std::abs(at_ends[p] - piece.at(ends[p])) > least_jump * piece.size && std::isfinite(at_ends[p]);
     if (is_apart) piece.row[Table::end_column] = std::nextafter(ends[p], -HUGE_VAL);

@@ -14,8 +14,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace rhoflow::simd::HWY_NAMESPACE {
 
-// With z = y + n ln(2)/2, the law of addition joins tanh(z − y) = (2ⁿ − 1)/(2ⁿ + 1) to tanh y = P/Q, which is
-// Lambert's continued fraction and good to 1e-18. So there is one division. Past 20 it is ±1 to rounding.
+// With z = y + n ln(2)/2, the addition formula combines tanh(z − y) = (2ⁿ − 1)/(2ⁿ + 1) with tanh y = P/Q,
+// from Lambert's continued fraction and good to 1e-18. That takes one division. Past 20, tanh is ±1 to
+// rounding.
 struct HyperbolicTangent {
   template <class V>
   HWY_INLINE V operator()(V& value, V /*spread*/) const {

@@ -15,8 +15,10 @@
 namespace rhoflow {
 namespace {
 
+// More vectors need fewer restarts, and more memory and orthogonalisation.
 constexpr Index lanczos_vectors = 30;
-// The greatest eigenvalues mostly stand apart, and the least in a crowd.
+// For choosing between Lanczos and the dense matrix. The greatest eigenvalues are usually well separated, and
+// the least clustered.
 constexpr Index usual_products_for_greatest = 50, usual_products_for_least = 500;
 constexpr Index most_dense_directions = 1000;
 constexpr double most_dense_entries = 1e7;
@@ -57,7 +59,7 @@ Extremes by_whole_matrix(HessianOperator& hessian, const Wanted& wanted) {
   return extremes;
 }
 
-// From below, by the power method.
+// A lower estimate of |H|, by power iteration.
 double rough_norm(HessianOperator& hessian) {
   constexpr Index iterations = 12;
   Vector vector = random_direction(hessian, 0);
@@ -69,9 +71,10 @@ double rough_norm(HessianOperator& hessian) {
   return norm;
 }
 
-// One end of the spectrum, an eigenvalue at a time: a single Lanczos run sees a repeated one only once.
-// Spectra gets 3 ± H/|H|, which is positive, and 0 on what is left out or found already. So the wanted
-// eigenvalue is its greatest, and its relative tolerance is relative to |H| even where λ is 0.
+// Finds one end of the spectrum, an eigenvalue at a time with deflation, since one Lanczos run sees a
+// multiple eigenvalue only once. Spectra is given 3 ± H/|H|, which is positive, and 0 on the excluded and
+// deflated directions. So the wanted eigenvalue is its greatest, and its relative tolerance is relative to
+// |H| even where λ is 0.
 class Lanczos {
  public:
   using Scalar = double;
@@ -102,7 +105,8 @@ class Lanczos {
     return vector;
   }
 
-  // Spectra returns nothing short of its tolerance, so that is tightened in stages while the budget lasts.
+  // Spectra returns no vector unless it meets its tolerance, so that is tightened in stages while the budget
+  // lasts.
   Eigenpair next(Index products) {
     constexpr Index most_restarts = 1000;
     const Index vectors = std::min(lanczos_vectors, rows());
@@ -118,7 +122,7 @@ class Lanczos {
       if (solver.info() != Spectra::CompInfo::Successful) break;
       products -= solver.num_operations();
       Eigenpair better = measured(hessian_, deflated(solver.eigenvectors().col(0)));
-      // The products' own error is a floor.
+      // The residual has reached the error of the products themselves.
       if (!is_first && better.residual >= best.residual) break;
       best = std::move(better);
       is_first = false;

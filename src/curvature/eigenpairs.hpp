@@ -12,19 +12,19 @@ struct Eigenpair {
   double residual = 0;  ///< |H v − λ v|: some eigenvalue is within this of λ.
 };
 
-/// Each from the end of the spectrum inwards, with repeated eigenvalues repeated.
+/// Each list runs from its end of the spectrum inwards, and counts multiplicities.
 struct Extremes {
   std::vector<Eigenpair> least, greatest;
 };
 
 struct Wanted {
   Index least = 0, greatest = 0;
-  /// Lanczos settles for a larger residual after about this many products for one eigenvalue.
+  /// The budget of Hessian–vector products for each eigenvalue. Past it, a larger residual is accepted.
   Index products = 0;
 };
 
-/// By Lanczos's method, unless the operator is so small that its whole matrix takes fewer products. There
-/// are no more at either end than the operator has directions. Throws InputError if it is not finite.
+/// By the Lanczos method, or from the dense matrix if forming that takes fewer products. Each list has at
+/// most directions() entries. Throws InputError if the operator is not finite.
 Extremes extreme_eigenpairs(HessianOperator& hessian, const Wanted& wanted);
 
 /// The greatest eigenvalue; NaN if there is none, or the operator is not finite.

@@ -20,17 +20,17 @@ class HessianOperator {
   virtual Index directions() const = 0;
   /// Projects a vector orthogonally off the directions that do not count, such as frozen weights.
   virtual void leave_out(Vector& vector) const = 0;
-  /// Takes and returns vectors from which they have been left out.
+  /// H v, for a vector that has been through leave_out(). The result has been too.
   virtual Vector times(const Vector& vector) = 0;
 
-  /// ∇J, with them left out.
+  /// ∇J, after leave_out().
   virtual Vector gradient() const = 0;
   /// The Hessian a short step away.
   virtual std::unique_ptr<HessianOperator> moved(const Vector& step) const = 0;
   /// This rank's part of a vector, as a change of the model's weights.
   virtual Vector as_weights(const Vector& vector) const = 0;
 
-  /// J itself a step away, whatever kinks lie between. Nothing need be left out of the step.
+  /// J itself at the weights plus `step`, across any kinks. The step need not have been through leave_out().
   virtual double objective(const Vector& step) const = 0;
   /// Whether J has kinks, so that this may be the Hessian of only one of the pieces that meet here.
   virtual bool has_kinks() const { return false; }

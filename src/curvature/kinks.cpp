@@ -10,15 +10,18 @@
 namespace rhoflow {
 namespace {
 
-// Each costs a few evaluations of J.
+// The most directions across kinks that are tried before the verdict is left undecided. Each costs a few
+// evaluations of J.
 constexpr double most_edges = 2000;
 // Unit vectors with a smaller component than this along each other are orthogonal.
 constexpr double orthogonal = 1e-7;
-// A Newton step that is solved in part underestimates what is to come.
+// A truncated Newton step underestimates the remaining fall of J, so that is multiplied by this.
 constexpr double safety = 5;
-// Newton's step goes the whole way to a regular zero, and a third of the way to that of a cubic.
+// A Newton step covers all of the distance to a simple zero, and a third of that to a triple one. So a point
+// counts as the flow's destination if the step leaves at most this fraction of the distance.
 constexpr double left_by_newton = 0.7;
-// In resolved lengths. A longer Newton step runs along a valley, and says nothing of where the flow ends.
+// In units of resolved_length(). A longer Newton step runs along a flat valley, and does not predict where
+// the flow ends.
 constexpr double furthest_move = 100;
 
 struct Kink {
@@ -30,7 +33,7 @@ struct Kink {
 
 // The distinct kinks that are within `resolved` of a neuron, or that its `step` heads for from within `far`.
 // Nothing if there are too many.
-std::optional<std::vector<Kink>> kinks_near(const Neuron& neuron, const std::vector<double>& knots,
+std::optional<std::vector<Kink>> kinks_near(const HiddenNeuron& neuron, const std::vector<double>& knots,
                                             const Vector& step, double resolved, double far) {
   const double rounding = 1e-5 * resolved;
   std::vector<Kink> kinks;
@@ -65,9 +68,9 @@ Matrix span_of(const Matrix& rows) {
   return parts.right.topRows((parts.values.array() > orthogonal).count());
 }
 
-// Near the point, J is linear in each cone between a neuron's kinks, so it is least on an edge of a cone.
-// An edge keeps rank − 1 independent kinks and leaves the others. These are the edges, up to sign; or
-// nothing if there are over `most`.
+// To first order, J is linear in each cone between a neuron's kinks, so if it falls anywhere it falls along
+// an edge of a cone. An edge stays on rank − 1 independent kinks and leaves the others. Returns the edges up
+// to sign, or nothing if there are over `most`.
 std::optional<std::vector<Vector>> edges_between(const std::vector<Kink>& kinks, double most) {
   const Index count = std::ssize(kinks);
   Matrix normals(count, kinks[0].normal.size());
@@ -109,8 +112,8 @@ double resolved_length(const Scales& scales, double share) {
   return weight_resolution * natural_length(scales) * std::sqrt(share);
 }
 
-// As a neuron shrinks, the residual takes up its part of f, which slows it by at most (length / natural
-// length)² ω. One that shrinks faster than that, and than the rest of the motion could change, never stops.
+// As a neuron shrinks, its part of f passes into the residual, which lowers its rate of shrinking by at most
+// (length / natural length)² ω. If it shrinks faster than that, and than `least_rate` ω, it goes to 0.
 bool is_vanishing(const Scales& scales, double share, double length, double shrinking) {
   constexpr double least_rate = 1e-5;
   return length <= resolved_length(scales, share) ||
@@ -135,11 +138,12 @@ void KinkSurvey::give_up(std::string reason) {
   if (doubt_.empty()) doubt_ = std::move(reason);
 }
 
-void KinkSurvey::add(const Neuron& neuron, const std::vector<double>& knots) {
+void KinkSurvey::add(const HiddenNeuron& neuron, const std::vector<double>& knots) {
   if (way_down_.size() > 0) return;
   const double resolved = resolved_length(scales_, neuron.share), outgoing = neuron.outgoing_weights.norm();
   const Vector outgoing_to_come = to_come_(neuron.outgoing);
-  // Without outgoing weights, its kinks act only at second order, through a change of those.
+  // If its outgoing weights are 0, its kinks affect J only at second order, through a change of those
+  // weights.
   const bool is_silent = !neuron.outgoing.empty() &&
                          (outgoing <= resolved ||
                           (outgoing <= furthest_move * resolved &&

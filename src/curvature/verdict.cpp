@@ -14,12 +14,13 @@
 namespace rhoflow {
 namespace {
 
-// An eigenvalue below this share of the largest is 0, as far as products and gradients can show.
+// An eigenvalue below this fraction of the largest cannot be told from 0, given the error of the products.
 constexpr double resolution = 1e-8;
-// Near a degenerate point, Newton's step takes a half or more off an eigenvalue that is 0 there. The rest of
-// this factor allows for a step that is solved in part.
+// Near a degenerate stationary point, a Newton step removes at least half of an eigenvalue that vanishes
+// there, so a factor of 2 is needed. The rest allows for the step being truncated.
 constexpr double safety = 5;
-// The largest eigenvalue, as a share of ω, that a wide margin can make flat.
+// An eigenvalue within the margin of 0 counts as flat only if it is below this fraction of ω. Otherwise the
+// verdict is undecided.
 constexpr double nearly_flat = 1e-3;
 
 using Verdict = Curvature::Verdict;

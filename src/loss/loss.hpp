@@ -10,7 +10,7 @@
 
 namespace rhoflow {
 
-/// How a function does on some rows.
+/// The residual and the loss of a function on some rows.
 struct Misfit {
   Vector residual;   ///< r = −∂ℓ/∂f
   double total = 0;  ///< Σ ℓ
@@ -24,8 +24,8 @@ struct LossFunction {
   /// Both hold the outputs of each row in turn.
   std::function<Misfit(const Eigen::Ref<const Vector>& targets, const Vector& function, Index outputs)>
       misfit;
-  /// ∂²ℓ/∂f² on each row, which is negative where ℓ is not convex. It asks for f only if the residual does
-  /// not tell.
+  /// ∂²ℓ/∂f² on each row, which is negative where ℓ is not convex. It calls `function` for f only if the
+  /// residual does not determine the result.
   std::function<Vector(const Vector& targets, const Vector& residual,
                        const std::function<Vector()>& function)>
       curvature;
@@ -35,10 +35,9 @@ struct LossFunction {
   bool is_quadratic = false;  ///< r = y − f, so that kernel regression and closed forms apply.
   bool classifies = false;    ///< Its targets are labels.
   bool is_one_hot = false;    ///< It has an output for each class. Otherwise two classes are ±1.
-  /// ℓ and r fall as e^(−yf). So errors count relative to r, however small it
-  /// is.
+  /// ℓ and r fall as e^(−yf), so errors are measured relative to r, however small it is.
   bool has_exponential_tail = false;
-  bool falls_for_ever = false;  ///< As the margin grows, so that there may be no minimum.
+  bool falls_for_ever = false;  ///< ℓ keeps falling as the margin grows, so there may be no minimum.
   bool has_kink = false;        ///< r jumps, as at a hinge.
 };
 

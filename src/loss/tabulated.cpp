@@ -15,7 +15,7 @@
 namespace rhoflow {
 namespace {
 
-// A function in code has its variable at the head of its label.
+// The name of a function in code has its variable at the start of its label.
 std::string variable_of(const std::string& text) {
   if (names_function(text)) return text.starts_with("function:margin:") ? "margin" : "r";
   const std::vector<std::string> names{"r", "margin"};
@@ -58,7 +58,8 @@ class TabulatedLoss {
     return arguments(targets, function).unaryExpr([&](double z) { return at(2, z); });
   }
 
-  // E |ℓ′| e + ℓ″ e²/2, where E |ℓ′| is estimated by the steepest slope at which ℓ is about the mean loss.
+  // E |ℓ′| e + ℓ″ e²/2 for the error e, where E |ℓ′| is estimated by the steepest slope among the arguments
+  // at which ℓ is about the mean loss or less.
   double sensitivity(double loss, double error) const {
     double slope = 0, bend = 0;
     for (double size = 0x1p-30; size < 0x1p60; size *= 1.25) {
@@ -80,7 +81,7 @@ class TabulatedLoss {
     return is_of_margin() ? Vector(targets.cwiseProduct(function)) : Vector(targets - function);
   }
 
-  // Beyond its table ℓ has overflowed, and a trial step that gets there is only rejected.
+  // NaN beyond the table, where ℓ has overflowed, so that a trial step that gets there is rejected.
   double at(int order, double z) const {
     return z >= least_ && z <= most_ ? table_->derivative(order, z) : std::nan("");
   }

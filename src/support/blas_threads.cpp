@@ -12,7 +12,7 @@ namespace rhoflow {
 namespace {
 
 std::mutex mutex;
-int holding_threads = 0, neighbours_count = 1;
+int holding_threads = 0, saved_count = 1;
 thread_local int own_holds = 0;
 
 bool has_own_threads() {
@@ -38,7 +38,7 @@ BlasHold::BlasHold() : is_counted_(own_holds++ == 0 && has_own_threads()) {
   const std::lock_guard lock(mutex);
   ++holding_threads;
   if (const int count = openblas_get_num_threads(); count > 1) {
-    neighbours_count = count;
+    saved_count = count;
     openblas_set_num_threads(1);
   }
 }
@@ -52,9 +52,9 @@ BlasHold::~BlasHold() {
   if (!is_counted_) return;
   const std::lock_guard lock(mutex);
   if (--holding_threads > 0) return;
-  // A count that a neighbour has set meanwhile stands.
-  if (neighbours_count > 1 && openblas_get_num_threads() == 1) openblas_set_num_threads(neighbours_count);
-  neighbours_count = 1;
+  // Keep a count that other code has set meanwhile.
+  if (saved_count > 1 && openblas_get_num_threads() == 1) openblas_set_num_threads(saved_count);
+  saved_count = 1;
 }
 
 SerialBlas::SerialBlas() : openmp_threads_(follows_openmp() ? omp_get_max_threads() : 1) {

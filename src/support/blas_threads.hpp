@@ -1,14 +1,14 @@
 #pragma once
 
-// OpenBLAS's results change with its thread count, so our calls must have one thread. But NumPy or another
-// neighbour may share the library, and its count is theirs.
+// OpenBLAS's results change with its thread count, so our calls must use one thread. But NumPy or other code
+// in the process may share the library, so its count must be restored afterwards.
 namespace rhoflow {
 
 /// For a program that has the process to itself, before it starts any thread: one thread for good.
 void keep_blas_serial();
 
-/// An OpenBLAS with its own threads has one count for the process. It is 1 while any of these lives, and is
-/// then put back. Only the first on each thread costs a lock.
+/// An OpenBLAS built with pthreads has one thread count for the process. It is 1 while any BlasHold lives,
+/// and is then restored. Only the first on each thread takes a lock.
 class BlasHold {
  public:
   BlasHold();

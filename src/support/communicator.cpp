@@ -35,19 +35,19 @@ void Communicator::swap(std::span<const double> out, Index to, std::span<double>
   transport_->swap(out, to, in, from);
 }
 
-void Communicator::call_roll(const std::exception_ptr& failure) const {
+void Communicator::share_failure(const std::exception_ptr& failure) const {
   double has_failed = failure ? 1 : 0;
   reduce({&has_failed, 1}, Transport::Operation::max);
   if (has_failed == 0) return;
   const std::string own = failure ? encode_failure(failure) : "";
-  const std::string gravest = std::ranges::max(transport_->gather(own));
-  // The original may be of a more particular type.
-  shared_failure_ = gravest == own ? failure : decode_failure(gravest);
+  const std::string worst = std::ranges::max(transport_->gather(own));
+  // Keep the original if it is this rank's, since decoding loses its derived type.
+  shared_failure_ = worst == own ? failure : decode_failure(worst);
   std::rethrow_exception(shared_failure_);
 }
 
 void Communicator::meet() const {
-  if (size_ > 1) call_roll(nullptr);
+  if (size_ > 1) share_failure(nullptr);
 }
 
 void Communicator::add_up(Vector& values) const {
@@ -122,7 +122,7 @@ void Communicator::through_lead(std::span<const double> out, std::span<double> i
       if (!is_inward && owner == rank_) std::ranges::copy(piece, in.begin() + pieces.first(k));
     }
   }
-  if (size_ > 1) return call_roll(failure);
+  if (size_ > 1) return share_failure(failure);
   if (failure) std::rethrow_exception(failure);
 }
 
@@ -145,7 +145,7 @@ void Communicator::together(const std::function<void()>& work) const {
     failure = std::current_exception();
     if (failure == shared_failure_) throw;
   }
-  call_roll(failure);
+  share_failure(failure);
 }
 
 void Communicator::apart(const std::atomic<bool>* stop,
@@ -172,7 +172,7 @@ void Communicator::apart(const std::atomic<bool>* stop,
   }
   ended.set_value();
   watcher.get();
-  call_roll(failure);
+  share_failure(failure);
 }
 
 }  // namespace rhoflow

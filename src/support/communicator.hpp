@@ -29,8 +29,9 @@ class Transport {
 /// The processes, or ranks, that share a piece of work. All must make the same calls in the same order, and
 /// never from a task of parallel_for. Rank 0 is the lead, which alone writes and reports.
 ///
-/// Each call begins with a roll call. A rank that has thrown answers it from the enclosing together(), and
-/// the others then throw the same exception from their call. So no rank waits for one that has given up.
+/// Each call begins with an all-reduce of a failure flag. A rank that has thrown joins that from the
+/// enclosing together(), and the others then throw the same exception from their call. So a failure cannot
+/// cause a deadlock.
 class Communicator {
  public:
   /// One rank, for which every call is trivial.
@@ -43,10 +44,10 @@ class Communicator {
   bool is_lead() const { return rank_ == 0; }
   /// The ranks that share this machine, with this one.
   Index neighbours() const { return neighbours_; }
-  /// What this rank has handed over so far.
+  /// The bytes that this rank has sent so far.
   double bytes_sent() const { return bytes_sent_; }
 
-  /// Returns once all have come.
+  /// A barrier.
   void meet() const;
   void add_up(Vector& values) const;
   double sum(double value) const { return reduced(value, Transport::Operation::sum); }
@@ -58,19 +59,20 @@ class Communicator {
   /// Gives `values` to the next rank round the ring, and returns those of the one before.
   Vector pass_on(const Vector& values) const;
 
-  /// On the lead, `take(offset, piece)` sees every rank's numbers in order, a few megabytes at a time.
+  /// A gather: the lead's `take(offset, piece)` sees every rank's numbers in order, a few megabytes at a
+  /// time.
   void collect(std::span<const double> own, const std::function<void(Index, std::span<double>)>& take) const;
-  /// The reverse: the lead's `fill(offset, piece)` supplies them.
+  /// A scatter: the lead's `fill(offset, piece)` supplies them.
   void deal(std::span<double> own, const std::function<void(Index, std::span<double>)>& fill) const;
 
-  /// If `work` throws on any rank, this throws the gravest such exception on all.
+  /// If `work` throws on any rank, this throws the most severe such exception on all.
   void together(const std::function<void()>& work) const;
-  /// The same for `work(stop)` that makes no calls on this. Its flag is raised once any rank has thrown, or
+  /// The same for a `work(stop)` that does not communicate. Its flag is raised once any rank has thrown, or
   /// has seen its own `stop`, which may be null.
   void apart(const std::atomic<bool>* stop, const std::function<void(const std::atomic<bool>*)>& work) const;
 
  private:
-  void call_roll(const std::exception_ptr& failure) const;
+  void share_failure(const std::exception_ptr& failure) const;
   void reduce(std::span<double> values, Transport::Operation operation) const;
   double reduced(double value, Transport::Operation operation) const;
   void swap(std::span<const double> out, Index to, std::span<double> in, Index from) const;
@@ -79,7 +81,7 @@ class Communicator {
 
   std::unique_ptr<Transport> transport_;
   Index rank_, size_, neighbours_;
-  mutable std::exception_ptr shared_failure_;  ///< The last that all the ranks know of.
+  mutable std::exception_ptr shared_failure_;  ///< The last exception thrown on all the ranks.
   mutable double bytes_sent_ = 0;
 };
 

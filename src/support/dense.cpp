@@ -119,7 +119,8 @@ void add_column_products(const In& a, const In& b, Out out, double factor) {
 }
 
 void add_gram(const In& a, Out out, double factor) {
-  // Bands of rows, each up to the diagonal. Narrow ones do less twice, and wide ones copy less.
+  // In bands of rows, each up to the diagonal. Narrow bands compute less of the upper triangle, and wide ones
+  // copy less.
   const Blocks bands = Blocks::at_most(8, a.cols(), 24);
   for (Index band = 0; band < bands.count(); ++band) {
     const Index first = bands.first(band), count = bands.length(band);

@@ -24,7 +24,7 @@ class ModelFailure : public InputError {
   using InputError::InputError;
 };
 
-/// An exception as text, for another process. The graver its kind, the higher its first letter.
+/// An exception as text, for another process. A more severe kind sorts later.
 std::string encode_failure(const std::exception_ptr& failure);
 std::exception_ptr decode_failure(const std::string& text);
 

@@ -58,7 +58,7 @@ constexpr Function functions[] = {
     {"softplus", [](double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }}};
 #undef STANDARD
 
-// An argument that is not a number must not be passed over.
+// min or max, which returns NaN if any argument is NaN.
 template <int kSign>
 double extreme(const double* values, int count) {
   double best = values[0];
@@ -168,7 +168,7 @@ int depth_of_brackets(std::string_view text) {
 }
 
 void define_language(mu::Parser& parser) {
-  // Its optimiser multiplies out brackets, which rounds otherwise than what the user wrote.
+  // Its optimiser multiplies out brackets, which changes the rounding.
   parser.EnableOptimizer(false);
   parser.ClearFun();
   for (const auto& [name, of] : functions) parser.DefineFun(name, of);

@@ -6,7 +6,7 @@ namespace rhoflow {
 
 void keep_freed_memory() {
 #ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);  // The most that it takes.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);  // The largest value that glibc accepts.
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
 #endif
 }

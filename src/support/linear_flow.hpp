@@ -13,7 +13,7 @@ inline double damped_time(double weight_decay, double time) {
 /// dz/dt = force − (rate + κ) z, where the loss gives the force and the rate, and weight decay gives κ.
 struct LinearMode {
   double rate = 0, force = 0;
-  double drag = 0;  ///< rate × z(0), which stays finite where the rate is 0.
+  double drag = 0;  ///< rate × z(0).
 
   /// z(t) − e^(−κt) z(0): what the loss has added to the decay of the start.
   double gain(double weight_decay, double time) const {

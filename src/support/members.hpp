@@ -16,8 +16,8 @@ inline void for_each_member(Index count, bool may_overlap, const std::function<v
   parallel_for(count, overlaps ? HUGE_VAL : 0, member);
 }
 
-/// Which of `count` members, the longest first, this rank runs. They are dealt to and fro, to even out the
-/// work.
+/// Which of `count` members, the longest first, this rank runs. They go to ranks 0, 1, …, 1, 0, 0, 1, …, to
+/// balance the work.
 inline std::vector<Index> dealt_members(Index count, const Communicator& ranks) {
   std::vector<Index> own;
   for (Index member = 0; member < count; ++member) {

@@ -25,7 +25,7 @@ constexpr Size strip_columns = strip_vectors* lanes_of<Real>;
 constexpr Size block_depth = 256, block_rows = 86 * strip_rows;
 template <class Real>
 constexpr Size block_columns = 16 * widest_of<Real>;
-// Operands that span fewer numbers are read where they lie.
+// Operands that span fewer numbers are read in place, without packing.
 template <class Real>
 constexpr Size cached_span = 1024 * widest_of<Real>;
 
@@ -121,7 +121,7 @@ template <class Real>
 struct Columns {
   const Real* first;  // Each row can be read up to a whole number of vectors.
   Size row_step, strip_step;
-  bool is_large;  // So that `a` and `out` are far from the core.
+  bool is_large;  // Whether `a` and `out` are out of cache, and worth prefetching.
 };
 
 template <Size kRows, class Real, class Out>
@@ -162,7 +162,7 @@ template <Size kWidth, class In, class Real>
 HWY_NOINLINE void copy_strips(const StridedOf<In>& from, Size depth, Size columns, Real* HWY_RESTRICT to) {
   const Size strips = columns / kWidth, rest = columns - strips * kWidth;
   if (from.column_step == 1) {
-    // A few rows at a time, since both the rows and the strips may lie a power of two apart.
+    // A few rows at a time, to avoid cache conflicts when the rows or the strips lie a power of two apart.
     for (Size first = 0; first < depth; first += 8) {
       for (Size strip = 0; strip < strips; ++strip) {
         for (Size k = first; k < std::min(depth, first + 8); ++k)
@@ -211,7 +211,7 @@ Columns<Real> columns_of(const ProductOf<In, Out>& p) {
 template <class Real, class Out>
 void multiply_columns(const ProductOf<Real, Out>& p, const Columns<Real>& b, bool is_in_strips) {
   for (Size row = 0, rows = 0; row < p.rows; row += rows) {
-    // Two strips of four keep the units busier than six and two.
+    // Two strips of four rows use the FMA units better than one of six and one of two.
     const Size left = p.rows - row;
     rows = !is_in_strips && left > strip_rows && left < 10 ? 4 : std::min(left, strip_rows);
     const auto a = is_in_strips ? StridedOf<Real>{p.a.data + row * p.depth, 1, strip_rows} : p.a.from(row, 0);
@@ -336,7 +336,7 @@ template <class Real, class In, class Out>
 void multiply_in(const ProductOf<In, Out>& p) {
   constexpr Size lanes = lanes_of<In>;
   const bool has_dots = p.a.column_step == 1 && p.b.row_step == 1 && p.depth >= lanes;
-  // Each dot product ends in a sum across lanes, which a long one pays for.
+  // Each dot product ends in a sum across lanes, whose cost only a long one amortises.
   const bool is_thin = std::min(p.rows, p.columns) <= std::min<Size>(p.depth / lanes, shortest_side - 1);
   has_dots && (is_thin || p.columns < lanes) ? multiply_by_dots(p) : multiply_by_outer_products<Real>(p);
 }

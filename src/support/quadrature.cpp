@@ -29,8 +29,8 @@ Matrix ring(Index count, Index seed, Slice rows) {
   return directions;
 }
 
-// Owen's scramble of one coordinate of a net of 2^depth points: each binary digit is flipped at random,
-// by a choice that depends on the digits above it.
+// Owen's (1995) nested scrambling of one coordinate of 2^depth Sobol points: each binary digit is flipped at
+// random, by a choice that depends on the digits above it.
 class Scramble {
  public:
   Scramble(Random random, int depth) : random_(random), depth_(depth), flips_(std::size_t{1} << depth) {
@@ -56,7 +56,7 @@ class Scramble {
 };
 
 // Points of the unit cube. Coordinates past the end of Sobol's table are independent.
-Matrix scrambled_net(Index count, Index dim, Index seed, Slice rows) {
+Matrix scrambled_sobol(Index count, Index dim, Index seed, Slice rows) {
   Matrix points(rows.count, dim);
   if (points.size() == 0) return points;
   const Index tabled = std::min(dim, sobol_dimensions);
@@ -69,7 +69,7 @@ Matrix scrambled_net(Index count, Index dim, Index seed, Slice rows) {
   for (Index i = 0; i < rows.first + rows.count; ++i) {
     check_cancelled();
     auto point = points.row(std::max<Index>(i - rows.first, 0));
-    // Boost leaves out the first point, the origin, without which the rest are not a net.
+    // Boost leaves out the first Sobol point, the origin, without which the rest are not evenly stratified.
     for (Index k = 0; k < dim; ++k) point[k] = scrambles[k](i > 0 && k < tabled ? sobol() : 0);
   }
   return points;
@@ -116,9 +116,9 @@ class Hemisphere {
   double side_;
 };
 
-// The mean square error of the lattice k (1, a, a², …)/count, over functions whose waves fall as the product
-// of their inverse frequencies. It is a sum of products of Bernoulli's second polynomial (Sloan and Joe,
-// Lattice Methods for Multiple Integration).
+// The squared worst-case error P₂ of the lattice k (1, a, a², …)/count, for functions whose Fourier
+// coefficients fall as the product of the inverse frequencies. It is a sum of products of the second
+// Bernoulli polynomial (Sloan and Joe, 1994, Lattice Methods for Multiple Integration).
 double lattice_error(Index count, Index dim, Index multiplier) {
   double sum = 0;
   for (Index k = 0; k < count; ++k) {
@@ -132,7 +132,7 @@ double lattice_error(Index count, Index dim, Index multiplier) {
   return sum / static_cast<double>(count) - 1;
 }
 
-// The best of some odd ones, for the lattice and for its halves.
+// The best of up to about `most_candidates` odd multipliers, for the lattice and for its halves.
 Index korobov_multiplier(Index count, Index dim) {
   constexpr Index most_candidates = 128;
   const Index stride = 2 * std::max<Index>(1, count / (4 * most_candidates) | 1);
@@ -175,11 +175,12 @@ Matrix quadrature_directions(Index count, Index dim, Index seed) {
 
 Matrix quadrature_directions(Index count, Index dim, Index seed, Slice rows) {
   if (dim == 2) return ring(count, seed, rows);
-  const Matrix net = scrambled_net((count + 1) / 2, dim - 1, seed, {rows.first / 2, (rows.count + 1) / 2});
+  const Matrix sobol =
+      scrambled_sobol((count + 1) / 2, dim - 1, seed, {rows.first / 2, (rows.count + 1) / 2});
   const Hemisphere hemisphere(dim, seed);
   Matrix directions(rows.count, dim);
   for (Index k = 0; k < rows.count; k += 2) {
-    hemisphere.place(net.data() + k / 2 * net.cols(), {directions.row(k).data(), dim});
+    hemisphere.place(sobol.data() + k / 2 * sobol.cols(), {directions.row(k).data(), dim});
     if (k + 1 < rows.count) directions.row(k + 1) = -directions.row(k);
   }
   return directions;
@@ -187,20 +188,20 @@ Matrix quadrature_directions(Index count, Index dim, Index seed, Slice rows) {
 
 Matrix quadrature_points(Index count, Index dim, Index seed) {
   // The last cell's point can round up to 1.
-  return scrambled_net(count, dim, seed, {0, count}).cwiseMin(1 - 0x1p-53);
+  return scrambled_sobol(count, dim, seed, {0, count}).cwiseMin(1 - 0x1p-53);
 }
 
 QuadratureNodes quadrature_nodes(Index count, Index dim, Index uniforms, bool has_opposites, Index seed) {
   // Without opposites, a last coordinate chooses the hemisphere.
   const Index copies = has_opposites ? 2 : 1, points = (count + copies - 1) / copies;
-  const Matrix net = scrambled_net(points, uniforms + dim - (has_opposites ? 1 : 0), seed, {0, points});
+  const Matrix sobol = scrambled_sobol(points, uniforms + dim - (has_opposites ? 1 : 0), seed, {0, points});
   const Hemisphere hemisphere(dim, seed);
   QuadratureNodes nodes{Matrix(count, dim), Matrix(count, uniforms)};
   for (Index k = 0; k < count; ++k) {
-    const double* point = net.data() + k / copies * net.cols();
+    const double* point = sobol.data() + k / copies * sobol.cols();
     nodes.uniforms.row(k) = VectorView(point, uniforms);
     hemisphere.place(point + uniforms, {nodes.directions.row(k).data(), dim});
-    if (has_opposites ? k % 2 == 1 : point[net.cols() - 1] < 0.5) nodes.directions.row(k) *= -1;
+    if (has_opposites ? k % 2 == 1 : point[sobol.cols() - 1] < 0.5) nodes.directions.row(k) *= -1;
   }
   return nodes;
 }

@@ -15,7 +15,7 @@ Matrix quadrature_directions(Index count, Index dim, Index seed);
 Matrix quadrature_directions(Index count, Index dim, Index seed, Slice rows);
 
 /// `count` scrambled Sobol points in the open unit cube, unbiased as those directions are. If `count` is a
-/// power of two, so is each half of them a quadrature.
+/// power of two, each half of them is a quadrature too.
 Matrix quadrature_points(Index count, Index dim, Index seed);
 
 /// A quadrature over the sphere times a cube.
@@ -25,14 +25,15 @@ struct QuadratureNodes {
 };
 
 /// `count` scrambled Sobol points, unbiased as those directions are. If `has_opposites`, each is followed by
-/// its opposite direction. If `count` is a power of two, so is each half of them a quadrature.
+/// its opposite direction. If `count` is a power of two, each half of them is a quadrature too.
 QuadratureNodes quadrature_nodes(Index count, Index dim, Index uniforms, bool has_opposites, Index seed);
 
-/// A rank-1 lattice of `count` points in the unit cube, a power of two of them, with a random shift. Sums
-/// over it are unbiased, and exact for many waves. Its even rows and its odd rows are each a lattice too.
+/// A randomly shifted rank-1 (Korobov) lattice of `count` points in the unit cube, where `count` is a power
+/// of two. Sums over it are unbiased, and exact for low Fourier modes. Its even rows and its odd rows are
+/// each a lattice too.
 Matrix shifted_lattice(Index count, Index dim, Index seed);
 
-/// The standard normal number that is exceeded with the probability 1 − `probability`.
+/// The inverse of the standard normal distribution function.
 double normal_quantile(double probability);
 
 /// Which half, 0 or 1, row `index` of the directions is in. If `count` is a power of two, each half is

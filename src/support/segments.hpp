@@ -2,8 +2,8 @@
 
 #include "support/parallel.hpp"
 
-// Passes over a long array that do next to nothing with each number, so that memory sets their speed. They
-// cannot be cancelled, so a stepper may use them while it accepts a step.
+// Threaded loops over a long array that are limited by memory bandwidth. They cannot be cancelled, so a
+// stepper may use them while it accepts a step.
 namespace rhoflow {
 
 inline constexpr Index segment_size = 8192, cost_of_passing = 12;

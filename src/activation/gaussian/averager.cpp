@@ -13,7 +13,8 @@ namespace {
 using Eigen::ArrayXd;
 
 constexpr double two_pi = 2 * std::numbers::pi;
-// Beyond this wave number a trapezoidal rule has more nodes than panels that follow σ do.
+// Beyond this wave number, the trapezoidal rule needs more nodes than Gauss–Legendre panels between σ's
+// knots.
 constexpr double most_wave_number = 400;
 // As many heights as keep a product's operands in the cache.
 constexpr Index heights_at_once = 16'384;
@@ -33,7 +34,8 @@ Averager::Range Averager::Range::of(const ArrayXd& centres, const ArrayXd& sprea
   return {centres.minCoeff(), centres.maxCoeff(), spreads.maxCoeff()};
 }
 
-// p_n times the density falls only as the root of the density, so a series needs more reach than a mean.
+// p_n times the density falls only as the square root of the density, so a series needs a wider range of
+// integration than a mean.
 Averager::Averager(const SphereLaw& law, const Integrand& integrand, Index terms, double precision,
                    const Range& range, Breaks breaks)
     : law_(law),

@@ -56,7 +56,7 @@ Quadrant quadrant(const Threshold& first, const Threshold& second, double correl
   } else if (std::max(std::abs(h), std::abs(k)) == nearest) {
     probability = std::acos(-cosine) / (2 * std::numbers::pi);
   } else {
-    // Owen's formula.
+    // Owen's (1956) formula for the bivariate normal probability.
     probability = (first.probability + second.probability - (h * k < 0 ? 1 : 0)) / 2 -
                   owens_t(h, given_first / h) - owens_t(k, given_second / k);
   }

@@ -4,7 +4,8 @@ namespace rhoflow {
 
 /// The event X > −value, for X ~ N(0, 1).
 struct Threshold {
-  /// Any value, infinite ones too. It is moved off 0, and in from where its tail underflows.
+  /// Takes any value, even an infinite one. It is moved slightly off 0, and clamped where its tail would
+  /// underflow.
   explicit Threshold(double reach);
 
   double value, probability, density;
@@ -12,7 +13,7 @@ struct Threshold {
 
 /// Two such events, of correlated variables.
 struct Quadrant {
-  /// Where one variable is at its threshold, the other's event is a Threshold again.
+  /// The probability and the density of one variable's event, given that the other is at its threshold.
   struct Edge {
     double other_open, other_density;
   };

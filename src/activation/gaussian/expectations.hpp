@@ -11,9 +11,9 @@
 //     means(1, 1);  // E[σ′(u) σ′(v)]
 namespace rhoflow {
 
-/// Entry (p, q) is E[σ⁽ᵖ⁾(u) τ⁽ᑫ⁾(v)], where a kink's σ″ is a spike. Each derivative beyond the first comes
-/// with a factor of its variable's deviation, so that none is infinite. At a correlation of ±1 only those
-/// sums of entries are meant that Stein's identity gives for a moment of x.
+/// Entry (p, q) is E[σ⁽ᵖ⁾(u) τ⁽ᑫ⁾(v)], where σ″ at a kink is a Dirac delta. Each derivative beyond the first
+/// is multiplied by its variable's standard deviation, so that no entry is infinite. At a correlation of ±1,
+/// only the sums of entries that Stein's identity gives for a moment of x are meaningful.
 using PairMeans = Eigen::Matrix<double, GaussianNeuron::highest_order + 1, GaussianNeuron::highest_order + 1>;
 
 /// The entries with p + q ≤ kOrder, which is 0, 2 or 4, but for (0, 3) and (0, 4). They are good to about

@@ -23,13 +23,15 @@ constexpr std::array smooth_knots{-37.0, -12.0, -5.0, -2.0, 0.0, 2.0, 5.0, 12.0,
 constexpr double smooth_bandwidth = 26;
 constexpr std::array knot_at_zero{0.0};
 
-// A series stops once this share of σ and of σ′ is left, so that it also serves with a much slower one.
+// A series is extended until its tail is this small, so that its product with a slowly converging one is
+// accurate too.
 constexpr double wanted_tail = 1e-12;
 // Each derivative beyond the first shifts the series by a term.
 constexpr Index spare_terms = GaussianNeuron::highest_order - 1;
-// He_k/√k! times the density falls only as the density's root, so a series needs more reach than a product.
+// The range of integration, in standard deviations. He_k/√k! times the density falls only as the density's
+// square root, so a series needs `reach_of_series_alone` more than a product of two neurons.
 constexpr double least_reach = 12, most_reach = 36, reach_of_series_alone = 3.5;
-// Parseval's identity shows what a series leaves only down to this share.
+// A tail computed by Parseval's identity is lost in rounding below this.
 constexpr double least_visible_tail = 1e-7;
 
 // σ and σ′ on a rule, and their root mean squares.
@@ -39,8 +41,8 @@ struct Sampled {
   double norm, slope_norm;
 };
 
-// He_k oscillates with the wave number √k, and the density adds up to 9. Panels take about ten times the
-// nodes for a wave number, but only where σ needs them.
+// He_k oscillates with the wave number √k, and the normal density adds up to 9. The trapezoidal rule is used
+// unless σ raises the wave number tenfold; panels then take fewer nodes, being fine only near σ's knots.
 NormalRule rule_for(const GaussianNeuron& neuron, Index terms, double reach) {
   const double of_terms = std::sqrt(terms),
                of_all = of_terms + 9 + neuron.deviation * neuron.integrand->bandwidth;
@@ -83,7 +85,8 @@ void raise_tails(const Eigen::RowVectorXd& coefficients, double norm, double uni
   if (unit == 0) return;
   const Eigen::RowVectorXd squares = (coefficients / unit).cwiseAbs2();
   const Index terms = (std::ssize(tails) - 1) * GaussianNeuron::stride;
-  // Below what Parseval shows, the series has fallen by 1e-7, and its last terms outweigh the rest.
+  // If Parseval's identity cannot resolve the tail, the series is falling fast, and its last terms bound the
+  // rest.
   const double unseen = std::pow(norm / unit, 2) - squares.sum();
   const double rest = unseen > least_visible_tail * least_visible_tail ? unseen : 4 * squares.tail(8).sum();
   double sum = rest + squares.tail(squares.size() - terms).sum();
@@ -119,8 +122,8 @@ Matrix Integrand::at(const Eigen::ArrayXd& heights) const {
   return both;
 }
 
-// A series costs as the power 3/2 of its length, and spares its neuron the quadrature with those others whose
-// correlation is below about 1 − 20/length. That of a smooth σ ends when it can, and then serves with all.
+// A series costs length^(3/2), and saves the quadrature of each pair whose correlation is below about 1 −
+// 20/length. That of a smooth σ stops once it has converged, and then serves for every pair.
 Index longest_series(const Integrand& integrand, Index count) {
   const auto terms = static_cast<std::size_t>(integrand.breaks.empty() ? 32 * count : count);
   return std::clamp<Index>(static_cast<Index>(std::bit_ceil(terms)), 256, 2048);
@@ -128,7 +131,7 @@ Index longest_series(const Integrand& integrand, Index count) {
 
 GaussianNeuron::GaussianNeuron(const Integrand& integrand, double mean, double deviation, Index most_terms)
     : integrand(&integrand), mean(mean), deviation(deviation), reach(least_reach) {
-  // Near a break no shorter series would do.
+  // Near a break the series converges slowly, so start with the longest.
   const bool is_rough = std::ranges::any_of(
       integrand.breaks, [&](double place) { return std::abs(place - mean) < 6 * deviation; });
   for (Index terms = is_rough ? most_terms : shortest_series;; terms *= 2) {

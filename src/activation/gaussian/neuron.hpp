@@ -21,10 +21,11 @@ class Integrand {
   /// σ and σ′, as two rows.
   Matrix at(const Eigen::ArrayXd& heights) const;
 
-  /// Between neighbouring knots σ is as good as a polynomial. At the breaks among them it is not smooth.
+  /// Between neighbouring knots a polynomial fits σ to rounding. The breaks are the knots where σ is not
+  /// smooth.
   std::span<const double> knots, breaks;
   bool jumps = false;
-  /// The wave number past which σ′ has only rounding in it; infinite if that is not known.
+  /// The wave number past which the Fourier transform of σ′ is below rounding; infinite if that is not known.
   double bandwidth = HUGE_VAL;
   std::optional<SumOfRamps> as_ramps;
 
@@ -36,8 +37,8 @@ class Integrand {
 /// The fewest terms of a neuron's Hermite series.
 inline constexpr Index shortest_series = 32;
 
-/// The most terms that pay for a neuron among `count`. This changes only the speed: a pair whose series is
-/// too short is integrated otherwise.
+/// The longest series that is worth computing for each of `count` neurons. This changes only the speed: a
+/// pair whose series is too short is integrated in another way.
 Index longest_series(const Integrand& integrand, Index count);
 
 /// σ(u) for u = mean + deviation · X and X ~ N(0, 1), prepared for its expectations with other neurons.
@@ -57,10 +58,11 @@ class GaussianNeuron {
   double mean = 0, deviation = 0;
   /// Row k is E[σ⁽ᵖ⁾(u) He_k(X)]/√k! for each order p, times deviation^(p − 1) from p = 2 on.
   Eigen::Matrix<double, Eigen::Dynamic, highest_order + 1, Eigen::RowMajor> series;
-  /// The share of σ or of σ′, whichever is larger, that the first 0, `stride`, 2 `stride`, … terms leave.
+  /// The relative norm of what the first 0, `stride`, 2 `stride`, … terms leave of σ or of σ′, whichever is
+  /// larger.
   std::vector<double> tails;
   double reach = 0;  ///< |X| beyond this adds nothing to a product.
-  /// With a closed form: the deviation of u and the blur together, and where each ramp opens in that unit.
+  /// For a sum of ramps: √(deviation² + blur²), and each ramp's threshold in that unit.
   double blurred = 0;
   std::vector<Threshold> thresholds;
 

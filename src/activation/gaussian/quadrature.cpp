@@ -18,8 +18,8 @@ Eigen::Vector4d hermites(double x) {
   return {1, x, x * x - 1, x * (x * x - 3)};
 }
 
-// The mean over Y blurs τ by `blur`. That rounds each break off, within a few blurs of it, and leaves no need
-// of knots that are closer together than a panel of the blur.
+// The mean over Y convolves τ with a Gaussian of deviation `blur`. That smooths each break over a few `blur`,
+// and makes knots unnecessary that are closer together than a panel of that scale.
 std::vector<double> blurred_knots(const GaussianNeuron& v, double blur, double reach) {
   const std::span<const double> knots = v.integrand->knots;
   const auto first = std::ranges::lower_bound(knots, v.mean - reach * v.deviation),
@@ -90,7 +90,8 @@ PairMeans expect_by_quadrature(const GaussianNeuron& u, const GaussianNeuron& v,
     return expect_by_quadrature(v, u, correlation, order).transpose();
   check_cancelled();
   const bool has_spike = v.integrand->jumps && order > 0 && v.deviation > 0;
-  // The spike of τ′ shows only across a blur. These are the least that its orders' rounding allows.
+  // The delta in τ′ is found by differencing in Y, which divides by the sine. These are the least sines that
+  // rounding allows at each order.
   const double least_sine = !has_spike ? 0 : (order > 2 ? 1e-4 : 1e-8);
   const double sine = std::max(std::sqrt((1 - correlation) * (1 + correlation)), least_sine);
   Moments moments = integrate(u, v, correlation, sine);

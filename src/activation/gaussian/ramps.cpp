@@ -23,8 +23,9 @@ Derivatives density_derivatives(double density, double x, double unit, int count
   return all;
 }
 
-// Two derivatives in h put X on its threshold. What remains is N′(h) G(k − ρh), where G is a ramp that is
-// blurred by √(1 − ρ²). Without that blur its spikes cancel in every moment, and are left out.
+// Two derivatives in h give a delta that puts X at its threshold. What remains is N′(h) G(k − ρh), where G is
+// a ramp convolved with a Gaussian of deviation √(1 − ρ²). At ρ = ±1 the deltas of G cancel in every moment,
+// and are left out.
 class OnEdge {
  public:
   OnEdge(double h, double density, double k, const Quadrant& both, const Quadrant::Edge& edge, int highest)

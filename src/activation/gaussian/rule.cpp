@@ -47,8 +47,8 @@ NormalRule even_rule(double reach, double step) {
   return rule;
 }
 
-// Golub and Welsch: the nodes are the eigenvalues of the matrix of the polynomials' recurrence. The weight of
-// a node is 1/Σ p_n², which keeps its digits however small it is.
+// Golub and Welsch (1969): the nodes are the eigenvalues of the Jacobi matrix of the recurrence. The weight
+// of a node is 1/Σ p_n², which keeps its relative accuracy however small it is.
 NormalRule gauss_rule(const Vector& links) {
   const Index count = links.size() + 1;
   Matrix recurrence = Matrix::Zero(count, count);

@@ -28,7 +28,7 @@ NormalRule gauss_rule(const Vector& links);
 /// The same for N(0, 1), whose b_n is √n.
 NormalRule gauss_rule(Index count);
 
-/// Gauss–Hermite, for an f that is as good as a polynomial of degree 23.
+/// The 12-point Gauss–Hermite rule, which is exact up to degree 23.
 const NormalRule& hermite_rule();
 
 /// Appends the X with |X| < `reach` at which mean + deviation · X is one of the ascending `knots`.

@@ -32,7 +32,8 @@ class HeaviestFirst {
       std::ranges::pop_heap(own_);
       offered.push_back(own_.back());
     }
-    // Each row ends with its rank, and with whether that rank may hold a particle that comes next.
+    // Two more columns hold the MPI rank, and a flag on the last row of a rank that has more to offer. The
+    // merged order is certain only up to the first flag.
     Matrix rows(offered.size(), dim + 3);
     for (Index k = 0; k < rows.rows(); ++k) {
       const Index j = -offered[k].second;
@@ -63,7 +64,8 @@ class HeaviestFirst {
   std::vector<Place> own_;
 };
 
-/// Unit directions. Those that are near are near along any axis, so only a window of them need be compared.
+/// A set of unit vectors, bucketed by their component along a random axis. Close vectors have close
+/// components, so only a few buckets need be searched.
 class DirectionSet {
  public:
   explicit DirectionSet(Index dim)
@@ -73,7 +75,7 @@ class DirectionSet {
 
   Index size() const { return std::ssize(directions_) / axis_.size(); }
 
-  /// Unless one is within 1° of it. Returns how many were in the way.
+  /// Adds the direction, unless one is within 1° of it. Returns the number of comparisons, as a cost.
   Index add(VectorView direction) {
     const Entry own{axis_.dot(direction), across_.dot(direction), std::ssize(directions_)};
     Index compared = 0;

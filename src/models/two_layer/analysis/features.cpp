@@ -62,7 +62,7 @@ Matrix kernel_tile(Snapshot& snapshot, const KernelWeights& weights, const Matri
   return outer;
 }
 
-// The part of each row that its Θ is free to follow.
+// In a spherical flow, projects row j on the tangent space at Θ_j.
 Matrix followed(const Snapshot& snapshot, Matrix rows) {
   if (snapshot.problem().flow.spherical) project_on_tangents(snapshot.particles(), rows);
   return rows;

@@ -23,7 +23,7 @@ struct Coefficients {
   Matrix inner;  ///< Empty if it is all 0.
 };
 
-/// Σ_i c_i σ(x_i·Θ_j) and Σ_i c_i α_j(x_i) x_i. For c = r/n these are Φ(Θ_j) and g_j.
+/// Σ_i c_i σ(x_i·Θ_j) and Σ_i c_i α_j(x_i) x_i. For c = r/n these are Φ(Θ_j) and g_j = ∇Φ(Θ_j).
 Coefficients correlate(Snapshot& snapshot, const Points& points, const Vector& weights);
 
 /// Φ(Θ_j) and g_j, from the snapshot's motion.

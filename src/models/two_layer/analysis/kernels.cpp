@@ -28,7 +28,7 @@ Points::Features Points::features(const Particles& particles, const Motion& moti
     if (is_held_at_zero(particles, motion, activation, first + j)) features.gates.row(j).setZero();
     for_each_pinned(motion, first + j, [&](Index point, double gate) {
       features.gates(j, point) = gate;
-      // What is left is rounding, which would give a dead particle a spurious rank.
+      // On the plane σ is only rounding error, which would add a spurious rank to the kernels.
       features.activations(j, point) = 0;
     });
   }

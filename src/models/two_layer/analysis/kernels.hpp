@@ -49,7 +49,7 @@ class Points {
   std::multimap<Index, OnPlane> by_plane_;
 };
 
-/// The gates of a particle that is held at Θ = 0 make its pull vanish.
+/// Whether particle j stays at Θ = 0, where its gates are taken as 0.
 inline bool is_held_at_zero(const Particles& particles, const Motion& motion, const Activation& activation,
                             Index j) {
   return activation.has_kink() && particles.inner().row(j).isZero(0) && motion.tangent[j] == 0;

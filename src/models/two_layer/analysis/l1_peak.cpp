@@ -79,7 +79,7 @@ class L1Peak::Climb {
     }
   }
 
-  /// Any vertex on any edge.
+  /// A random vertex on a random edge.
   Vertex stray(const Vertex& at, Random& random) {
     const std::vector<Edge> ways = edges(at);
     if (ways.empty()) return at;
@@ -137,8 +137,8 @@ class L1Peak::Climb {
     return found;
   }
 
-  // With their heights, by one pass in order of t. A term c |a + t b| starts as −c sign(b) (a + t b), and
-  // changes its sign at its crossing.
+  // The edge's crossings and their heights, by one pass in order of t. A term c |a + t b| starts as −c
+  // sign(b) (a + t b), and changes its sign at its crossing.
   std::vector<Crossing> crossings(const Edge& edge) {
     const Index rows = residual_.size();
     Vector values(rows + edge.along.size()), rates(values.size());

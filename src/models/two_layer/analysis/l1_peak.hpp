@@ -26,8 +26,9 @@ class L1Peak {
   /// |Φ(w)| / |w|₁
   double height(const Vector& residual, const Vector& direction) const;
 
-  /// The highest that about `budget` multiplications find, from the best axes and then from random detours.
-  /// It is a lower bound, and exact in one and two dimensions. Any number of threads may call it at once.
+  /// The largest value that about `budget` multiplications find, by ascent from the best axes and then from
+  /// random neighbours of the best vertex. It is a lower bound, and exact in one and two dimensions.
+  /// Thread-safe.
   double search(const Vector& residual, double budget, Random random) const;
 
  private:

@@ -13,7 +13,8 @@
 namespace rhoflow {
 namespace {
 
-// Each step of the grid is this share of the time so far. The error in f goes as its square.
+// Each step of the grid is this fraction of t. The error in f goes as its square, and the cost as its
+// inverse.
 constexpr double grid_share = 1.0 / 512;
 // After this many times 1/k, c has settled to rounding.
 constexpr double settling = 50;
@@ -104,7 +105,7 @@ Vector LinearisedFlow::logistic_step(const Vector& state, double size) {
   // The curvature of a row is under both |r| and ¼, and may grow a little within the step.
   Vector curvature = 2 * logistic_residual(state).cwiseAbs().cwiseMin(0.25);
   if (const LossFunction& loss = loss_function(problem_.flow.loss); !loss.has_exponential_tail) {
-    // That of a formula is taken to be at most twice its present value, or that where f = 0 or y.
+    // For a user's loss, take twice the largest of ℓ″ at the present f, at f = y and at f = 0.
     const Vector& targets = problem_.train->targets;
     curvature.setZero();
     for (const Vector& function : {function_at(state), targets, Vector(0 * targets)})

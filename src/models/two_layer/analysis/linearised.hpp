@@ -8,16 +8,17 @@ namespace rhoflow {
 
 /// The side of the largest matrix that a baseline diagonalises.
 inline constexpr Index largest_linearised = 4096;
-/// A mode this far under the largest is rounding, and its weight would grow for ever.
+/// Eigenvalues below this fraction of the largest are rounding. Their modes are dropped, or their weights
+/// would grow without bound.
 inline constexpr double least_linearised_mode = 1e-14;
 
-/// The gradient flow of the network's first-order expansion about its start, on the same rows and clock.
+/// The gradient flow of the network's first-order expansion about its start, on the same rows.
 ///
-/// With K the first kernel, k the rate at which weights decay and h = w₀·∇f the trained weights' own part of
-/// f,
+/// With K the initial tangent kernel, k the rate at which weights decay, and h = w₀·∇f over the trained
+/// weights,
 ///     f(x) = f₀(x) − (1 − e^(−kt)) h(x) + K(x,X) c/n,        dc/dt = r − k c.
-/// For the squared loss each mode of K has a closed form. For the logistic loss c is integrated on a fixed
-/// grid of times, so that the result does not depend on which times were asked for before.
+/// For the squared loss each mode of K has a closed form. For any other loss c is integrated on a fixed grid
+/// of times, so that the result does not depend on which times were asked for before.
 class LinearisedFlow {
  public:
   /// The workspace must outlive it. Its problem has rows; throws InputError if there are too many.

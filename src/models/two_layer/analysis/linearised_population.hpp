@@ -18,14 +18,15 @@ class LinearisedPopulation {
   Reading read(Snapshot& snapshot);
 
  private:
-  /// E[r ψ_j] for the first tangent features, from g and Φ at the first Θ_j, in the variables of the modes.
+  /// E[r ψ_j] in the basis of the modes, for the initial tangent features ψ_j, from ∇Φ and Φ at the initial
+  /// Θ_j.
   Vector pulls(const Matrix& gradients, const Vector& potentials) const;
 
   const Problem& problem_;
   Snapshot start_;
   Matrix units_;  ///< √(rate · μ) of each particle's Θ and θ.
   dense::Spectrum spectrum_;
-  Vector first_pulls_, forces_;  ///< Along each mode: the first −∇L, and the first velocity.
+  Vector first_pulls_, forces_;  ///< Along each mode: −∇L and the velocity at t = 0.
 };
 
 }  // namespace rhoflow

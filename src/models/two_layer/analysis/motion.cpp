@@ -58,7 +58,7 @@ Motion MotionMeter::measure(const Particles& particles) {
 }
 
 // The field's one pass over the rows gives f, and the motion of every particle that lies on no plane, at a
-// quarter of the walker_pool's cost. Returns the others.
+// quarter of a Walker's cost. Returns the other particles.
 std::vector<Index> MotionMeter::measure_off_planes(const Particles& particles, Motion& motion) {
   const Sample& rows = problem_.train.value();
   const Index count = particles.count(), dim = particles.dim();
@@ -93,7 +93,8 @@ std::vector<Index> MotionMeter::measure_off_planes(const Particles& particles, M
 }
 
 void MotionMeter::measure_on_sample(const Particles& particles, Motion& motion) {
-  // On fewer rows the solver follows the kinks, and leaves most particles on some.
+  // On fewer rows the solver usually follows the kinks and leaves most particles on some, so that pass would
+  // be wasted.
   constexpr Index many_rows = 2000;
   const Sample& rows = problem_.train.value();
   std::optional<std::vector<Index>> rest;
@@ -107,7 +108,7 @@ void MotionMeter::measure_on_sample(const Particles& particles, Motion& motion) 
   const auto measure = [&](const WalkerPool::Visit& visit, Index j) {
     const double sign = particles.outer()[j] < 0 ? -1 : 1;
     if (visit.inner_length == 0) {
-      // All the planes meet here, and hold the particle unless some direction gains.
+      // All the planes meet at Θ = 0. The particle stays there unless sign(θ) Φ > 0 in some direction.
       if (planes_->slope_at_zero() == 0 || particles.outer()[j] == 0 || residual.way_out(sign) == nullptr)
         return;
       motion.gradients.row(j) = sign * residual.pulls(sign).everywhere.head(particles.dim());

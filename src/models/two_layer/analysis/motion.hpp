@@ -23,7 +23,7 @@ struct Motion {
   double loss = 0;
   Vector function;                       ///< f on the training rows; empty for the population.
   Vector residual;                       ///< r on them.
-  Matrix gradients;                      ///< g_j
+  Matrix gradients;                      ///< g_j = ∇Φ(Θ_j)
   Vector potentials;                     ///< Φ(Θ_j)
   Vector radial, tangent;                ///< g_j along Θ_j, and the length of the rest.
   std::vector<std::vector<Kink>> kinks;  ///< Of each particle; empty without planes.

@@ -2,8 +2,8 @@
 //
 //     E_ω[F(x) G(x′)] = Σ F_n G_n P_n(t),
 //
-// where F_n and G_n are their coefficients in the polynomials of η, t is the cosine between the rests of the
-// two inputs, and P_n is Gegenbauer's polynomial with P_n(1) = 1.
+// where F_n and G_n are their coefficients in the polynomials of η, t is the cosine between the two inputs'
+// parts x_⊥, and P_n is Gegenbauer's polynomial with P_n(1) = 1.
 #include "models/two_layer/analysis/orbit_kernels.hpp"
 
 #include <algorithm>
@@ -15,7 +15,8 @@
 namespace rhoflow {
 namespace {
 
-// Few heights are worth integrating exactly at the breaks of σ, and in few the errors would not cancel.
+// With many orbits, the errors from ignoring the breaks of σ cancel in the sum. With few they do not, and
+// exact integration is affordable.
 Averager::Breaks breaks_for(Index orbits) {
   constexpr Index few = 16;
   return orbits <= few ? Averager::Breaks::cut : Averager::Breaks::ignored;
@@ -41,7 +42,7 @@ class Gegenbauer {
   Matrix now_, before_;
 };
 
-// The series of an input with itself falls slowly, and is replaced by the mean square.
+// The pairs of equal inputs. Their series converges slowly, so the mean square is used in its place.
 std::vector<std::pair<Index, Index>> equal_inputs(const Matrix& a, const Matrix& b, const Matrix& cosines) {
   std::vector<std::pair<Index, Index>> pairs;
   for (Index i = 0; i < a.rows(); ++i) {
@@ -52,8 +53,8 @@ std::vector<std::pair<Index, Index>> equal_inputs(const Matrix& a, const Matrix&
   return pairs;
 }
 
-// The squares of a gate's coefficients are under 0.2/n. In few dimensions some rests are nearly parallel, and
-// no affordable series reaches the precision.
+// The terms that the series needs, given that a gate's squared coefficients are under 0.2/n. In few
+// dimensions some x_⊥ are nearly parallel, and `most_terms` is reached first.
 Index terms_for(const Orbits& orbits, Matrix cosines, const std::vector<std::pair<Index, Index>>& equal) {
   constexpr Index most_terms = 24;
   // The kernels are not held to the accuracy of f, and each digit costs some terms.

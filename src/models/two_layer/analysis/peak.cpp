@@ -74,7 +74,8 @@ std::vector<Index> highest(const Vector& values, Index count) {
   return order;
 }
 
-// Each row turns uphill in |Φ| by an angle of its own, which grows after a gain and shrinks after a loss.
+// Gradient ascent of |Φ| on the sphere. Each row has its own step angle, which grows after a success and
+// shrinks after a failure.
 Matrix ascend(const Landscape& landscape, Matrix directions, double first_turn, Index rounds, Peak& peak) {
   Matrix slopes = landscape.gradients(directions), trials = directions;
   Vector turns = Vector::Constant(directions.rows(), first_turn);
@@ -140,7 +141,8 @@ void climb_exactly(Snapshot& snapshot, const Matrix& starts, bool is_thorough, P
   }
 }
 
-// The population's Φ is twice differentiable, so a ring brackets its maxima, and ascent refines them.
+// The population's Φ is twice differentiable, so a grid on the circle brackets its maxima, and ascent refines
+// them.
 void search_ring(const Landscape& landscape, double budget, Peak& peak) {
   const auto count = static_cast<Index>(std::clamp(budget / landscape.cost() / 2, 360.0, 36'000.0));
   const double spacing = 2 * std::numbers::pi / static_cast<double>(count);
@@ -159,7 +161,7 @@ void search_ring(const Landscape& landscape, double budget, Peak& peak) {
 void search_sphere(Snapshot& snapshot, const Landscape& landscape, double budget, Peak& peak) {
   const Index dim = snapshot.particles().dim();
   const double evaluations = budget / landscape.cost();
-  // A climber costs its rounds, and the random directions that it was the best of.
+  // Each ascent costs its rounds, plus the `screened` random directions of which its start was the best.
   constexpr Index screened = 8;
   const auto pairs = static_cast<Index>(std::clamp(evaluations / (16 * ascent_rounds), 2.0, 128.0));
   const auto rounds =
@@ -176,7 +178,8 @@ void search_sphere(Snapshot& snapshot, const Landscape& landscape, double budget
   starts.bottomRows(pairs) = random(highest(landscape.heights(random), pairs), Eigen::indexing::all);
   const Matrix reached = ascend(landscape, starts, 0.5, rounds, peak);
 
-  // Ascent stalls on a sample's ridges, which an exact climb follows at the cost of an arc for each plane.
+  // Gradient ascent stalls at a sample's kinks. A Walker follows them exactly, at the cost of an arc for each
+  // plane.
   const Planes* planes = snapshot.workspace().meter.planes();
   if (planes == nullptr) return;
   const auto climbs = static_cast<Index>(budget / product(planes->count() + 100, planes->count() + 100, dim));

@@ -58,7 +58,7 @@ Regression::Regression(Snapshot& snapshot, Kernel kernel) : snapshot_(snapshot),
     spectrum_ = dense::spectrum(on_rows(snapshot, kernel) / problem.train->size());
     return;
   }
-  // The matrix is larger than the particles.
+  // Every rank gathers all the particles, which take less memory than the matrix.
   const Particles particles = joined(snapshot.particles());
   feature_scales_ = particles.mass().cwiseSqrt();
   if (kernel == Kernel::rkhs) feature_scales_.array() *= particles.inner().rowwise().norm().array();

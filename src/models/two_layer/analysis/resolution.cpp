@@ -11,11 +11,11 @@
 namespace rhoflow {
 namespace {
 
-// Of the target's spread.
+// Relative to the target's standard deviation. With a smaller residual, no slow mode can change f by more.
 constexpr double negligible_residual = 1e-5;
 
-// Near 0 a smooth σ is a polynomial, and the term that the residual pulls on may be lost beside the first.
-// The same directions at full size show whether there is one.
+// For tiny particles a smooth σ is linear up to rounding, so a force that comes from its nonlinear terms is
+// lost. This detects such a force by evaluating Φ in the same directions at full size.
 bool is_too_small_to_feel(const Problem& problem, const Particles& particles, double residual) {
   constexpr double nearly_linear = 0.05, real_pull = 1e-6;
   const Communicator& ranks = ranks_of(particles);
@@ -44,7 +44,7 @@ std::optional<std::string> hidden_motion(const Problem& problem, const Particles
                                          double slowest_share) {
   const Flow& flow = problem.flow;
   if (!problem.train) return std::nullopt;
-  // Weight decay outruns every mode that is slower than itself.
+  // With weight decay every mode relaxes at least at its rate, so none is too slow if that rate is resolved.
   if (!flow.spherical && flow.pace() * flow.weight_decay > slowest_share * stiffest_rate(problem, particles))
     return std::nullopt;
   const Vector& targets = problem.train->targets;

@@ -5,7 +5,7 @@
 
 #include "rhoflow/problem.hpp"
 
-// What double precision can tell of a flow's far future.
+// Which slow modes of a flow double precision can resolve.
 namespace rhoflow {
 
 /// A bound on the rate of the flow's stiffest mode near these particles. A mode that is slower by the

@@ -15,7 +15,7 @@
 namespace rhoflow {
 namespace {
 
-// The share of J, or of the pull that a residual can have, that counts as nothing.
+// A fall of J, or a value of |Φ|, is negligible below this fraction of the most that it could be.
 constexpr double negligible = 1e-3;
 constexpr Index largest_dimension = 2048;
 
@@ -26,7 +26,7 @@ double loss_of_mean(const Problem& problem, const Scales& scales) {
   return std::pow(spread > 1e-12 * scales.target ? spread : scales.target, 2) / 2;
 }
 
-// The least rms of x·e over unit e, or 0 where it is lost in rounding or too dear.
+// The least rms of x·e over unit e; 0 if that is lost in rounding, or too costly to compute.
 double weakest_input(const Problem& problem) {
   if (!problem.train) return 1;
   const Matrix& inputs = problem.train->inputs;
@@ -37,9 +37,9 @@ double weakest_input(const Problem& problem) {
   return std::sqrt(std::max(eigenvalues.minCoeff() - 1e-14 * eigenvalues[0], 0.0));
 }
 
-// Whether a peak this low leaves J little room to fall. The margin alone does not say: it grows with offsets
-// in x and y, and can exceed κ itself.
-bool is_conclusive(double peak, Snapshot& last, const Circumstances& run) {
+// Whether max |Φ| = `peak` proves that J is near its minimum. Being within the margin of κ does not: the
+// margin grows with offsets in x and y, and can exceed κ itself.
+bool is_conclusive(double peak, Snapshot& last, const RunProperties& run) {
   const Motion& motion = last.motion();
   const Particles& particles = last.particles();
   const double decay = run.flow.weight_decay, penalty = run.flow.penalty(particles);
@@ -50,7 +50,8 @@ bool is_conclusive(double peak, Snapshot& last, const Circumstances& run) {
                        std::max(peak / decay - 1, 0.0) * objective;
     return gap <= negligible * objective;
   }
-  // J is never below 0. Failing that, the residual must be orthogonal even to the faintest inputs.
+  // Without weight decay, either J must be near its lower bound of 0, or the residual must be orthogonal to
+  // the inputs even in their weakest direction.
   return objective <= negligible * negligible * loss_of_mean(last.problem(), run.scales) ||
          peak <= negligible * std::sqrt(2 * motion.loss) * weakest_input(last.problem());
 }
@@ -69,7 +70,7 @@ double bound_peak(Verification& result, Snapshot& last) {
     proof = bounds.by_branching(threshold, [](double work) { return work > 2 * most_work; });
   if (proof.is_complete && !result.peak.is_exact) {
     result.peak.is_exact = true;
-    for (const Neuron& found : local_maxima(arrangement, residual, proof.above, 0, 0)) {
+    for (const UnitNeuron& found : local_maxima(arrangement, residual, proof.above, 0, 0)) {
       if (found.value / rows > result.peak.value) result.peak = {found.value / rows, found.direction, true};
     }
   }
@@ -84,9 +85,9 @@ double bound_peak(Verification& result, Snapshot& last) {
 }  // namespace
 
 // Over all widths J is convex in the signed measure, and a new particle at e lowers it if |Φ(e)| > κ.
-void conclude(Verification& result, Snapshot& last, const Circumstances& run) {
+void conclude(Verification& result, Snapshot& last, const RunProperties& run) {
   const double decay = run.flow.weight_decay;
-  // What is left of the motion at rest blurs Φ.
+  // A state that only meets the threshold of rest leaves about this much uncertainty in Φ.
   const double margin = 100 * run.stationary_tolerance * run.scales.target * run.scales.input;
   const std::string bound = fmt::format("κ = {:g} by more than {:.2g}", decay, margin);
   // The bound is worth its cost at rest, and for a network that is only stored, as that of `optimum` is.

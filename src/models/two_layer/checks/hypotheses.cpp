@@ -18,56 +18,56 @@ namespace rhoflow {
 namespace {
 
 // Each returns why it does not hold, or "".
-using Hypothesis = std::string (*)(const Circumstances&);
+using Hypothesis = std::string (*)(const RunProperties&);
 
-std::string both_layers(const Circumstances& run) {
+std::string both_layers(const RunProperties& run) {
   if (run.flow.trains_both()) return "";
   return fmt::format("the {} layer is frozen", run.flow.trains_inner ? "outer" : "inner");
 }
 
-std::string outer_layer(const Circumstances& run) {
+std::string outer_layer(const RunProperties& run) {
   return run.flow.trains_outer ? "" : "the outer layer is frozen";
 }
 
-std::string balance_law(const Circumstances& run) {
+std::string balance_law(const RunProperties& run) {
   const char* obstacle = obstacle_to_balance(run.flow);
   return obstacle == nullptr ? "" : obstacle;
 }
 
-std::string equal_rates(const Circumstances& run) {
+std::string equal_rates(const RunProperties& run) {
   return run.flow.inner_rate == run.flow.outer_rate ? "" : "the layers have different rates";
 }
 
-std::string quadratic_loss(const Circumstances& run) {
+std::string quadratic_loss(const RunProperties& run) {
   return loss_function(run.flow.loss).is_quadratic ? "" : "the loss is not the square";
 }
 
-std::string strongly_convex(const Circumstances& run) {
+std::string strongly_convex(const RunProperties& run) {
   const LossFunction& loss = loss_function(run.flow.loss);
   if (loss.has_exponential_tail) return "the logistic loss is not strongly convex";
   return quadratic_loss(run);
 }
 
-std::string no_path_penalty(const Circumstances& run) {
+std::string no_path_penalty(const RunProperties& run) {
   return run.flow.path_penalty == 0 ? "" : "the run has a path penalty";
 }
 
 // f = Σ μ θ σ′(x·Θ) x·Θ is what puts it in the range of K_inner.
-std::string f_in_learned_range(const Circumstances& run) {
+std::string f_in_learned_range(const RunProperties& run) {
   if (!run.flow.trains_outer && run.flow.spherical)
     return "weight decay acts on no weight that is free to shrink";
   return run.flow.trains_outer || run.flow.activation.is_homogeneous() ? ""
                                                                        : "the activation is not homogeneous";
 }
 
-std::string can_rest(const Circumstances& run) {
+std::string can_rest(const RunProperties& run) {
   if (run.flow.temperature > 0) return "the run has a temperature";
   if (loss_function(run.flow.loss).falls_for_ever && run.flow.weight_decay == 0)
     return "without weight decay the logistic loss may have no minimum";
   return no_path_penalty(run);
 }
 
-std::string has_gibbs_state(const Circumstances& run) {
+std::string has_gibbs_state(const RunProperties& run) {
   if (run.flow.temperature == 0) return "the run has no temperature";
   if (run.flow.weight_decay == 0) return "without weight decay there is no Gibbs state";
   if (run.flow.spherical) return "Θ moves on spheres";
@@ -75,28 +75,28 @@ std::string has_gibbs_state(const Circumstances& run) {
                                : "batches, momentum or a schedule change the law of the noise";
 }
 
-std::string exact_flow(const Circumstances& run) {
+std::string exact_flow(const RunProperties& run) {
   return run.has_fixed_step ? run.method + " takes fixed steps, so nothing bounds its error" : "";
 }
 
-std::string some_balanced(const Circumstances& run) {
+std::string some_balanced(const RunProperties& run) {
   return run.balanced > 0 ? "" : "no particle starts balanced";
 }
 
-std::string all_balanced(const Circumstances& run) {
+std::string all_balanced(const RunProperties& run) {
   return run.unbalanced == 0 ? "" : "the start is not balanced";
 }
 
-std::string no_decay(const Circumstances& run) {
+std::string no_decay(const RunProperties& run) {
   return run.flow.weight_decay == 0 ? "" : "the run has weight decay";
 }
 
-std::string some_decay(const Circumstances& run) {
+std::string some_decay(const RunProperties& run) {
   return run.flow.weight_decay > 0 ? "" : "the run has no weight decay";
 }
 
-// A run that claims to be at rest is held to the consequences, whether it is or not.
-std::string at_rest(const Circumstances& run) {
+// A run whose status is "stationary" is checked for the consequences of rest, even if it is not at rest.
+std::string at_rest(const RunProperties& run) {
   if (std::string why = can_rest(run); !why.empty()) return why;
   if (run.claims_rest || run.is_at_rest) return "";
   if (!run.has_kinks || run.lands_on_kinks) return "the last frame is not stationary";
@@ -104,7 +104,7 @@ std::string at_rest(const Circumstances& run) {
 }
 
 // A Gibbs state has κ f = K_outer r too, since the mean of θ is Φ/κ.
-std::string at_rest_in_mean(const Circumstances& run) {
+std::string at_rest_in_mean(const RunProperties& run) {
   return run.flow.temperature > 0 && run.claims_rest ? outer_layer(run) : at_rest(run);
 }
 
@@ -122,9 +122,9 @@ bool is_balanced(const Flow& flow, const Particles& particles, Index j) {
   return lengths.outer != 0 && excess(lengths.inner, lengths.outer) == 0;
 }
 
-Circumstances circumstances_of(const RunFile& file, const Problem& problem) {
+RunProperties properties_of(const RunFile& file, const Problem& problem) {
   const Config config = file.config();
-  Circumstances run{.flow = problem.flow,
+  RunProperties run{.flow = problem.flow,
                     .scales = problem.scales(),
                     .method = methods_of(file).last,
                     .tolerance = config.solver.tolerance,
@@ -150,7 +150,7 @@ Circumstances circumstances_of(const RunFile& file, const Problem& problem) {
   return run;
 }
 
-std::string unmet_hypothesis(std::string_view check, const Circumstances& run) {
+std::string unmet_hypothesis(std::string_view check, const RunProperties& run) {
   static const std::map<std::string_view, std::vector<Hypothesis>> hypotheses{
       {"accuracy", {}},
       {"balance", {both_layers, balance_law, exact_flow}},

@@ -9,7 +9,7 @@
 namespace rhoflow {
 
 /// What is known of a run, which decides the checks that apply to it and their thresholds.
-struct Circumstances {
+struct RunProperties {
   Flow flow;
   Scales scales;
   std::string method;
@@ -26,12 +26,12 @@ struct Circumstances {
   bool is_at_rest = false;             ///< Its last frame is found to be; the caller sets this.
 };
 
-Circumstances circumstances_of(const RunFile& file, const Problem& problem);
+RunProperties properties_of(const RunFile& file, const Problem& problem);
 
 /// Whether particle j has θ/√b = ±|Θ|/√a ≠ 0, to rounding, where a and b are the rates.
 bool is_balanced(const Flow& flow, const Particles& particles, Index j);
 
 /// The first hypothesis of the named check that the run does not meet, or "".
-std::string unmet_hypothesis(std::string_view check, const Circumstances& run);
+std::string unmet_hypothesis(std::string_view check, const RunProperties& run);
 
 }  // namespace rhoflow

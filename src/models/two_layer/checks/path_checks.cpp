@@ -18,7 +18,7 @@ double gross_size(const Particles& particles, const Scales& scales) {
   return scales.target + scales.input * particle_weights(particles).sum();
 }
 
-// Φ(Θ_j) and g_j, by another route than the snapshot's motion took.
+// Φ(Θ_j) and ∇Φ(Θ_j), computed independently of the snapshot's motion.
 Coefficients recompute_correlations(Snapshot& snapshot) {
   const Problem& problem = snapshot.problem();
   const Particles& particles = snapshot.particles();
@@ -89,7 +89,7 @@ RateErrors measure_rate_errors(Snapshot& snapshot, const Motion& motion, const S
           std::abs(dissipation_rate(snapshot, own) - squared_speed) / unit};
 }
 
-PathChecks::PathChecks(const Problem& problem, const Circumstances& run)
+PathChecks::PathChecks(const Problem& problem, const RunProperties& run)
     : problem_(problem),
       run_(run),
       largest_sizes_(Vector::Constant(
@@ -138,9 +138,10 @@ double PathChecks::growth_left() const {
   return most;
 }
 
-// An error that a particle took on while it was large stays when it shrinks. So unless the solver keeps the
-// balance, a departure is measured against the largest that the particle has been. But one that ends gross
-// against its own size, and had time to matter again, shows that the solver has lost track of the particle.
+// An error in the balance that a particle gets while it is large remains when it shrinks. So unless the
+// solver keeps the balance, the error is measured against the particle's largest size so far. The check also
+// fails if a particle ends with a large error relative to its present size, and could have grown back to
+// affect f.
 void PathChecks::check_balance(const Snapshot& snapshot) {
   const Particles &particles = snapshot.particles(), &start = problem_.start;
   const double fade = std::exp(-run_.flow.common_decay().value() * snapshot.time());
@@ -170,7 +171,7 @@ void PathChecks::check_balance(const Snapshot& snapshot) {
       worst_lost = own_departure;
       lost_particle = j;
     }
-    // A particle within the solver's error of 0 has no sign to speak of.
+    // A θ within the solver's error of 0 has no reliable sign.
     const bool is_resolved = std::pow(outer / unit, 2) > allowed;
     if (is_resolved && is_balanced(run_.flow, start, j) &&
         (particles.outer()[j] < 0) != (start.outer()[j] < 0))
@@ -187,8 +188,8 @@ void PathChecks::check_balance(const Snapshot& snapshot) {
   signs.offer(changed, 0, fmt::format("the number of changed signs at t = {:g}", snapshot.time()));
 }
 
-// Corollary 5.1 for the squared loss, whose convexity is 1, with f* = y: −dL/dt ≥ 2 λ L, where λ is the least
-// eigenvalue of K(X,X)/n.
+// Dou and Liang's Corollary 5.1 for the squared loss, which is 1-strongly convex, with f* = y: −dL/dt ≥ 2 λ
+// L, where λ is the least eigenvalue of K(X,X)/n.
 void PathChecks::check_rate(Snapshot& snapshot) {
   if (!points_are_rows(problem_)) {
     rate.obstacle =
@@ -215,7 +216,7 @@ void PathChecks::check_order(Snapshot& snapshot) {
   const Kernels& kernels = snapshot.kernels();
   if (kernels.rkhs.size() == 0 || kernels.rkhs.trace() < least_square) return;
   const double squared_reach = snapshot.particles().inner().rowwise().squaredNorm().maxCoeff();
-  // As for the balance, on which the order rests.
+  // The order follows from the balance law, so its error too is measured against the largest sizes so far.
   const Particles& particles = snapshot.particles();
   const double shrinkage = run_.keeps_balance ? 1
                                               : run_.flow.inner_rate * particles.mass().dot(largest_sizes_) /

@@ -12,7 +12,7 @@ namespace rhoflow {
 class PathChecks {
  public:
   /// Both must outlive it.
-  PathChecks(const Problem& problem, const Circumstances& run);
+  PathChecks(const Problem& problem, const RunProperties& run);
 
   /// Takes the frames in order.
   void add(Snapshot& snapshot, Index frame);
@@ -27,7 +27,7 @@ class PathChecks {
   void check_rate(Snapshot& snapshot);
 
   const Problem& problem_;
-  const Circumstances& run_;
+  const RunProperties& run_;
   Vector largest_sizes_;  ///< Of each particle so far, and no less than the typical start.
   std::vector<bool> is_lost_;
   Index frame_ = 0;

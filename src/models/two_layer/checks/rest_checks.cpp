@@ -16,13 +16,14 @@ constexpr Index largest_matrix = 2048;
 constexpr double rounding = 1e-14;
 constexpr const char* needs_neurons = "it needs the gates of single neurons; set limit.symmetry = false";
 
-// Over Y, as every value here is, and as it would be with both rates 1.
-double allowed_speed(const Circumstances& run) {
+// Twice the speed that counts as rest, divided by Y = rms y as every value here is, and for unit learning
+// rates.
+double allowed_speed(const RunProperties& run) {
   return 2 * run.stationary_tolerance * std::sqrt(run.scales.target * run.scales.input);
 }
 
 // A mode of a kernel relaxes at the rate of its eigenvalue, so slower ones count as at rest.
-double slowest_rate(const Circumstances& run) {
+double slowest_rate(const RunProperties& run) {
   return run.stationary_tolerance * run.scales.target * run.scales.input;
 }
 
@@ -44,11 +45,11 @@ double kernel_bound(const Snapshot& snapshot, const Matrix& inputs) {
 
 }  // namespace
 
-Finding check_stationary(Snapshot& snapshot, const Circumstances& run) {
+Finding check_stationary(Snapshot& snapshot, const RunProperties& run) {
   const StationarityResiduals residuals =
       stationarity_residuals(snapshot.particles(), snapshot.motion(), run.flow);
   const StationarityResiduals unit = StationarityResiduals::allowed(run.scales, 1);
-  // A run stops as soon as it is under the threshold, where another processor's rounding could tip it over.
+  // A run stops just under the threshold, so allow for another processor's different rounding.
   const double threshold = run.stationary_tolerance + rounding;
   Finding finding;
   finding.offer(residuals.speed / unit.speed, threshold, "the speed");
@@ -57,7 +58,7 @@ Finding check_stationary(Snapshot& snapshot, const Circumstances& run) {
   return finding;
 }
 
-Finding check_projection(Snapshot& snapshot, const Circumstances& run) {
+Finding check_projection(Snapshot& snapshot, const RunProperties& run) {
   Finding finding;
   if (run.flow.weight_decay > 0 || !loss_function(run.flow.loss).is_quadratic) return finding;
   if (const Index side = Regression::side(snapshot.problem(), Kernel::outer); side > largest_matrix) {
@@ -79,7 +80,7 @@ Finding check_projection(Snapshot& snapshot, const Circumstances& run) {
   return finding;
 }
 
-Finding check_residual(Snapshot& snapshot, const Circumstances& run) {
+Finding check_residual(Snapshot& snapshot, const RunProperties& run) {
   Finding finding;
   const Problem& problem = snapshot.problem();
   if (problem.orbits) finding.obstacle = needs_neurons;
@@ -114,7 +115,7 @@ Finding check_residual(Snapshot& snapshot, const Circumstances& run) {
   return finding;
 }
 
-Finding check_ridge(Snapshot& snapshot, const Circumstances& run) {
+Finding check_ridge(Snapshot& snapshot, const RunProperties& run) {
   Finding finding;
   const double decay = run.flow.weight_decay;
   if (decay == 0 || !(run.flow.trains_outer || run.flow.activation.is_homogeneous())) return finding;

@@ -8,9 +8,9 @@
 // that counts as stationary: docs/guides/verify.md lists them.
 namespace rhoflow {
 
-Finding check_stationary(Snapshot& snapshot, const Circumstances& run);
-Finding check_projection(Snapshot& snapshot, const Circumstances& run);
-Finding check_residual(Snapshot& snapshot, const Circumstances& run);
-Finding check_ridge(Snapshot& snapshot, const Circumstances& run);
+Finding check_stationary(Snapshot& snapshot, const RunProperties& run);
+Finding check_projection(Snapshot& snapshot, const RunProperties& run);
+Finding check_residual(Snapshot& snapshot, const RunProperties& run);
+Finding check_ridge(Snapshot& snapshot, const RunProperties& run);
 
 }  // namespace rhoflow

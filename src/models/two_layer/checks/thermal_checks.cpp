@@ -14,7 +14,7 @@ namespace {
 using Array = Eigen::ArrayXd;
 
 constexpr double standard_errors = 5;
-// Fewer have no standard error to speak of.
+// With fewer, the estimated standard errors are unreliable.
 constexpr Index fewest_particles = 100;
 
 // Over the particles, weighted by their masses.
@@ -27,8 +27,9 @@ struct Mean {
   double value, variance;
 };
 
-// The weights must not have drifted over the last two times of weight decay.
-std::string unsettled(const RunFile& file, const Particles& last, const Circumstances& run) {
+// Why the run is not in equilibrium, or "". The weights' second moments must not have drifted over the last
+// two time scales of weight decay.
+std::string unsettled(const RunFile& file, const Particles& last, const RunProperties& run) {
   const double lag = 2 / (run.flow.weight_decay * run.flow.pace()), end = run.times[file.frames() - 1];
   const Index frame = std::ranges::upper_bound(run.times, end - lag) - run.times.begin() - 1;
   if (frame < 0) return fmt::format("the run has not settled: it must last for several times {:.3g}", lag);
@@ -48,12 +49,12 @@ std::string unsettled(const RunFile& file, const Particles& last, const Circumst
 
 }  // namespace
 
-ThermalChecks::ThermalChecks(const RunFile& file, Snapshot& last, const Circumstances& run) {
+ThermalChecks::ThermalChecks(const RunFile& file, Snapshot& last, const RunProperties& run) {
   if (!unmet_hypothesis("equipartition", run).empty()) return;
   const Problem& problem = last.problem();
   const Particles& particles = last.particles();
   const Flow& flow = run.flow;
-  // A limit at rest is the state itself.
+  // A limit at rest is the Gibbs state itself, with no error from a step.
   const Config keys = file.config();
   const double step = keys.until_stationary() ? 0 : keys.solver.step.value();
   if (step > 0) gibbs.obstacle = unsettled(file, particles, run);

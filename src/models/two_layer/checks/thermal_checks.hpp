@@ -7,9 +7,10 @@
 namespace rhoflow {
 
 /// Identities of the Gibbs state, in the last frame of a Langevin run. They hold in the mean over the noise,
-/// so each threshold is a few standard errors. If the run has not settled, each has that as its obstacle.
+/// so each threshold is a few standard errors. Both checks are skipped if the run has not reached
+/// equilibrium.
 struct ThermalChecks {
-  ThermalChecks(const RunFile& file, Snapshot& last, const Circumstances& run);
+  ThermalChecks(const RunFile& file, Snapshot& last, const RunProperties& run);
 
   Finding equipartition, gibbs;
 };

@@ -29,7 +29,7 @@ Verification verify_particles(const RunFile& file, Workspace& workspace,
   require_known(required, check_names());
   const Problem& problem = workspace.problem;
   if (!problem.start.weights().allFinite()) file.damaged("/measure");
-  Circumstances run = circumstances_of(file, problem);
+  RunProperties run = properties_of(file, problem);
   PathChecks path(problem, run);
   StoredCheck stored(file, observe_particles(workspace, file.config()), run.scales);
   std::optional<StoredFrame> frame;

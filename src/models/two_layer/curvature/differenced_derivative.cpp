@@ -1,5 +1,6 @@
-// The field is linear in the network, so one call gives the answer to a network that is itself a difference
-// quotient. Each particle then has a step to suit its own size, as no difference of the whole velocity could.
+// The field is linear in the network, so its derivative is the field of one network that is itself a
+// difference quotient. Each particle can then have a step that suits its own size, which differencing the
+// whole velocity would not allow.
 #include <array>
 
 #include "models/two_layer/curvature/field_derivative.hpp"
@@ -8,8 +9,8 @@
 namespace rhoflow {
 namespace {
 
-// Where two kinks coincide, as a particle's does with its own, a central difference has an error of first
-// order. Twice that over one step, less that over two, has none.
+// Where two kinks coincide, as a particle's does with its own, a central difference D(h) has an error of
+// first order. The extrapolation 2 D(h) − D(2h) removes it.
 struct Probe {
   double offset, weight;
 };

@@ -6,13 +6,13 @@
 
 namespace rhoflow {
 
-/// How the field answers a small change of the weights, which changes the residual by δr.
+/// The derivative of the field along a change of the weights, which changes the residual by δr.
 class FieldDerivative {
  public:
   virtual ~FieldDerivative() = default;
 
-  /// For each of this rank's particles, `outer` is E[δr σ(x·Θ_j)], and `inner` is the whole change of g_j:
-  /// E[(δr σ′ + r σ″ x·δΘ_j) x].
+  /// For each of this rank's particles, `outer` is E[δr σ(x·Θ_j)], and `inner` is the whole change of
+  /// ∇Φ(Θ_j): E[(δr σ′ + r σ″ x·δΘ_j) x].
   virtual Coefficients along(ParticleView change) = 0;
 };
 

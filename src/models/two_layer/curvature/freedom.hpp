@@ -18,16 +18,17 @@ struct Freedom {
 /// Whether σ is homogeneous and has a kink, which gives J a cone around a particle at 0.
 bool has_cone(const Flow& flow);
 
-/// Leaves out frozen weights, the length of a Θ on a sphere and the normals of the planes that it lies on.
-/// At rest, so does the rescaling (cΘ, θ/c) if that leaves J as it is.
+/// Leaves out frozen weights, the length of a Θ on a sphere and the normals of the planes that it lies on. At
+/// rest it also leaves out the rescaling (cΘ, θ/c), if that is a symmetry of J.
 Freedom freedom_of(Snapshot& snapshot, Index j, bool is_at_rest);
 
 /// For a particle that `stand_in_for_vanished` has placed: the length of Θ, and θ.
 Freedom freedom_on_ray(const Particles& particles, Index j);
 
-/// Around a particle at 0, a σ with a kink gives J a cone and no Hessian. Its least curvature is along the
-/// direction of the largest |Φ|. So this replaces each particle that is at 0, or at rest is shrinking to 0,
-/// by a minute one in that direction, and says which they are. A Θ that vanishes without its θ becomes 0.
+/// Around a particle at 0, a σ with a kink makes J piecewise quadratic, with no Hessian. Its least curvature
+/// is along the direction of the largest |Φ|. So this replaces each particle that is at 0, or is converging
+/// to 0, by a tiny one in that direction, and returns which they are. A Θ that vanishes without its θ is set
+/// to 0.
 std::vector<bool> stand_in_for_vanished(Workspace& workspace, Particles& particles);
 
 }  // namespace rhoflow

@@ -8,7 +8,8 @@
 namespace rhoflow {
 namespace {
 
-// A pair's means cost far more than a product does with them, and take 200 bytes.
+// The pairs' expectations are cached up to this many. They cost far more than a product with them, and take
+// 200 bytes each.
 constexpr double most_pairs_kept = 1.5e6;
 
 class GaussianDerivative : public FieldDerivative {

@@ -55,13 +55,13 @@ void show_on_sample(Snapshot& snapshot, const Matrix& inputs, const std::vector<
         survey.add_direction(places, way_out->head(particles.dim()), mass / whole_mass);
       continue;
     }
-    Neuron neuron{.inputs = inputs,
-                  .heights = dense::times(inputs, particles.inner().row(j)),
-                  .gain = std::sqrt(flow.inner_rate / mass),
-                  .share = mass / whole_mass,
-                  .incoming = places,
-                  .outgoing = std::vector<Index>(flow.trains_outer ? 1 : 0, places.back() + 1),
-                  .outgoing_weights = Vector::Constant(1, outer * std::sqrt(mass / flow.outer_rate))};
+    HiddenNeuron neuron{.inputs = inputs,
+                        .heights = dense::times(inputs, particles.inner().row(j)),
+                        .gain = std::sqrt(flow.inner_rate / mass),
+                        .share = mass / whole_mass,
+                        .incoming = places,
+                        .outgoing = std::vector<Index>(flow.trains_outer ? 1 : 0, places.back() + 1),
+                        .outgoing_weights = Vector::Constant(1, outer * std::sqrt(mass / flow.outer_rate))};
     if (residual)
       neuron.is_held = held_rows(snapshot.motion().kinks[j], *planes, residual->pulls(outer), scales);
     survey.add(neuron, knots);
@@ -75,7 +75,8 @@ void show_on_population(Snapshot& snapshot, const std::vector<bool>& vanished, K
   const auto is_zero = [](double knot) { return std::abs(knot) < 1e-9; };
   if (flow.spherical || std::ranges::none_of(kinks_of(flow.activation), is_zero)) return;
   const double whole_mass = total_mass(particles);
-  // A cone's particles have been put at 0 if they were bound for it. Others may still be on their way.
+  // For a homogeneous σ, particles that converge to 0 have already been set to 0. For any other, allow a
+  // distance.
   const double near = has_cone(flow)
                           ? least_living
                           : 100 * resolved_length(snapshot.problem().scales(), flow.inner_rate / whole_mass);

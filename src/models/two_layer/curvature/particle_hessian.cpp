@@ -41,7 +41,8 @@ std::unique_ptr<FieldDerivative> derivative_of(Snapshot& snapshot) {
              : make_gaussian_derivative(snapshot);
 }
 
-// Motion gives no g to a homogeneous particle at 0, which does not move. Without a kink it has one.
+// Motion has ∇Φ = 0 for a homogeneous particle at 0, which does not move. If σ has no kink, the Hessian needs
+// the true value there.
 Matrix gradients_of(Snapshot& snapshot) {
   Matrix gradients = snapshot.motion().gradients;
   if (const Activation& activation = snapshot.problem().flow.activation;
@@ -72,7 +73,7 @@ class ParticleHessian : public HessianOperator {
       freedoms_.push_back(vanished_[j] ? freedom_on_ray(particles_, j)
                                        : freedom_of(snapshot_, j, is_at_rest));
       directions += static_cast<double>(freedoms_.back().directions());
-      // A sphere curves away from its tangent, against the force that would stretch Θ.
+      // The Riemannian Hessian on a sphere has a further term: the radial force over the radius.
       if (const double length = inner_norm(particles_, j); flow_.spherical && length > least_living)
         inner_stiffness_[j] +=
             velocity_.inner().row(j).dot(inner_direction(particles_, j)) / (flow_.inner_rate * length);
@@ -114,7 +115,7 @@ class ParticleHessian : public HessianOperator {
 
   Vector as_weights(const Vector& vector) const override {
     Particles change = from_variables(vector);
-    // A ray runs one way only.
+    // A vanished particle can move only outwards along its ray, so flip a change that points inwards.
     for (Index j = 0; j < change.count(); ++j) {
       if (!vanished_[j] || change.inner().row(j).dot(inner_direction(particles_, j)) >= 0) continue;
       change.inner().row(j) *= -1;

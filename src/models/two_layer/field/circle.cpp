@@ -16,7 +16,7 @@ constexpr Index ridge_cost = 200;
 // Σ w û, then Σ w a û.
 using Moments = Eigen::Array4d;
 
-// Kahan's sum: the rounding error of a plain one would grow with the number of particles.
+// Kahan's compensated sum: the rounding error of a plain one would grow with the number of particles.
 struct RunningSum {
   Moments total = Moments::Zero(), lost = Moments::Zero();
 

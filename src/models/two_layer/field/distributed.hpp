@@ -6,7 +6,8 @@
 namespace rhoflow {
 
 /// The population's field on particles that are spread over ranks. It is linear in f, so each rank's
-/// particles are passed round the ring, and pull on those that they visit as if there were no teacher.
+/// particles are passed round a ring, and every other rank adds their force on its own, without the
+/// teacher's.
 class DistributedField : public HomogeneousField {
  public:
   /// `local` is the problem's field on one rank.

@@ -79,7 +79,7 @@ GaussianRidges::GaussianRidges(MatrixView inner, Vector weights, bool has_bias, 
                                Index most_terms, double least_length)
     : weights(std::move(weights)), has_bias(has_bias) {
   const Vector lengths = take_units(inner, has_bias, units).cwiseMax(least_length);
-  // Unit directions, for one, all have the same series. The keys are bits, which order a NaN too.
+  // Neurons of equal length and bias share a series. The keys are bit patterns, so that NaN is ordered too.
   std::map<std::array<Index, 2>, Index> firsts;
   std::vector<Index> models;
   for (Index j = 0; j < count(); ++j) {
@@ -111,7 +111,8 @@ GaussianRidges::GaussianRidges(const Problem& problem, const Integrand& integran
                                               bias_of(teacher.inner(), n, has_bias), lengths[n]));
 }
 
-// Near ±1 the distance of the directions is the more exact, and gives 1 for a neuron with itself.
+// Near ±1 the cosine is computed from the directions' distance, which is more accurate, and gives exactly 1
+// for a neuron with itself.
 double GaussianRidges::correlation(Index own, const GaussianRidges& others, Index other, double ring) const {
   const double cosine = units.row(own).dot(others.units.row(other)), side = std::copysign(1.0, cosine);
   const Index last = units.cols() - 1;
@@ -185,7 +186,7 @@ GaussianField::GaussianField(const Problem& problem)
       target_mean_square_(teacher_.mean_square() + problem.noise * problem.noise) {
   // The GPU has no closed forms, only the series.
   if (cuda::in_use()) most_terms_ = std::max(most_terms_, cuda::SeriesTable::most_terms);
-  // With closed forms among themselves, the particles need a series only to meet the teacher's.
+  // If the particles have closed forms among themselves, they need a series only as long as the teacher's.
   for (const GaussianNeuron& neuron : teacher_.neurons)
     most_terms_ = std::max(most_terms_, neuron.series.rows());
 }

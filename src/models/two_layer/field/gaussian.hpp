@@ -7,7 +7,7 @@
 
 namespace rhoflow {
 
-/// Whether a population takes the faster fields that are ReLU's own.
+/// Whether a population can use the faster fields that are specific to ReLU.
 bool has_relu_fields(const Problem& problem);
 
 /// Throws InputError for an activation that depends on more than x·Θ.
@@ -25,7 +25,8 @@ struct GaussianRidges {
   GaussianRidges(const Problem& problem, const Integrand& integrand, Index most_terms);
 
   Index count() const { return weights.size(); }
-  /// With `ring`, the other's last component counts that many times, as in the mean over an orbit.
+  /// The cosine between two directions. `ring` multiplies the product of their last components: it is ξ in
+  /// the mean over an orbit.
   double correlation(Index own, const GaussianRidges& others, Index other, double ring = 1) const;
   /// E[v σ′(x·Θ) x] and then E[v σ(x·Θ)], as a row for each of these, where v is the sum of `sources`.
   Matrix pulls(const GaussianRidges& sources, double ring = 1) const;

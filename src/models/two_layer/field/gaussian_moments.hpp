@@ -6,10 +6,11 @@
 // directions.
 namespace rhoflow {
 
-/// That of expect<4>, in multiplications.
+/// The cost of expect<4>, in multiplications.
 inline constexpr Index fourth_order_cost = 10'000;
 
-/// σ″ comes as |Θ| σ″, whose rounding is as large at this length as the error of stopping there.
+/// Second derivatives are computed as |Θ| σ″ and divided by |Θ|, so a shorter Θ is raised to this length.
+/// Here the rounding error of that division equals the error of raising it.
 inline double least_length_for_bends(const Activation& activation) {
   return activation.is_homogeneous() ? 0 : 1e-8;
 }

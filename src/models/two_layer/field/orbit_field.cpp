@@ -19,12 +19,12 @@
 namespace rhoflow {
 namespace {
 
-// A longer series costs more than integrating each pair does, or than each pair of hinges does.
+// A series longer than these costs more than the quadrature of each pair, or the closed forms of its hinges.
 constexpr Index first_terms = 32, most_terms = 512, terms_per_pair_of_hinges = 64;
 constexpr double precision_of_neurons = 1e-14;
 
-// The roughest part of U is ReLU's where two neurons meet: φ³/6π in their angle φ. This takes the fewest
-// rings that integrate such a term.
+// The least smooth term of ReLU's U is φ³/6π, as the angle φ between two neurons goes to 0. This takes the
+// fewest nodes in ξ that integrate such a term to the precision.
 NormalRule rings_of(const Problem& problem) {
   NormalRule one{Eigen::ArrayXd::Ones(1), Eigen::ArrayXd::Ones(1)};
   if (!problem.orbits) return one;
@@ -291,7 +291,7 @@ class OrbitField : public PullField {
   Index most_terms_ = most_terms;
   Problem plain_;
   std::unique_ptr<Field> relu_target_;
-  std::optional<GaussianRidges> teacher_;  ///< Unless that serves, or its hinges do.
+  std::optional<GaussianRidges> teacher_;  ///< Absent if `relu_target_` or `teacher_hinges_` is used.
   Ridges probe_ridges_, source_ridges_;
 };
 

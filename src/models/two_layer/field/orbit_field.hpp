@@ -28,9 +28,9 @@ std::unique_ptr<Field> make_cube_field(const Problem& problem);
 /// E y² without the noise, for either.
 double target_mean_square(const Problem& problem);
 
-/// At D = ∞ a direction that nothing pulls on stays at u = 0 for ever. That is often a saddle, so this
-/// removes the rounding that would leave it. `pulls` begin with ∇Φ at each of `inner`, and `size` is the rms
-/// of y.
+/// At D = ∞ a component of u that feels no force stays 0. That is often a saddle, so this zeroes the rounding
+/// errors in the force that would make the flow leave it. `pulls` begin with ∇Φ at each of `inner`, and
+/// `size` is the rms of y.
 void hold_unpulled(MatrixView inner, Index signals, double size, Matrix& pulls);
 
 }  // namespace rhoflow

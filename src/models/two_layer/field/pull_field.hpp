@@ -4,7 +4,7 @@
 
 namespace rhoflow {
 
-/// A field that finds Φ and ∇Φ together, for any activation. The rest follows from that.
+/// A field that computes Φ and ∇Φ together, for any activation. A "pull" is the row (∇Φ, Φ) of one particle.
 class PullField : public Field {
  public:
   double gradients(ParticleView particles, MatrixSpan out) final;

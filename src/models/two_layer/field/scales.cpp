@@ -12,7 +12,7 @@ Scales Problem::scales() const {
   Scales scales{.pace = flow.pace()};
   scales.input = train ? rms(train->inputs) : std::sqrt(dim());
   scales.target = train ? rms(train->targets) : std::sqrt(target_mean_square(*this) + noise * noise);
-  // A zero target has no units of its own, so it borrows the start's.
+  // If the target is 0, the size of the initial f is used in its place.
   if (scales.target == 0) {
     scales.target = train ? rms(network(start, train->inputs, flow.activation))
                           : std::sqrt(population_mean_square(*this, joined(start)));

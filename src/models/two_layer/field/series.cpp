@@ -55,8 +55,7 @@ Vector NeuronSeries::tails() const {
       seen += share(n);
       if (n == terms() + 1 - last_terms) last = seen;
     }
-    // Parseval's identity shows what the series leaves only down to the precision. Below that, the last terms
-    // outweigh the rest.
+    // Parseval's identity resolves the tail only down to the precision. Below that, the last terms bound it.
     const Row unseen = expansion->squares.head(count()).array() * inverse - seen;
     Row left = (unseen > 10 * precision_).select(unseen, last);
     for (Index n = terms(); n >= 0; --n) {
@@ -119,7 +118,7 @@ Matrix NeuronSeries::pulls(const FormulaTarget::Series& formula, const std::vect
   for (Index v = 0; v < variables; ++v) {
     for (Index n = 1; n <= degree; ++n) {
       const Row next = powers[v].row(n - 1).array() * units_.row(columns[v]).array();
-      // Products of these would underflow, slowly.
+      // Flush tiny powers to 0, since their products would be subnormal and slow.
       powers[v].row(n) = (n > 8 && next.size() > 0) ? (next.abs() < 1e-35).select(0, next).eval() : next;
     }
   }

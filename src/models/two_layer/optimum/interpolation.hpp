@@ -5,8 +5,8 @@
 #include "models/two_layer/optimum/sphere_potential.hpp"
 #include "rhoflow/data.hpp"
 
-// What networks of any width can do on the rows. Their f is homogeneous. Its even part, f(x) + f(−x), can
-// take any value on each plane's normal, unless σ is linear. Its odd part is linear.
+// Which values a network of any width can take on the rows. Its f is homogeneous. The even part, f(x) +
+// f(−x), can take any value on each plane's normal, unless σ is linear. The odd part is linear.
 namespace rhoflow {
 
 /// Why no network fits the targets, or "".
@@ -25,9 +25,10 @@ class Correction {
 
  private:
   const Arrangement& arrangement_;
-  std::vector<Index> tied_;  ///< The planes on which the odd part must be right.
-  double linear_gain_ = 0;   ///< The most that its coefficients are, for values of length 1 on those.
-  Vector bump_norms_;        ///< Of an even function that is 1 on one plane's normal, and 0 on the others'.
+  std::vector<Index> tied_;  ///< The planes on which the targets determine the odd part.
+  double linear_gain_ = 0;   ///< The norm of the map from values on those to a linear function.
+  /// For each plane, the Barron norm of an even function that is 1 on its normal, and 0 on the others'.
+  Vector bump_norms_;
 };
 
 }  // namespace rhoflow

@@ -92,8 +92,8 @@ double BoundedLeastSquares::norm_bound() {
   return across_.norm() + product(count() + dim() + 4, epsilon, gross);
 }
 
-// How steeply the objective falls, for a unit move of the sum, if variable k leaves its place.
-double BoundedLeastSquares::urge(Index k, double product) const {
+// How steeply the objective falls, per unit move of the sum, if bound variable k is freed; 0 if it cannot be.
+double BoundedLeastSquares::steepness(Index k, double product) const {
   const Entry& variable = variables_[k];
   const double slope = product + variable.cost;
   const bool can_move = slope < 0 ? variable.value < variable.most : variable.value > 0;
@@ -108,15 +108,15 @@ bool BoundedLeastSquares::solve(Index most_passes) {
     const double noise = 16 * epsilon * largest;
     products_.head(count()).noalias() = columns_.topRows(count()) * sum_;
     work_ += overhead + product(count(), dim() + 10);
-    for (Index k = 0; k < count(); ++k) products_[k] = urge(k, products_[k]);
+    for (Index k = 0; k < count(); ++k) products_[k] = steepness(k, products_[k]);
     Index best = 0;
     const double strongest = products_.head(count()).maxCoeff(&best);
     if (!(strongest > noise)) return true;
     enter(best);
-    // A pass is dear, so the others that are still nearly as steep enter too.
+    // A pass over all the columns is costly, so also free the others that are at least half as steep.
     const double least = std::max(strongest / 2, noise);
     for (Index k = 0; k < count(); ++k) {
-      if (k != best && products_[k] > least && urge(k, columns_.row(k).dot(sum_)) > least) enter(k);
+      if (k != best && products_[k] > least && steepness(k, columns_.row(k).dot(sum_)) > least) enter(k);
     }
   }
   return count() == 0;

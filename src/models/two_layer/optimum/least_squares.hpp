@@ -51,7 +51,7 @@ class BoundedLeastSquares {
 
   Index dim() const { return offset_.size(); }
   double recompute(Vector& sum);
-  double urge(Index k, double product) const;
+  double steepness(Index k, double product) const;
   void enter(Index k);
   Index move_free(double& step);
   void bind(Index place);

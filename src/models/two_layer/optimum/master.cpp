@@ -44,7 +44,7 @@ void Master::pose(const Vector& offset) {
   for (const Candidate& candidate : candidates_) add_column(candidate);
 }
 
-void Master::offer(const std::vector<Neuron>& neurons) {
+void Master::offer(const std::vector<UnitNeuron>& neurons) {
   constexpr Index most_idle_rounds = 5;
   const auto is_stale = [](const Candidate& candidate) { return candidate.idle_rounds > most_idle_rounds; };
   std::vector<bool> kept(lasso_.count() - candidates_.size(), true);
@@ -54,7 +54,7 @@ void Master::offer(const std::vector<Neuron>& neurons) {
   }
   std::erase_if(candidates_, is_stale);
   lasso_.keep(kept);
-  for (const Neuron& neuron : neurons) {
+  for (const UnitNeuron& neuron : neurons) {
     candidates_.push_back({{neuron.direction, neuron.sign},
                            neuron.sign * arrangement_.activate(arrangement_.inputs * neuron.direction)});
     if (!rows_.empty()) add_column(candidates_.back());
@@ -104,7 +104,7 @@ void Master::take_newton_steps(const std::function<bool()>& is_over) {
   }
 }
 
-// A margin turns on few of the rows, so they are taken in as they are found to be short of it.
+// Constraint generation: few rows are support vectors, so rows are added only when they violate the margin.
 void Master::admit_rows() {
   const Vector margins = targets_.cwiseProduct(function());
   std::vector<Index> short_rows;
@@ -120,9 +120,10 @@ void Master::admit_rows() {
   pose(Vector::Ones(factors_.size()));
 }
 
-// The augmented Lagrangian method: the lasso for the targets plus the last multipliers has better ones as
-// its residual. On a linear programme it is exact after a few steps, and the fewer the smaller they are.
-// Steps from a lasso that still lacks good neurons would fit every row with poor ones, so they wait.
+// The augmented Lagrangian method: the residual of the lasso for (targets + multipliers) is the next
+// multipliers. On a linear programme it ends in finitely many steps, and in fewer if the multipliers are
+// scaled down. They are not updated while the lasso still lacks good neurons, or it would fit every row with
+// poor ones.
 void Master::take_proximal_steps(double peak, const std::function<bool()>& is_over) {
   constexpr int most_steps = 4;
   constexpr double least_share = 1e-7, most_share = 1e-2, most_excess = 0.05;
@@ -153,10 +154,10 @@ void Master::take_proximal_steps(double peak, const std::function<bool()>& is_ov
   weights_(rows_) = factors_.cwiseProduct(multipliers);
 }
 
-std::vector<Neuron> Master::network() const {
+std::vector<UnitNeuron> Master::network() const {
   // A neuron this near a plane is on it, and so on both of its sides.
   constexpr double nearness = 1e-14;
-  std::vector<Neuron> merged;
+  std::vector<UnitNeuron> merged;
   std::vector<Vector> sides;
   for (const Candidate& candidate : candidates_) {
     if (candidate.value == 0) continue;
@@ -175,7 +176,7 @@ std::vector<Neuron> Master::network() const {
     merged[k].direction += candidate.value * candidate.direction;
     sides[k] += own;
   }
-  for (Neuron& neuron : merged) {
+  for (UnitNeuron& neuron : merged) {
     neuron.value = neuron.direction.norm();
     neuron.direction.normalize();
   }

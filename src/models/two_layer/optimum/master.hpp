@@ -14,8 +14,8 @@ class Master {
  public:
   Master(const Problem& problem, const Arrangement& arrangement);
 
-  /// Adds neurons of weight 0, and forgets those that have long had none.
-  void offer(const std::vector<Neuron>& neurons);
+  /// Adds neurons with weight 0, and drops those that have had weight 0 for several rounds.
+  void offer(const std::vector<UnitNeuron>& neurons);
   /// `peak` is the largest |Σ w σ(x·u)| that is known for the present weights(). `is_over` can end it early.
   void solve(double peak, const std::function<bool()>& is_over);
 
@@ -26,10 +26,10 @@ class Master {
 
   /// The neurons that have weight. Those of one sign that no plane separates are merged into their sum, which
   /// leaves f on the rows as it is and lowers the norm.
-  std::vector<Neuron> network() const;
+  std::vector<UnitNeuron> network() const;
 
  private:
-  struct Candidate : Neuron {
+  struct Candidate : UnitNeuron {
     Vector outputs;  ///< sign · σ(x·u) on every row.
     Index idle_rounds = 0;
   };

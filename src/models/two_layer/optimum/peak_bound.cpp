@@ -16,7 +16,7 @@ namespace {
 constexpr double epsilon = std::numeric_limits<double>::epsilon();
 // A plane that a cone crosses by less than this is not branched on. The bound still allows for it.
 constexpr double grazing = 1e-12;
-// In all the cones that wait their turn.
+// A limit on the memory of all the queued cones, in numbers.
 constexpr double most_numbers = 3e7;
 
 using Potentials = std::array<SpherePotential, 2>;
@@ -35,7 +35,7 @@ struct Cone {
   double constant = 0;
 
   double bound = HUGE_VAL;
-  Vector summit{};     // Where the relaxation is largest.
+  Vector maximiser{};  // Where the relaxation is largest.
   Index loosest = -1;  // The open convex plane whose chord is furthest above it, if there is one.
 };
 
@@ -55,7 +55,7 @@ class Brancher {
 
   Cone whole_sphere(Index side) {
     const SpherePotential& potential = potentials_[side];
-    Cone cone{.side = side, .linear = potential.linear, .summit = potential.linear};
+    Cone cone{.side = side, .linear = potential.linear, .maximiser = potential.linear};
     for (Index p = 0; p < potential.bends.size(); ++p) {
       if (potential.bends[p] != 0) cone.open.push_back(p);
     }
@@ -67,9 +67,9 @@ class Brancher {
     return cone;
   }
 
-  // The second holds the parent's summit.
+  // Splits a cone along its loosest plane. The second half contains the parent's maximiser.
   std::array<Cone, 2> halves(const Cone& cone) {
-    const double side = potentials_[cone.side].normals.row(cone.loosest).dot(cone.summit) < 0 ? -1 : 1;
+    const double side = potentials_[cone.side].normals.row(cone.loosest).dot(cone.maximiser) < 0 ? -1 : 1;
     return {half(cone, -side), half(cone, side)};
   }
 
@@ -141,10 +141,10 @@ class Brancher {
     }
     pose(cone, offset);
     for (const Index plane : cone.open) {
-      if (potential.bends[plane] < 0) potential.add_tangents(plane, cone.summit, scratch_, problem_);
+      if (potential.bends[plane] < 0) potential.add_tangents(plane, cone.maximiser, scratch_, problem_);
     }
     cone.bound = std::min(cone.bound, least_length() + constant);
-    if (problem_.sum().norm() > potential.slack) cone.summit = problem_.sum().normalized();
+    if (problem_.sum().norm() > potential.slack) cone.maximiser = problem_.sum().normalized();
   }
 
   const Potentials& potentials_;
@@ -176,7 +176,7 @@ PeakBound::Proof search(const Potentials& potentials, Cone root, double threshol
       proof.is_complete = false;
     } else if (cone.bound > threshold) {
       threshold = cone.bound;
-      proof.above = {{cone.summit, cone.side == 0 ? 1.0 : -1.0, cone.bound}};
+      proof.above = {{cone.maximiser, cone.side == 0 ? 1.0 : -1.0, cone.bound}};
     }
   }
   return proof;
@@ -225,8 +225,8 @@ double PeakBound::by_relaxation() const {
   return std::max({relaxed_bound(potentials_[0]), relaxed_bound(potentials_[1]), 0.0});
 }
 
-// Knuth's estimate of the size of a tree, from random paths: a cone on a path stands for as many as the
-// product of the numbers of choices that led to it.
+// Knuth's (1975) estimate of the size of a tree, from random paths: a cone on a path stands for as many as
+// the product of the numbers of choices that led to it.
 PeakBound::Forecast PeakBound::forecast(double threshold, double most_work) const {
   constexpr Index most_paths = 64;
   // A cone holds two points for each plane.

@@ -26,11 +26,12 @@ class PeakBound {
 
   struct Proof {
     double bound = 0;
-    bool is_complete = true;      ///< The bound is then the threshold or less, or else the maximum itself.
-    std::vector<Neuron> above{};  ///< Some directions in which the threshold is exceeded.
+    bool is_complete = true;  ///< The bound is then the threshold or less, or else the maximum itself.
+    std::vector<UnitNeuron> above{};  ///< Some directions in which the threshold is exceeded.
   };
-  /// Branch and bound, which leaves every cone that is under `threshold`. It ends early, with a weaker bound,
-  /// once `is_over` holds for the work so far. That is asked on any thread, and `report` on the caller's.
+  /// Branch and bound, which prunes every cone whose bound is under `threshold`. It ends early, with a weaker
+  /// bound, once `is_over` holds for the work so far. That is called on any thread, and `report` on the
+  /// caller's.
   Proof by_branching(double threshold, const std::function<bool(double work)>& is_over,
                      const std::function<void(double share_done)>& report = {}) const;
 

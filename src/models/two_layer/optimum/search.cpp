@@ -1,4 +1,4 @@
-// Column generation, and when to turn from it to the proof.
+// The outer loop of the optimum: column generation, and when to run the proof of the bound on max |Φ|.
 #include "models/two_layer/optimum/search.hpp"
 
 #include <fmt/format.h>
@@ -17,13 +17,14 @@
 namespace rhoflow {
 namespace {
 
-// The time allowed if none is given: while the proof is in reach, and once it is not.
+// The default time limit: while the proof is forecast to fit in it, and once it is not.
 constexpr double usual_seconds = 600, seconds_without_proof = 60;
-// More multiplications than a thread makes in a second. It only cuts a hopeless forecast short.
+// An upper bound on a thread's multiplications per second. It serves only to stop a forecast early.
 constexpr double work_in_a_second = 4e9;
-// Random starts in each round, and in a round that is meant to miss nothing.
+// The random starts of ascent in each round, and in the round before a proof. Fewer miss more maxima, which
+// then cost another round or a failed proof.
 constexpr Index usual_starts = 32, thorough_starts = 512;
-// Rounding has ended the progress once this many rounds have not narrowed the gap.
+// After this many rounds that do not narrow the gap, rounding is taken to have ended the progress.
 constexpr Index most_idle_rounds = 150;
 
 double relative_gap(double lower, double upper) {
@@ -31,7 +32,7 @@ double relative_gap(double lower, double upper) {
 }
 
 // Balanced particles of equal mass. A network of no neurons has one particle at 0.
-Particles particles_from(const std::vector<Neuron>& neurons, Index dim) {
+Particles particles_from(const std::vector<UnitNeuron>& neurons, Index dim) {
   Particles particles(std::max<Index>(std::ssize(neurons), 1), dim);
   for (Index j = 0; j < std::ssize(neurons); ++j) {
     const double length = std::sqrt(neurons[j].value / particles.mass()[j]);
@@ -132,7 +133,7 @@ class Search {
         reached, proof_seconds_);
   }
 
-  void offer_network(const std::vector<Neuron>& neurons) {
+  void offer_network(const std::vector<UnitNeuron>& neurons) {
     Particles particles = particles_from(neurons, problem_.dim());
     if (const double norm = particles.mass().dot(particles.outer().cwiseAbs2()); is_margin_ && norm > 0)
       particles.weights() /= std::sqrt(norm);
@@ -147,9 +148,9 @@ class Search {
   }
 
   // Climbs from `starts` and from random directions, and corrects the dual by what is found.
-  std::vector<Neuron> explore(Dual& dual, const std::vector<Neuron>& starts, Index count) {
-    std::vector<Neuron> found = local_maxima(arrangement_, dual.weights, starts, count, ++explorations_,
-                                             [&] { return seconds_left() < 0; });
+  std::vector<UnitNeuron> explore(Dual& dual, const std::vector<UnitNeuron>& starts, Index count) {
+    std::vector<UnitNeuron> found = local_maxima(arrangement_, dual.weights, starts, count, ++explorations_,
+                                                 [&] { return seconds_left() < 0; });
     dual.peak = std::max(dual.peak, found.front().value);
     // A search that was cut short gives no estimate.
     if (seconds_left() >= 0 || dual.estimate > 0)
@@ -192,8 +193,8 @@ class Search {
                               : ", which is too near the time allowed, so the bracket will be wider"));
   }
 
-  // Branching also finds maxima whose basins are too narrow for random starts. It is used for that now and
-  // then, if it costs no more than the climbs between.
+  // Branch and bound also finds maxima whose basins are too narrow for random starts. It is run for that
+  // every `period` rounds, if it costs no more than the ascents in those rounds.
   bool is_worth_branching(const Dual& dual, std::size_t climbs) const {
     constexpr Index period = 8, passes_of_climb = 100;
     if (rounds_ % period != period - 1) return false;
@@ -201,7 +202,7 @@ class Search {
     return PeakBound(arrangement_, dual.weights).forecast(master_.price(), most_work).work < most_work;
   }
 
-  std::vector<Neuron> prove(const Dual& dual, double threshold) {
+  std::vector<UnitNeuron> prove(const Dual& dual, double threshold) {
     PeakBound::Proof proof =
         PeakBound(arrangement_, dual.weights)
             .by_branching(
@@ -217,10 +218,10 @@ class Search {
   }
 
   Status seek() {
-    std::vector<Neuron> found;
+    std::vector<UnitNeuron> found;
     double narrowest = 1;
     for (Index idle_rounds = 0;; ++rounds_) {
-      const std::vector<Neuron> neurons = master_.network();
+      const std::vector<UnitNeuron> neurons = master_.network();
       offer_network(neurons);
       Dual dual{master_.weights()};
       // The maxima that were too low last time are the likeliest to rise.
@@ -250,9 +251,9 @@ class Search {
       if (is_promising() || idle_rounds > most_idle_rounds) return Status::inexact;
 
       found.resize(std::min(found.size(), neurons.size() + usual_starts));
-      std::vector<Neuron> offered = neurons;
+      std::vector<UnitNeuron> offered = neurons;
       std::ranges::copy_if(found, std::back_inserter(offered),
-                           [&](const Neuron& each) { return each.value > master_.price(); });
+                           [&](const UnitNeuron& each) { return each.value > master_.price(); });
       master_.offer(offered);
       master_.solve(dual.peak, [&] { return must_end_search(); });
     }

@@ -102,9 +102,9 @@ Vector SpherePotential::climb(Vector direction) const {
   return direction;
 }
 
-std::vector<Neuron> local_maxima(const Arrangement& arrangement, const Vector& weights,
-                                 std::vector<Neuron> starts, Index count, Index round,
-                                 const std::function<bool()>& is_over) {
+std::vector<UnitNeuron> local_maxima(const Arrangement& arrangement, const Vector& weights,
+                                     std::vector<UnitNeuron> starts, Index count, Index round,
+                                     const std::function<bool()>& is_over) {
   const SpherePotential plus(arrangement, weights), minus(arrangement, -weights);
   for (Index k = 0; k < count; ++k) {
     Random random(round, Purpose::directions, k);
@@ -115,10 +115,11 @@ std::vector<Neuron> local_maxima(const Arrangement& arrangement, const Vector& w
     if (!is_over || !is_over()) starts[k].direction = potential.climb(starts[k].direction);
     starts[k].value = potential.at(starts[k].direction);
   });
-  std::ranges::stable_sort(starts, std::greater(), &Neuron::value);
-  const auto repeats = std::unique(starts.begin(), starts.end(), [](const Neuron& a, const Neuron& b) {
-    return a.sign == b.sign && (a.direction - b.direction).norm() < 1e-10;
-  });
+  std::ranges::stable_sort(starts, std::greater(), &UnitNeuron::value);
+  const auto repeats =
+      std::unique(starts.begin(), starts.end(), [](const UnitNeuron& a, const UnitNeuron& b) {
+        return a.sign == b.sign && (a.direction - b.direction).norm() < 1e-10;
+      });
   starts.erase(repeats, starts.end());
   return starts;
 }

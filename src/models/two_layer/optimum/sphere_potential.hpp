@@ -26,7 +26,7 @@ struct Arrangement {
 };
 
 /// A unit vector, and the sign of the outer weight that goes with it.
-struct Neuron {
+struct UnitNeuron {
   Vector direction;
   double sign = 1;
   double value = 0;  ///< sign · Φ there, or the neuron's weight in a network.
@@ -56,8 +56,8 @@ struct SpherePotential {
 /// The distinct local maxima of |Φ| that climbs from `starts` and from `count` random directions reach, with
 /// the highest first. Each `round` has other random directions. No climb begins once `is_over`
 /// holds, which is asked on any thread.
-std::vector<Neuron> local_maxima(const Arrangement& arrangement, const Vector& weights,
-                                 std::vector<Neuron> starts, Index count, Index round,
-                                 const std::function<bool()>& is_over = {});
+std::vector<UnitNeuron> local_maxima(const Arrangement& arrangement, const Vector& weights,
+                                     std::vector<UnitNeuron> starts, Index count, Index round,
+                                     const std::function<bool()>& is_over = {});
 
 }  // namespace rhoflow

@@ -37,9 +37,10 @@ constexpr double arcsine_terms[] = {0.016467470525355094, 0.006925299097334116, 
                                     0.030381947777332136, 0.04464285710448711,  0.07500000000017083,
                                     0.16666666666666655};
 
-// π − φ and sin φ for one square root. Folded into the first octant and turned back by π/8, the angle is
-// small. The sine comes from the same clamped cosine as the angle, so that their errors near 0 and π cancel.
-// Each pass has a short chain, so the processor overlaps several vectors.
+// Computes π − φ and sin φ from cos φ with one square root. The angle is reduced to the first octant and
+// rotated by π/8, so that a short arcsine series suffices. The sine comes from the same clamped cosine as the
+// angle, so that their errors near 0 and π cancel. Two short loops let the processor overlap more vectors
+// than one long one.
 void turn_to_angles(Size count, double* cosines_then_angles, double* sines) {
   constexpr double pi = std::numbers::pi;
   const Vec one = hn::Set(tag, 1);

@@ -28,7 +28,7 @@ HWY_INLINE void add_sources(const PackedProbes& own, const SeriesSources& source
     power[g] = splat(1);
     for (Size k = 0; k < dim; ++k)
       cosine[g] = hn::MulAdd(hn::Load(tag, own.units + k * lanes), splat(units[g * dim + k]), cosine[g]);
-    // The powers of a small cosine would underflow, slowly.
+    // Flush tiny cosines to 0, since their powers would be subnormal and slow.
     cosine[g] = hn::IfThenZeroElse(hn::Lt(hn::Abs(cosine[g]), splat(1e-30)), cosine[g]);
   }
   for (Size n = 0; n < terms; ++n) {
