@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "models/two_layer/kinks/survey.hpp"
+#include "models/two_layer/kinks/walker_pool.hpp"
 #include "rhoflow/field.hpp"
 
 namespace rhoflow {
@@ -23,7 +23,7 @@ struct Motion {
   double loss = 0;
   Vector function;                       ///< f on the training rows; empty for the population.
   Vector residual;                       ///< r on them.
-  Matrix gradients;                      ///< g_j
+  Matrix gradients;                      ///< g_j = ∇Φ(Θ_j)
   Vector potentials;                     ///< Φ(Θ_j)
   Vector radial, tangent;                ///< g_j along Θ_j, and the length of the rest.
   std::vector<std::vector<Kink>> kinks;  ///< Of each particle; empty without planes.
@@ -48,7 +48,7 @@ class MotionMeter {
   const Problem& problem_;
   std::unique_ptr<Field> field_;
   std::unique_ptr<Planes> planes_;
-  std::unique_ptr<Survey> survey_;
+  std::unique_ptr<WalkerPool> walker_pool_;
 };
 
 }  // namespace rhoflow
