@@ -8,17 +8,21 @@
 namespace rhoflow::cli {
 
 int example_command(const std::string& name) {
-  std::vector<std::string> names;
-  for (const Example& example : examples) {
-    if (example.name == name) {
-      fmt::print("{}", example.text);
-      return done;
-    }
-    if (name.empty())
+  if (name.empty()) {
+    for (const Example& example : examples)
       fmt::print("{:<18}{}\n", example.name, example.text.substr(2, example.text.find('\n') - 2));
-    names.emplace_back(example.name);
+    return done;
   }
-  if (name.empty()) return done;
+  std::vector<std::string> names;
+  for (const auto* files : {&examples, &example_tables}) {
+    for (const Example& file : *files) {
+      if (file.name == name) {
+        fmt::print("{}", file.text);
+        return done;
+      }
+      names.emplace_back(file.name);
+    }
+  }
   throw InputError(
       fmt::format("no example is named {}; did you mean {}?", quote(name), nearest(name, names)));
 }

@@ -7,10 +7,14 @@ namespace rhoflow::cli {
 
 struct Example {
   std::string_view name;
-  std::string_view text;  ///< A run file, whose first line is a comment that describes it.
+  std::string_view text;
 };
 
-/// The files of examples/, embedded by the build.
+/// The run files of examples/ and examples/deep/, embedded by the build and named without their extension.
+/// The first line of each is a comment that describes it.
 extern const std::vector<Example> examples;
+
+/// The tables that those read, under their whole file names.
+extern const std::vector<Example> example_tables;
 
 }  // namespace rhoflow::cli

@@ -195,7 +195,8 @@ def test_info_reports_the_run(rhoflow):
 
 def test_examples_are_listed_and_printed(rhoflow, root):
     names = [line.split()[0] for line in rhoflow("example").stdout.splitlines()]
-    assert sorted(names) == sorted(path.stem for path in (root / "examples").glob("*.toml"))
+    files = [*root.glob("examples/*.toml"), *root.glob("examples/deep/*.toml")]
+    assert sorted(names) == sorted(path.stem for path in files)
     assert rhoflow("example", "teacher").stdout == (root / "examples/teacher.toml").read_text()
     assert "did you mean teacher" in rhoflow("example", "techer", status=2).stderr
 

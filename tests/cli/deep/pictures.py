@@ -1,6 +1,5 @@
 """Runs the deep examples of docs/gallery.md, draws their pictures, and prints their figures.
 
-python examples/deep/tables.py
 RHOFLOW_DATA=FOLDER PYTHONPATH=build/python .venv/bin/python tests/cli/deep/pictures.py [NAME...]
 """
 

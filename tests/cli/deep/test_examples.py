@@ -1,5 +1,6 @@
 """What each example of examples/deep shows, at a small size."""
 
+import re
 import subprocess
 import sys
 
@@ -25,6 +26,16 @@ def tables(rhoflow, root):
     subprocess.run([sys.executable, script, "--modulus", "13", "--folder", rhoflow.folder], check=True)
 
 
+@pytest.mark.parametrize(("name", "shape"), [("modular", (673, 62)), ("spirals", (300, 3))])
+def test_a_built_in_example_runs_after_the_command_in_its_comment(rhoflow, name, shape):
+    text = rhoflow("example", name).stdout
+    (rhoflow.folder / "own.toml").write_text(text)
+    table, saved_as = re.search(r"rhoflow example (\S+) > (\S+)", text).groups()
+    (rhoflow.folder / saved_as).write_text(rhoflow("example", table).stdout)
+    rhoflow("run", "own.toml", "-o", "out.h5", "--set", "solver.until=0", "--set", "output.kernel_points=0")
+    assert datasets(rhoflow.folder / "out.h5")["data/inputs"].shape == shape
+
+
 def test_mnist_is_learnt(example, real_data):
     run = example(
         "mnist",
@@ -39,7 +50,7 @@ def test_mnist_is_learnt(example, real_data):
 
 
 def test_modular_sums_are_generalised_long_after_they_are_memorised(example, tables):
-    run = example("modular", "data.file=modular.csv", "network.hidden=[48]", "data.test_fraction=0.15")
+    run = example("modular", "data.file=modular.libsvm", "network.hidden=[48]", "data.test_fraction=0.15")
     memorised = (run["diagnostics/loss"] < 0.1).argmax()
     waiting = slice(memorised, (run["time"] > 10 * run["time"][memorised]).argmax() + 1)
     test_loss = run["diagnostics/test_loss"]
@@ -47,8 +58,6 @@ def test_modular_sums_are_generalised_long_after_they_are_memorised(example, tab
     assert test_loss[-1] < test_loss[0] / 4 and run["classification/test_accuracy"][-1] > 0.9
 
 
-def test_spirals_are_untangled(example, tables):
-    run = example(
-        "spirals", "data.file=spirals.csv", "network.blocks=6", "solver.check=false", "output.frames=2"
-    )
+def test_spirals_are_untangled(example):
+    run = example("spirals", "network.blocks=6", "solver.check=false", "output.frames=2")
     assert run["classification/accuracy"][-1] == 1 and run["classification/test_accuracy"][-1] > 0.97
