@@ -38,10 +38,10 @@ def side_by_side(*panels: tuple[Any, str], columns: int | None = None) -> Any:
 
 
 def front() -> None:
-    run = example(
-        "circle", {"particles": {"count": 400, "init": "gaussian", "scale": 0.3}, "solver.until": 300}
-    )
-    side_by_side((run, "loss"), (run, "particles"), (run, "angles"))
+    """Runs the README's own lines."""
+    lines = (ROOT / "README.md").read_text().partition("```python\n")[2].partition("```")[0]
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        exec(lines, {})
 
 
 def limit_of(name: str, accuracy: float, keys: dict[str, Any] | None = None) -> rhoflow.Limit:
