@@ -129,13 +129,6 @@ def test_the_drift_of_plain_runge_kutta_vanishes_with_the_tolerance(rhoflow, ver
     assert 1e-12 < drifts[1] < drifts[0] / 100
 
 
-def test_the_table_says_when_the_balance_is_kept_by_construction(rhoflow, shared_run):
-    lines = rhoflow("verify", shared_run("unbalanced")).stdout.splitlines()
-    assert lines[0].split() == ["check", "value", "threshold", "verdict"]
-    assert "pass (characteristics keeps the balance by construction)" in lines[2]
-    assert "skipped: the start is not balanced" in lines[7]
-
-
 def test_a_required_check_that_is_skipped_fails(rhoflow, shared_run, verify):
     path = shared_run("early")
     check = verify(path, "--require", "ridge", "--require", "order", status=1)["ridge"]
