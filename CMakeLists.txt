@@ -21,6 +21,7 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${RHOFLOW_WERROR}>:-Werror> -fno-math
 include(cmake/dependencies.cmake)
 include(cmake/examples.cmake)
 include(cmake/cuda.cmake)
+include(cmake/unity.cmake)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp solvers/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/(cli|table)/|/src/cuda/absent|_device\\.cpp$")
@@ -52,6 +53,10 @@ target_link_libraries(rhoflow_commands PUBLIC rhoflow rhoflow_internals
 target_precompile_headers(rhoflow_commands PRIVATE ${rhoflow_common_headers})
 # Nothing here is hot, and CLI11 and the JSON library take several times as long at -O3.
 target_compile_options(rhoflow_commands PRIVATE $<$<CONFIG:Release>:-O1>)
+
+foreach(target IN ITEMS rhoflow_table rhoflow rhoflow_commands)
+  rhoflow_unite(${target})
+endforeach()
 
 add_executable(rhoflow_program src/cli/transport/$<IF:$<BOOL:${RHOFLOW_MPI}>,mpi,none>.cpp)
 set_target_properties(rhoflow_program PROPERTIES OUTPUT_NAME rhoflow)

@@ -6,6 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(rhoflow_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources} ${rhoflow_embedded_examples})
+rhoflow_unite(rhoflow_python)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/rhoflow)
 set_target_properties(rhoflow_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH_USE_LINK_PATH ON)

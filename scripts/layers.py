@@ -8,6 +8,8 @@ Python package may form no circle either, even by an import inside a function or
 """
 
 import ast
+import json
+import os
 import re
 import subprocess
 import sys
@@ -48,8 +50,20 @@ def included_from_above() -> Iterator[str]:
                 yield f"{name}: it includes {header}, which is above it"
 
 
+def objects_in(build: Path) -> dict[Path, str]:
+    """Each object that the build still makes, with its source file, or with its folder for a whole unit."""
+    objects = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        source, made = Path(entry["file"]), Path(entry["directory"], *re.findall(r" -o (\S+)", entry["command"]))
+        unit = re.fullmatch(r"unity_(.+)_cxx", source.stem)
+        name = unit[1].replace("-", "/") + "/" if unit else os.path.relpath(source, ROOT)
+        if name.startswith(("src/", "solvers/")) and made.exists():
+            objects[made] = name
+    return objects
+
+
 def linked_from_above(build: Path) -> Iterator[str]:
-    objects = {path: name for name in sources("*.cpp") for path in build.glob(f"CMakeFiles/*.dir/{name}.o")}
+    objects = objects_in(build)
     if not objects:
         sys.exit(f"{build}: it has no objects; build first")
     listing = subprocess.check_output(

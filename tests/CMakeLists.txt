@@ -2,6 +2,7 @@ find_package(doctest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(rhoflow_tests ${sources})
+rhoflow_unite(rhoflow_tests)
 target_include_directories(rhoflow_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(rhoflow_tests PRIVATE RHOFLOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                  DOCTEST_CONFIG_SUPER_FAST_ASSERTS)

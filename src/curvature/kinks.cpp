@@ -16,7 +16,7 @@ constexpr double most_edges = 2000;
 // Unit vectors with a smaller component than this along each other are orthogonal.
 constexpr double orthogonal = 1e-7;
 // A truncated Newton step underestimates the remaining fall of J, so that is multiplied by this.
-constexpr double safety = 5;
+constexpr double safety_of_fall = 5;
 // A Newton step covers all of the distance to a simple zero, and a third of that to a triple one. So a point
 // counts as the flow's destination if the step leaves at most this fraction of the distance.
 constexpr double left_by_newton = 0.7;
@@ -131,7 +131,7 @@ KinkSurvey::KinkSurvey(HessianOperator& hessian, const Scales& scales, Vector to
 
 bool KinkSurvey::is_at_floor() const {
   constexpr double negligible = 1e-6;
-  return objective_ <= safety * fall_to_come_ + negligible * scales_.target * scales_.target;
+  return objective_ <= safety_of_fall * fall_to_come_ + negligible * scales_.target * scales_.target;
 }
 
 void KinkSurvey::give_up(std::string reason) {
@@ -202,7 +202,7 @@ void KinkSurvey::try_step(const std::vector<Index>& places, const Vector& direct
     if (crossing.is_reached && change < least_change - rounding_) is_softer_ = true;
     const double fall = 2 * std::min(expected, 0.0) - change - rounding_;
     if (fall <= 0) continue;
-    if (crossing.is_reached && fall > safety * fall_to_come_) {
+    if (crossing.is_reached && fall > safety_of_fall * fall_to_come_) {
       way_down_ = step;
       return;
     }

@@ -6,7 +6,7 @@
 namespace rhoflow {
 namespace {
 
-constexpr std::ptrdiff_t most_terms = 64;
+constexpr std::ptrdiff_t most_summands = 64;
 
 bool ends_an_operand(std::string_view text) {
   const auto is_digit = [](char letter) { return std::isdigit(static_cast<unsigned char>(letter)) != 0; };
@@ -32,7 +32,7 @@ std::vector<std::string> split_terms(const std::string& formula) {
     }
     terms.back() += letter;
   }
-  return std::ssize(terms) <= most_terms ? terms : std::vector{formula};
+  return std::ssize(terms) <= most_summands ? terms : std::vector{formula};
 }
 
 }  // namespace rhoflow

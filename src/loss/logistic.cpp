@@ -8,7 +8,7 @@ namespace rhoflow {
 namespace {
 
 // The loss and its residual keep their relative accuracy at any margin, until they underflow.
-Misfit misfit(const Eigen::Ref<const Vector>& targets, const Vector& function, Index /*outputs*/) {
+Misfit logistic_misfit(const Eigen::Ref<const Vector>& targets, const Vector& function, Index /*outputs*/) {
   Misfit misfit{Vector(targets.size())};
   for (Index i = 0; i < targets.size(); ++i) {
     const double margin = targets[i] * function[i], tail = std::exp(-std::abs(margin));
@@ -23,7 +23,7 @@ Misfit misfit(const Eigen::Ref<const Vector>& targets, const Vector& function, I
 LossFunction logistic_loss() {
   return {
       .name = "logistic",
-      .misfit = misfit,
+      .misfit = logistic_misfit,
       .curvature = [](const Vector& /*targets*/, const Vector& residual, const auto& /*function*/) -> Vector {
         return residual.array().abs() * (1 - residual.array().abs());
       },

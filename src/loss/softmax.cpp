@@ -8,7 +8,7 @@ namespace rhoflow {
 namespace {
 
 // The loss and its residual keep their relative accuracy at any margin, until they underflow.
-Misfit misfit(const Eigen::Ref<const Vector>& targets, const Vector& function, Index outputs) {
+Misfit softmax_misfit(const Eigen::Ref<const Vector>& targets, const Vector& function, Index outputs) {
   Misfit misfit{Vector(targets.size())};
   for (Index first = 0; first < targets.size(); first += outputs) {
     const auto f = function.segment(first, outputs);
@@ -31,7 +31,7 @@ Misfit misfit(const Eigen::Ref<const Vector>& targets, const Vector& function, I
 
 LossFunction softmax_loss() {
   return {.name = "softmax",
-          .misfit = misfit,
+          .misfit = softmax_misfit,
           .curvature = nullptr,
           .sensitivity = [](double loss,
                             double error) { return std::min(loss * std::expm1(2 * error), 2 * error); },

@@ -6,7 +6,7 @@
 namespace rhoflow {
 namespace {
 
-Misfit misfit(const Eigen::Ref<const Vector>& targets, const Vector& function, Index /*outputs*/) {
+Misfit squared_misfit(const Eigen::Ref<const Vector>& targets, const Vector& function, Index /*outputs*/) {
   Misfit misfit{targets - function};
   misfit.total = misfit.residual.squaredNorm() / 2;
   return misfit;
@@ -16,7 +16,7 @@ Misfit misfit(const Eigen::Ref<const Vector>& targets, const Vector& function, I
 
 LossFunction squared_loss() {
   return {.name = "squared",
-          .misfit = misfit,
+          .misfit = squared_misfit,
           .curvature = [](const Vector& /*targets*/, const Vector& residual,
                           const auto& /*function*/) -> Vector { return Vector::Ones(residual.size()); },
           .sensitivity = [](double loss, double error) { return error * (std::sqrt(2 * loss) + error / 2); },

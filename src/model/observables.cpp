@@ -11,7 +11,7 @@
 namespace rhoflow {
 namespace {
 
-Index size_of(const std::vector<Index>& shape) {
+Index count_of(const std::vector<Index>& shape) {
   return std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies());
 }
 
@@ -69,7 +69,7 @@ Measurement measure(const std::string& name, const Observable& observable, const
     return observable({cloud.weights.data(), cloud.weights.rows(), cloud.weights.cols()},
                       {cloud.mass.data(), cloud.mass.size()});
   });
-  if (found.values.size() == 0 || found.values.size() != size_of(found.shape))
+  if (found.values.size() == 0 || found.values.size() != count_of(found.shape))
     throw ModelFailure(fmt::format("{} gave {} numbers in the shape ({})", what, found.values.size(),
                                    fmt::join(found.shape, ", ")));
   if (found.values.hasNaN() && observable.target<AbsentObservable>() == nullptr)
@@ -78,7 +78,7 @@ Measurement measure(const std::string& name, const Observable& observable, const
 }
 
 Measurement AbsentObservable::operator()(MatrixView /*particles*/, VectorView /*mass*/) const {
-  return {Vector::Constant(size_of(shape), std::nan("")), shape};
+  return {Vector::Constant(count_of(shape), std::nan("")), shape};
 }
 
 }  // namespace rhoflow

@@ -18,10 +18,11 @@ namespace rhoflow {
 namespace {
 
 // A time within this relative distance of a frame means that frame: 3 × 0.1 is not exactly 0.3.
-constexpr double rounding = 1e-14;
+constexpr double same_time = 1e-14;
 // The error of integrating on from a frame is not measured, so the run's tolerance is divided by `tightening`
-// to make it small beside the frame's own. Below `least_tolerance`, rounding dominates the error estimate.
-constexpr double tightening = 10, least_tolerance = 1e-14;
+// to make it small beside the frame's own. Below `least_replay_tolerance`, rounding dominates the error
+// estimate.
+constexpr double tightening = 10, least_replay_tolerance = 1e-14;
 
 }  // namespace
 
@@ -49,7 +50,7 @@ TimedWeights weights_at(const RunFile& file, const Model& model, std::optional<d
   const Vector& times = file.times();
   const Index nearest = nearest_frame(file, time), last = file.frames() - 1;
   const bool is_on_frame =
-      !time || *time >= times[last] || std::abs(*time - times[nearest]) <= rounding * *time;
+      !time || *time >= times[last] || std::abs(*time - times[nearest]) <= same_time * *time;
   const double end = is_on_frame ? times[nearest] : *time;
   const std::vector<Index> stored = frames_with_weights(file, model.layout());
   const Index before =
@@ -68,7 +69,7 @@ TimedWeights weights_at(const RunFile& file, const Model& model, std::optional<d
   config.solver.tolerance = tolerance_of(file);
   SolverSettings settings = plan_solver(config, model).solver;
   settings.precision = config.has_fixed_step() ? settings.precision : Precision::full;
-  settings.tolerance = std::max(settings.tolerance / tightening, least_tolerance);
+  settings.tolerance = std::max(settings.tolerance / tightening, least_replay_tolerance);
   try {
     const auto solver =
         model.make_solver(settings, read_weights(file, before, model.layout()), statistics_of(file, before));

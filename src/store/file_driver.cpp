@@ -27,7 +27,7 @@ File& ours(H5FD_t* file) {
   return *static_cast<File*>(file);
 }
 
-H5FD_t* open_file(const char* name, unsigned flags, hid_t /*access*/, haddr_t /*most*/) {
+H5FD_t* open_for_driver(const char* name, unsigned flags, hid_t /*access*/, haddr_t /*most*/) {
   const bool is_new = (flags & H5F_ACC_TRUNC) != 0;
   if (is_new) first_failure = 0;
   const int descriptor = open(name, (is_new ? O_RDWR | O_CREAT | O_TRUNC : O_RDONLY) | O_CLOEXEC, 0666);
@@ -84,7 +84,7 @@ H5FD_class_t describe_driver() {
     registered = H5I_INVALID_HID;
     return 0;
   };
-  driver.open = open_file;
+  driver.open = open_for_driver;
   driver.close = close_file;
   driver.read = read_bytes;
   driver.write = write_bytes;

@@ -18,7 +18,7 @@
 namespace rhoflow::table {
 namespace {
 
-constexpr char comment_mark = '%';
+constexpr char arff_comment = '%';
 
 struct Attributes {
   Header header;
@@ -57,8 +57,8 @@ void read_attribute(ArffWords& words, Attributes& attributes) {
 
 Attributes read_header(LineReader& lines) {
   Attributes attributes;
-  lines.next_content(comment_mark);  // @relation
-  while (const auto line = lines.next_content(comment_mark)) {
+  lines.next_content(arff_comment);  // @relation
+  while (const auto line = lines.next_content(arff_comment)) {
     ArffWords words(*line, lines);
     const std::string keyword = fold_case(words.next());
     attributes.header.line = lines.number();
@@ -99,7 +99,7 @@ void read_dense(ArffWords& words, std::size_t width, Record& row) {
 }
 
 bool read_row(LineReader& lines, const Attributes& attributes, Record& row) {
-  const auto line = lines.next_content(comment_mark);
+  const auto line = lines.next_content(arff_comment);
   if (!line) return false;
   row.line = lines.number();
   ArffWords words(*line, lines);
@@ -139,7 +139,7 @@ Columns columns_of(LineReader& lines, const Attributes& attributes, const TableO
 
 bool is_arff(std::string_view start) {
   constexpr std::string_view keyword = "@relation";
-  const std::string first = fold_case(take_content_line(start, comment_mark).substr(0, keyword.size() + 1));
+  const std::string first = fold_case(take_content_line(start, arff_comment).substr(0, keyword.size() + 1));
   return trim(first) == keyword;
 }
 

@@ -12,7 +12,7 @@
 namespace rhoflow::table {
 namespace {
 
-constexpr std::size_t block_bytes = 1U << 16;
+constexpr std::size_t compressed_block = 1U << 16;
 constexpr Bytef first_magic = 0x1F, second_magic = 0x8B;
 constexpr int gzip_wrapper = 16;
 
@@ -23,7 +23,7 @@ std::string system_message() {
 }  // namespace
 
 GzipFile::GzipFile(const std::filesystem::path& path)
-    : name_(path.string()), file_(std::fopen(path.c_str(), "rbe"), std::fclose), input_(block_bytes) {
+    : name_(path.string()), file_(std::fopen(path.c_str(), "rbe"), std::fclose), input_(compressed_block) {
   if (!file_) refuse(fmt::format("cannot be opened ({}); check the path", system_message()));
   if (std::error_code unknown; std::filesystem::is_directory(path, unknown))
     refuse("is a folder; name a file in it");

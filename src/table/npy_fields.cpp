@@ -12,7 +12,7 @@ namespace {
 
 namespace utf = boost::locale::utf;
 
-bool take(std::string_view& text, char mark) {
+bool take_mark(std::string_view& text, char mark) {
   text = trim(text);
   if (!text.starts_with(mark)) return false;
   text.remove_prefix(1);
@@ -43,15 +43,15 @@ utf::code_point take_letter(std::string_view& text, bool is_utf8) {
 
 // Empty if no valid string comes next.
 std::string take_string(std::string_view& text, bool is_utf8) {
-  const char mark = take(text, '"') ? '"' : '\'';
-  if (mark == '\'' && !take(text, mark)) return {};
+  const char mark = take_mark(text, '"') ? '"' : '\'';
+  if (mark == '\'' && !take_mark(text, mark)) return {};
   std::string letters;
   while (!text.empty() && text.front() != mark) {
     const utf::code_point letter = take_letter(text, is_utf8);
     if (!utf::is_valid_codepoint(letter)) return {};
     utf::utf_traits<char>::encode(letter < ' ' ? ' ' : letter, std::back_inserter(letters));
   }
-  return take(text, mark) ? std::string(trim(letters)) : "";
+  return take_mark(text, mark) ? std::string(trim(letters)) : "";
 }
 
 }  // namespace
@@ -59,16 +59,16 @@ std::string take_string(std::string_view& text, bool is_utf8) {
 std::optional<Fields> take_fields(std::string_view& text, bool is_utf8) {
   Fields fields;
   std::unordered_set<std::string> seen;
-  take(text, '[');
-  for (; take(text, '('); take(text, ',')) {
+  take_mark(text, '[');
+  for (; take_mark(text, '('); take_mark(text, ',')) {
     const std::string name = take_string(text, is_utf8);
-    if (name.empty() || !seen.insert(name).second || !take(text, ',')) return std::nullopt;
+    if (name.empty() || !seen.insert(name).second || !take_mark(text, ',')) return std::nullopt;
     const std::string dtype = take_string(text, is_utf8);
     if (fields.names.empty()) fields.dtype = dtype;
-    if (dtype != fields.dtype || !take(text, ')')) return std::nullopt;
+    if (dtype != fields.dtype || !take_mark(text, ')')) return std::nullopt;
     fields.names.push_back(name);
   }
-  if (fields.names.empty() || !take(text, ']')) return std::nullopt;
+  if (fields.names.empty() || !take_mark(text, ']')) return std::nullopt;
   return fields;
 }
 

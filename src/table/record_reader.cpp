@@ -12,7 +12,7 @@
 namespace rhoflow::table {
 namespace {
 
-constexpr std::size_t block_bytes = 1U << 16;
+constexpr std::size_t parsed_block = 1U << 16;
 constexpr std::size_t longest_quoted_run = 1'000'000;
 // Each byte in a cell raises the allowed padding by this much, so that aligned columns never reach the limit.
 constexpr std::size_t room_per_byte = 32;
@@ -49,7 +49,7 @@ RecordReader::RecordReader(LineReader& lines, char delimiter, CommentRule is_com
       allowed_end_(lines.bytes().position() + most_padding) {
   csv_init(parser_.get(), 0);
   csv_set_delim(parser_.get(), static_cast<unsigned char>(delimiter));
-  csv_set_blk_size(parser_.get(), block_bytes);
+  csv_set_blk_size(parser_.get(), parsed_block);
 }
 
 RecordReader::~RecordReader() {
@@ -123,8 +123,8 @@ bool RecordReader::feed(std::string_view line, Record& record) {
     std::ranges::replace(spaced, '\t', ' ');
     line = spaced;
   }
-  for (std::size_t done = 0; done < line.size(); done += block_bytes) {
-    if (!parse(line.substr(done, block_bytes))) return false;
+  for (std::size_t done = 0; done < line.size(); done += parsed_block) {
+    if (!parse(line.substr(done, parsed_block))) return false;
     if (count_ > most_cells) {
       lines_.refuse(lines_.number(),
                     fmt::format("has more cells than the maximum of {} columns; each row must be one line",

@@ -10,7 +10,7 @@ namespace rhoflow::spectral {
 namespace {
 
 using Complex = std::complex<double>;
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 
 Complex inner_weight(const Particles& teacher, Index neuron) {
   return {teacher.inner()(neuron, 0), teacher.inner()(neuron, 1)};

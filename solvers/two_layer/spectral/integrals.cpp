@@ -7,7 +7,7 @@ namespace rhoflow::spectral {
 namespace {
 
 using Complex = std::complex<double>;
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 
 // Σ c_k e^(ika) for k from 0, by Horner's rule.
 Complex series(const Modes& coefficients, double angle) {

@@ -30,7 +30,7 @@ constexpr Estimator plain{{1, 0, 0}, {1, -1, 0}, 1.0 / 4};
 // The term in 1/m² alone would give s = 1/16.
 constexpr Estimator richardson{{4.0 / 3, -1.0 / 3, 0}, {4.0 / 3, -5.0 / 3, 1.0 / 3}, 1.0 / 6};
 // A bias under this share of the accuracy costs fewer replicates to allow for than to remove.
-constexpr double slight_bias = 0.2;
+constexpr double tolerable_bias = 0.2;
 
 // The narrower widths have twice the replicates, which nearly minimises the bar for a given cost, whether
 // that cost goes as m or as m².
@@ -241,7 +241,7 @@ class Extrapolation : public Sampler {
   }
 
   const Estimator& estimator() const {
-    const bool matters = study_.curves.relative_size(firm_bias(plain)) > slight_bias * study_.accuracy;
+    const bool matters = study_.curves.relative_size(firm_bias(plain)) > tolerable_bias * study_.accuracy;
     return matters && tally_.runs[1].width >= series_width_ ? richardson : plain;
   }
 

@@ -34,7 +34,7 @@ bool is_among(const std::string& path, std::span<const std::string_view> prefixe
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return path.starts_with(prefix); });
 }
 
-bool is_of_particles(const Dataset& dataset) {
+bool has_particle_axis(const Dataset& dataset) {
   return dataset.path == checksum_dataset ||
          std::ranges::find_first_of(dataset.axes, axes_of_particles) != dataset.axes.end();
 }
@@ -83,7 +83,7 @@ Records::Records(Study& study, const Family& family) : study_(study) {
   for (const Dataset& dataset : layout.datasets()) {
     const auto twin = std::ranges::find(wider.datasets(), dataset.path, &Dataset::path);
     if (twin == wider.datasets().end() || wider.shape(*twin) != layout.shape(dataset) ||
-        !std::ranges::equal(twin->values, dataset.values) || is_of_particles(dataset) ||
+        !std::ranges::equal(twin->values, dataset.values) || has_particle_axis(dataset) ||
         is_among(dataset.path, are_not_taken) || !family.has_limit(dataset.path) ||
         std::ranges::count(weights, dataset.path, &Block::dataset) > 0) {
       continue;
@@ -174,7 +174,7 @@ std::vector<std::string> Records::declare_particles(Layout& layout, const Model&
   own.set_axis("component", pool.layout().blocks.front().width);
   std::vector<std::string> recorded;
   for (const Dataset& dataset : own.datasets()) {
-    if (!is_of_particles(dataset)) continue;
+    if (!has_particle_axis(dataset)) continue;
     const std::vector<std::string> axes = axes_of(own, dataset);
     for (std::size_t k = 0; k < axes.size(); ++k) layout.set_axis(axes[k], own.axis(dataset.axes[k]));
     if (dataset.derive) {

@@ -12,7 +12,7 @@
 namespace rhoflow::deep {
 namespace {
 
-struct Layer {
+struct LayerPlace {
   const Config::Network& keys;
   double fan_in, fan_out, last_hidden;
   bool is_first, is_last;
@@ -20,15 +20,15 @@ struct Layer {
   double gain() const { return keys.gain.value(); }
 };
 
-LayerScale standard(const Layer& layer) {
+LayerScale standard(const LayerPlace& layer) {
   return {.deviation = layer.gain() / std::sqrt(layer.fan_in), .bias = layer.keys.bias};
 }
 
-LayerScale ntk(const Layer& layer) {
+LayerScale ntk(const LayerPlace& layer) {
   return {.multiplier = layer.gain() / std::sqrt(layer.fan_in), .bias = layer.keys.bias};
 }
 
-LayerScale maximal_update(const Layer& layer) {
+LayerScale maximal_update(const LayerPlace& layer) {
   LayerScale scale = ntk(layer);
   scale.rate = layer.keys.richness * layer.keys.richness * layer.last_hidden;
   scale.adam_scale = scale.bias_adam_scale = layer.keys.richness;
@@ -40,7 +40,7 @@ LayerScale maximal_update(const Layer& layer) {
   return scale;
 }
 
-LayerScale mean_field(const Layer& layer) {
+LayerScale mean_field(const LayerPlace& layer) {
   const double mean_of = layer.is_first ? 1 : layer.fan_in;
   return {.multiplier = 1 / mean_of,
           .rate = mean_of * (layer.is_last ? 1 : layer.fan_out),
@@ -52,7 +52,7 @@ LayerScale mean_field(const Layer& layer) {
 }  // namespace
 
 std::vector<LayerScale> layer_scales(const Config::Network& keys, const std::vector<Index>& widths) {
-  static const std::map<std::string, LayerScale (*)(const Layer&)> rules{
+  static const std::map<std::string, LayerScale (*)(const LayerPlace&)> rules{
       {"standard", standard}, {"ntk", ntk}, {"maximal-update", maximal_update}, {"mean-field", mean_field}};
   const auto width = [&](std::size_t layer) { return static_cast<double>(widths[layer]); };
   std::vector<LayerScale> scales;

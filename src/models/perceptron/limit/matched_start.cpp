@@ -37,9 +37,9 @@ Matrix matched(const Matrix& fixed, const Matrix& rows) {
   return std::sqrt(rows.cols()) * orthonormalised(std::move(both)).bottomRows(rows.rows());
 }
 
-// Output weights that give 0 on these directions of the features, as they do at infinite width. The projection
-// takes the share ℓ of a neuron's variance, where ℓ is its leverage. That is larger for the neurons that are
-// active, and would bias K by O(k/m), so it is made up for beforehand.
+// Output weights that give 0 on these directions of the features, as they do at infinite width. The
+// projection takes the share ℓ of a neuron's variance, where ℓ is its leverage. That is larger for the
+// neurons that are active, and would bias K by O(k/m), so it is made up for beforehand.
 Matrix cancelling(const Matrix& directions, const Matrix& weights) {
   const Vector kept = (1 - directions.colwise().squaredNorm().array()).max(1 - most_fixed);
   return matched(directions, weights * kept.cwiseSqrt().cwiseInverse().asDiagonal());

@@ -9,7 +9,7 @@
 namespace rhoflow {
 namespace {
 
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 // What an arc tangent, a square root and the divisions cost, in vectorised multiplications.
 constexpr Index ridge_cost = 200;
 

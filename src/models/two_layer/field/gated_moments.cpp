@@ -11,17 +11,17 @@ namespace rhoflow {
 namespace {
 
 // What two of Owen's T and two error functions cost, in multiplications.
-constexpr Index pair_cost = 2000;
+constexpr Index gated_pair_cost = 2000;
 
 // σ(x·Θ) = σ(length · z·unit + bias), which is open where z·unit exceeds −bias/length.
-struct Neuron {
+struct GatedNeuron {
   Eigen::RowVectorXd unit;
   Threshold threshold;
 };
 
-std::vector<Neuron> neurons_at(const Matrix& inner) {
+std::vector<GatedNeuron> neurons_at(const Matrix& inner) {
   const Index inputs = inner.cols() - 1;
-  std::vector<Neuron> neurons;
+  std::vector<GatedNeuron> neurons;
   for (Index j = 0; j < inner.rows(); ++j) {
     const double length = safe_norm(inner.row(j).data(), inputs), bias = inner(j, inputs);
     // At Θ = 0 the gate is shut.
@@ -32,11 +32,11 @@ std::vector<Neuron> neurons_at(const Matrix& inner) {
 }
 
 // E[x xᵀ] over the quadrant. By Stein's identity each of its two edges adds a term.
-Matrix second_moments(const Neuron& a, const Neuron& b) {
+Matrix second_moments(const GatedNeuron& a, const GatedNeuron& b) {
   const Index inputs = a.unit.size();
   const Quadrant both = quadrant(a.threshold, b.threshold, a.unit.dot(b.unit));
   Matrix moments = both.probability * Matrix::Identity(inputs + 1, inputs + 1);
-  const auto add_edge = [&](const Neuron& own, const Neuron& other, const Quadrant::Edge& edge) {
+  const auto add_edge = [&](const GatedNeuron& own, const GatedNeuron& other, const Quadrant::Edge& edge) {
     Eigen::RowVectorXd mean(inputs + 1);
     mean << -own.threshold.value * edge.other_open * own.unit, edge.other_open;
     if (both.sine > 0)
@@ -55,9 +55,9 @@ Matrix gated_moments(const Matrix& inner, bool has_bias) {
   const Index count = inner.rows(), dim = inner.cols();
   Matrix with_bias = Matrix::Zero(count, has_bias ? dim : dim + 1);
   with_bias.leftCols(dim) = inner;
-  const std::vector<Neuron> neurons = neurons_at(with_bias);
+  const std::vector<GatedNeuron> neurons = neurons_at(with_bias);
   Matrix moments(count * dim, count * dim);
-  parallel_for(count, product(count, count, pair_cost), [&](Index j) {
+  parallel_for(count, product(count, count, gated_pair_cost), [&](Index j) {
     for (Index k = 0; k < count; ++k)
       moments.block(j * dim, k * dim, dim, dim) =
           second_moments(neurons[j], neurons[k]).topLeftCorner(dim, dim);

@@ -12,7 +12,7 @@
 namespace rhoflow {
 namespace {
 
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 // What an arc cosine and a square root cost, in multiplications.
 constexpr Index angle_cost = 50;
 

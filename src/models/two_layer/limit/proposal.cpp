@@ -18,7 +18,7 @@ namespace {
 constexpr Index all_components = 16, fixed_components = 2;
 
 // The softmax and the log-sum-exp of each row.
-std::pair<Matrix, Vector> shares_of(const Matrix& logs) {
+std::pair<Matrix, Vector> normalised_exponentials(const Matrix& logs) {
   const Vector largest = logs.rowwise().maxCoeff();
   const Matrix shares = (logs.colwise() - largest).array().exp();
   const Vector sums = shares.rowwise().sum();
@@ -75,7 +75,7 @@ ImportanceNodes Proposal::nodes(Index count, Index seed) const {
       all.log_weights[row] = std::log(radius.weight);
     }
   }
-  all.log_weights -= shares_of(log_densities(all.points, distances(all.points))).second;
+  all.log_weights -= normalised_exponentials(log_densities(all.points, distances(all.points))).second;
   all.log_weights.array() -= std::log(count / kinds);
   return all;
 }
@@ -98,7 +98,8 @@ void Proposal::fit(const Matrix& points, const Vector& masses) {
     }
   }
   for (int iteration = 0; iteration < iterations; ++iteration) {
-    const Matrix squares = distances(points), shares = shares_of(log_densities(points, squares)).first;
+    const Matrix squares = distances(points),
+                 shares = normalised_exponentials(log_densities(points, squares)).first;
     for (Index k = fixed_components; k < all_components; ++k) {
       Component& component = components_[k];
       Vector own = shares.col(k).cwiseProduct(masses);

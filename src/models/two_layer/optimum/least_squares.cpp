@@ -9,7 +9,7 @@
 namespace rhoflow {
 namespace {
 
-constexpr double epsilon = std::numeric_limits<double>::epsilon();
+constexpr double roundoff = std::numeric_limits<double>::epsilon();
 // A column that lies this near the span of the free ones, relative to its length, lies in it.
 constexpr double dependence = 1e-13;
 // What a call on short vectors costs beside its arithmetic, in multiplications.
@@ -89,7 +89,7 @@ double BoundedLeastSquares::recompute(Vector& sum) {
 // A sum of m products errs by at most m ε/2 times its gross, to first order, and a norm by about d ε/4.
 double BoundedLeastSquares::norm_bound() {
   const double gross = recompute(across_);
-  return across_.norm() + product(count() + dim() + 4, epsilon, gross);
+  return across_.norm() + product(count() + dim() + 4, roundoff, gross);
 }
 
 // How steeply the objective falls, per unit move of the sum, if bound variable k is freed; 0 if it cannot be.
@@ -105,7 +105,7 @@ bool BoundedLeastSquares::solve(Index most_passes) {
   double largest = 0;
   for (Index pass = 0; pass < most_passes && count() > 0; ++pass) {
     largest = std::max(largest, sum_.norm());
-    const double noise = 16 * epsilon * largest;
+    const double noise = 16 * roundoff * largest;
     products_.head(count()).noalias() = columns_.topRows(count()) * sum_;
     work_ += overhead + product(count(), dim() + 10);
     for (Index k = 0; k < count(); ++k) products_[k] = steepness(k, products_[k]);

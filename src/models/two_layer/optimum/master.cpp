@@ -55,8 +55,8 @@ void Master::offer(const std::vector<UnitNeuron>& neurons) {
   std::erase_if(candidates_, is_stale);
   lasso_.keep(kept);
   for (const UnitNeuron& neuron : neurons) {
-    candidates_.push_back({{neuron.direction, neuron.sign},
-                           neuron.sign * arrangement_.activate(arrangement_.inputs * neuron.direction)});
+    Vector outputs = neuron.sign * arrangement_.activate(arrangement_.inputs * neuron.direction);
+    candidates_.push_back({{neuron.direction, neuron.sign}, std::move(outputs)});
     if (!rows_.empty()) add_column(candidates_.back());
   }
 }
