@@ -1,9 +1,9 @@
-"""How often the bars of `rhoflow limit` hold for deep models, on three rows with tanh.
+"""How often the bars of `rhoflow limit` hold for deep models, on three rows.
 
     nice python bench/deep_limit_coverage.py [PROBLEM ...] [--seeds 20]
 
 The truths are NumPy's. Where the limit is an integral they are Gauss-Hermite sums, and for two layers of
-"maximal-update" the mean of many networks that are much wider than the limit's.
+"maximal-update" the mean of many networks that are eight times as wide as the limit's.
 """
 
 import argparse
@@ -11,10 +11,12 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import h5py
 import numpy as np
+from scipy.special import ndtri
 
 PROGRAM = Path(__file__).resolve().parents[1] / "build/rhoflow"
 ROWS, TARGETS = np.array([-0.8, 0.3, 1.0]), np.array([-1.2, 0.2, 1.5])
@@ -74,20 +76,36 @@ def one_layer() -> np.ndarray:
     return follow(field, [inner, outer])
 
 
-def two_layers(first_mass: np.ndarray, second_mass: np.ndarray) -> Field:
+def two_layers(first_mass: np.ndarray, second_mass: np.ndarray, is_relu: bool = False) -> Field:
     """Nested expectations. The maximal update has the same flow, from a middle layer of size √m."""
+
+    def activate(heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        values = heights.clip(0) if is_relu else np.tanh(heights)
+        return values, heights > 0 if is_relu else 1 - values**2
 
     def field(weights: Weights) -> tuple[np.ndarray, Weights]:
         inner, middle, outer = weights
-        first = np.tanh(np.outer(inner, POINTS))
-        second = np.tanh(middle @ (first_mass[:, None] * first))
+        first, first_slopes = activate(np.outer(inner, POINTS))
+        second, second_slopes = activate(middle @ (first_mass[:, None] * first))
         function = (second_mass * outer) @ second
         r = residual(function)
-        back = outer[:, None] * (1 - second**2) * r
-        further = middle.T @ (second_mass[:, None] * back) * (1 - first**2)
+        back = outer[:, None] * second_slopes * r
+        further = middle.T @ (second_mass[:, None] * back) * first_slopes
         return function, [further @ POINTS, back @ first.T, second @ r]
 
     return field
+
+
+def adam(field: Field, weights: Weights, step: float = 0.25) -> np.ndarray:
+    """f at each of the times, with Adam's usual constants."""
+    frames, means, squares = [], [0 * each for each in weights], [0 * each for each in weights]
+    for count in range(1, round(TIMES[-1] / step) + 1):
+        for each, velocity, mean, square in zip(weights, field(weights)[1], means, squares, strict=True):
+            mean += 0.1 * (velocity - mean)
+            square += 0.001 * (velocity**2 - square)
+            each += step * mean / (1 - 0.9**count) / (np.sqrt(square / (1 - 0.999**count)) + 1e-8)
+        frames += [field(weights)[0]] * (count * step in TIMES)
+    return np.array(frames)
 
 
 def mean_field() -> np.ndarray:
@@ -97,13 +115,17 @@ def mean_field() -> np.ndarray:
     return follow(field, [inner, np.outer(labels, inner), outer])
 
 
-def maximal_update(width: int = 1024, pairs: int = 24) -> np.ndarray:
-    random, field = np.random.default_rng(0), two_layers(*[np.full(width, 1 / width)] * 2)
+def maximal_update(
+    train: Callable[[Field, Weights], np.ndarray], is_relu: bool = False, width: int = 2048, pairs: int = 12
+) -> np.ndarray:
+    """The inner and outer weights are evenly spaced quantiles, which leaves only the middle layer's noise."""
+    random, field = np.random.default_rng(0), two_layers(*[np.full(width, 1 / width)] * 2, is_relu)
+    quantiles = ndtri((np.arange(width) + 0.5) / width)
+    quantiles /= quantiles.std()
     runs = []
     for _ in range(pairs):
-        inner, outer = random.normal(size=(2, width))
         middle = np.sqrt(width) * random.normal(size=(width, width))
-        runs += [follow(field, [inner, middle, sign * outer], steps=2) for sign in (1, -1)]
+        runs += [train(field, [quantiles.copy(), middle.copy(), sign * quantiles]) for sign in (1, -1)]
     return np.asarray(np.mean(runs, axis=0))
 
 
@@ -148,7 +170,19 @@ class Problem:
 
 PROBLEMS = {
     "one-layer": Problem(("network.hidden=[1]",), 2e-3, one_layer),
-    "maximal-update": Problem(("network.hidden=[1,1]",), 3e-2, maximal_update),
+    "maximal-update": Problem(
+        ("network.hidden=[1,1]",), 2e-2, partial(maximal_update, partial(follow, steps=2))
+    ),
+    "relu": Problem(
+        ("network.hidden=[1,1]", "flow.activation=relu", "network.gain=1"),
+        2e-2,
+        partial(maximal_update, partial(follow, steps=3), is_relu=True),
+    ),
+    "adam": Problem(
+        ("network.hidden=[1,1]", "solver.method=adam", "solver.step=0.25"),
+        2e-2,
+        partial(maximal_update, adam),
+    ),
     "mean-field": Problem(("network.hidden=[1,1]", "network.parameterisation=mean-field"), 1e-2, mean_field),
     "resnet": Problem(("network.kind=resnet", "network.state_dim=1"), 3e-3, resnet),
 }

@@ -54,7 +54,10 @@ def objects_in(build: Path) -> dict[Path, str]:
     """Each object that the build still makes, with its source file, or with its folder for a whole unit."""
     objects = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        source, made = Path(entry["file"]), Path(entry["directory"], *re.findall(r" -o (\S+)", entry["command"]))
+        source, made = (
+            Path(entry["file"]),
+            Path(entry["directory"], *re.findall(r" -o (\S+)", entry["command"])),
+        )
         unit = re.fullmatch(r"unity_(.+)_cxx", source.stem)
         name = unit[1].replace("-", "/") + "/" if unit else os.path.relpath(source, ROOT)
         if name.startswith(("src/", "solvers/")) and made.exists():

@@ -34,6 +34,7 @@ struct SweepMember {
   bool was_skipped = false;             ///< An earlier sweep had finished it.
   std::optional<RunFile> run{};         ///< In a sweep in memory, where `file` is only a name.
   std::optional<OutputFile> limit{};    ///< The same in a sweep of limits.
+  bool is_limit = false;                ///< Otherwise it is a run.
 };
 
 /// How the caller watches and stops a sweep. Callbacks come one at a time, but on any of its threads.
@@ -59,7 +60,8 @@ struct SweepSummary {
 /// Runs `config` at every combination of the axes' values, into one file each in `folder`, and writes
 /// summary.csv there. `Existing::resume` skips finished members and resumes the others. A bad key or value
 /// is an InputError before any work; a member that fails later does not stop the rest. With an
-/// `accuracy` each member is not a run but its limit(), to that accuracy.
+/// `accuracy` each member is not a run but its limit(), to that accuracy. If `particles.count` or
+/// `network.hidden` has the value "inf" among others, only the members with that value are limits.
 SweepSummary sweep(const Config& config, const std::vector<SweepAxis>& axes,
                    const std::filesystem::path& folder, Existing existing = Existing::resume,
                    const SweepMonitor& monitor = {}, std::optional<double> accuracy = {});

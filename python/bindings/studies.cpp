@@ -76,7 +76,7 @@ SweepEnding run_sweep(Control& control, const Config& config, const std::vector<
   std::vector<std::optional<OutputFile>> runs;
   runs.reserve(summary.members.size());
   for (const SweepMember& member : summary.members)
-    runs.push_back(accuracy ? member.limit : std::optional<OutputFile>(member.run));
+    runs.push_back(member.is_limit ? member.limit : std::optional<OutputFile>(member.run));
   return {name(summary.status), reason, summary.table_text, runs};
 }
 

@@ -65,5 +65,9 @@ def sweep_axes(over: Over) -> tuple[list[Axis], dict[str, Any], dict[str, Any]]:
         else:
             # Text goes bare, as on the command line, so that both give a member's file the same name.
             axes.append((key, [v if isinstance(v, str) else spelt(key, v) for v in values], is_tied, []))
-            first_keys[key] = values[0]
+            # An infinite width stands for a limit, and is no value of its key.
+            is_width = key in ("particles.count", "network.hidden")
+            finite = [value for value, text in zip(values, axes[-1][1], strict=True) if text != "inf"]
+            if finite or not is_width:
+                first_keys[key] = (finite if is_width else values)[0]
     return axes, first_keys, first_arrays

@@ -203,7 +203,8 @@ def sweep(
         over: The values of each key, as in `{"particles.count": [8, 32], "seed": range(3)}`. It may name
             arrays too, and the table then gives each one's place in its list. Names in a tuple vary together,
             as in `{("inputs", "targets"): [(X1, y1), (X2, y2)]}`.
-        limit: Compute each member's infinite-width limit, in place of a run.
+        limit: Compute each member's infinite-width limit, in place of a run. If `particles.count` or
+            `network.hidden` takes the value `math.inf` among others, only those members are limits.
         accuracy: That of each limit, as for `limit`. It goes with `limit=True`.
         output: The folder to write; by default one in output/. With False the members stay in memory.
         force: Make every member afresh.

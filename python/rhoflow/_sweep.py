@@ -61,7 +61,7 @@ class Sweep:
         sweep = cls.__new__(cls)
         sweep.path = Path("(in memory)")
         sweep._take_table(table, sweep.path)
-        sweep._runs = [None if run is None else sweep._kind(run) for run in runs]
+        sweep._runs = [None if run is None else sweep._kind(row)(run) for row, run in enumerate(runs)]
         return sweep
 
     def _with_code(self, code: Code) -> Self:
@@ -74,13 +74,18 @@ class Sweep:
 
     def _take_table(self, text: str, source: Path) -> None:
         header, *rows = list(csv.reader(io.StringIO(text, newline=""))) or [[]]
-        if not {"status", "loss", "file"} <= {*header[1:]} or {len(row) for row in rows} != {len(header)}:
+        if not {"status", "time", "loss", "file"} <= {*header[1:]} or {len(row) for row in rows} != {
+            len(header)
+        }:
             raise InputError(f"{source}: it is not the table of a sweep")
         self._text = text
         self.over = header[: header.index("status")]
         self.table = {name: _column([row[k] for row in rows]) for k, name in enumerate(header)}
-        self._kind: type[Run | Limit] = Limit if "width" in header else Run
-        self._noun = self._kind.__name__.lower()
+        kinds = {self._kind(row) for row in range(len(self)) if not np.isnan(self.table["time"][row])}
+        self._noun = "member" if len(kinds) > 1 else "limit" if "width" in header else "run"
+
+    def _kind(self, row: int) -> type[Run | Limit]:
+        return Run if "width" not in self.table or np.isnan(self.table["width"][row]) else Limit
 
     def __repr__(self) -> str:
         complete = np.isin(self.table["status"], ["finished", "stationary"]).sum()
@@ -100,7 +105,7 @@ class Sweep:
 
     def __getitem__(self, row: int) -> Any:
         if self._runs is None:
-            return self._kind(self.path / self.table["file"][row])._with_code(self._code or Code())
+            return self._kind(row)(self.path / self.table["file"][row])._with_code(self._code or Code())
         if (run := self._runs[row]) is None:
             raise InputError(f"row {row} has no {self._noun}: {self.table['reason'][row]}")
         return run._with_code(self._code or Code())

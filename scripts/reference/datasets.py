@@ -83,9 +83,18 @@ COLUMNS = {
     "escape_time_error": "How far that is from the last frame that is above the level for certain, given the "
     "loss's error, or from the first that is below it, whichever is farther",
     **dict.fromkeys(
-        ["loss_error", "objective_error", "test_loss_error", "speed_error"],
+        [
+            "loss_error",
+            "objective_error",
+            "test_loss_error",
+            "speed_error",
+            "alignment_error",
+            "movement_error",
+        ],
         "Only for limits: the half-width of that value's 95% interval",
     ),
+    "alignment": "The last `/representation/alignment`: that of K with the targets",
+    "movement": "The last `/features/movement` of a deep network's last layer",
     "width": "Only for limits: the width of the last level",
 }
 # One row stands for all the names that differ only in a layer, an array or a section.

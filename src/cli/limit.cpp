@@ -24,13 +24,14 @@ namespace {
 
 std::string announce(const LimitLevel& level) {
   if (level.width == 0) return "the closed form";
-  return fmt::format("width {}{}{}{}{}", level.width,
-                     level.replicates > 1 ? fmt::format(", {} replicates", level.replicates) : "",
-                     level.tolerance > 0 ? fmt::format(", tolerance {:.2g}", level.tolerance) : "",
-                     std::isnan(level.seconds) ? "" : fmt::format(": about {:.3g} s", level.seconds),
-                     std::isfinite(level.seconds_to_finish)
-                         ? fmt::format(", of about {:.3g} s to reach the accuracy", level.seconds_to_finish)
-                         : "");
+  return fmt::format(
+      "width {}{}{}{}{}", level.width,
+      level.replicates > 1 ? fmt::format(", {} replicates", level.replicates) : "",
+      level.tolerance > 0 ? fmt::format(", tolerance {:.2g}", level.tolerance) : "",
+      std::isnan(level.seconds) ? "" : fmt::format(": about {:.3g} s", level.seconds),
+      std::isfinite(level.seconds_to_finish)
+          ? fmt::format(", and about {:.3g} s in all to reach the accuracy", level.seconds_to_finish)
+          : "");
 }
 
 }  // namespace

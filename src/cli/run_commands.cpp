@@ -103,7 +103,7 @@ void add_listing_commands(CommandLine& line) {
   const auto [app, name] =
       line.command("example", "List the built-in run files, or print one",
                    "To start from one, save it: rhoflow example teacher > teacher.toml", example_command);
-  app->add_option("NAME", *name, "The example to print");
+  app->add_option("NAME", *name, "The run file to print, or a table that one reads");
 
   CLI::App* keys = line.add_subcommand("keys", "List the keys of a run file, as Markdown")->footer("");
   const CLI::Option* conflicts =

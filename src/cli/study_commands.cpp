@@ -54,8 +54,9 @@ void add_sweep(CommandLine& line) {
   app->add_option("--over", arguments->axes, "A key and its values; repeat it for a grid")
       ->type_name("KEY=A,B,C")
       ->required();
-  CLI::Option* limit =
-      app->add_flag("--limit")->description("Compute each member's infinite-width limit, in place of a run");
+  CLI::Option* limit = app->add_flag("--limit")->description(
+      "Compute each member's infinite-width limit, in place of a run; or, if particles.count or "
+      "network.hidden takes the value inf, only that of those members");
   limit->needs(add_accuracy_option(app, arguments->accuracy)->needs(limit));
   app->get_option("--output")
       ->description("The folder to write (default: output/NAME, or output/NAME-limit)");

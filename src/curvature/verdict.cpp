@@ -97,7 +97,7 @@ void judge_kinks(HessianOperator& hessian, const Scales& scales, Vector to_come,
   } else if (!survey.doubt().empty()) {
     leave_undecided(found, survey.doubt());
   } else if (found.verdict != Verdict::flat && survey.is_softer()) {
-    leave_undecided(found, "it lies on a kink that does not hold it, where J has no Hessian");
+    leave_undecided(found, "a neuron lies on a kink of σ without sliding on it, and J has no Hessian there");
   }
 }
 

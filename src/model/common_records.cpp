@@ -63,8 +63,9 @@ void record_fit(const Data& data, Loss loss, double training_loss, const Vector&
                 const Vector& on_test, Sink& sink) {
   sink.put("/function/train", numbers_of(on_rows));
   sink.put("/diagnostics/loss", training_loss);
+  if (data.test && on_test.size() == 0) return;
   double test_loss = std::nan("");
-  if (const std::optional<Sample>& test = data.test; test && on_test.size() > 0)
+  if (const std::optional<Sample>& test = data.test)
     test_loss =
         misfit_of(loss, test->targets, on_test, test->outputs()).total / static_cast<double>(test->size());
   sink.put("/diagnostics/test_loss", test_loss);

@@ -15,7 +15,8 @@ void declare_kernel_points(Layout& layout, const Matrix& points);
 void declare_classification(Layout& layout);
 double record_classification(const Data& data, const Vector& on_rows, const Vector& on_test, Sink& sink);
 
-/// f on the rows, the loss and the test loss; and those of a classifier, if the data has classes.
+/// f on the rows, the loss and the test loss; and those of a classifier, if the data has classes. If there is
+/// a test set and `on_test` is empty, the datasets that depend on it are left out.
 void declare_fit(Layout& layout, const Data& data);
 void record_fit(const Data& data, Loss loss, double training_loss, const Vector& on_rows,
                 const Vector& on_test, Sink& sink);

@@ -13,7 +13,8 @@ class Sink {
   virtual ~Sink() = default;
   virtual void put(const std::string& dataset, Numbers values) = 0;
   void put(const std::string& dataset, double value) { put(dataset, Numbers(&value, 1)); }
-  /// If it is not empty, only these datasets are needed. The sink may still be given others.
+  /// If it is not empty, only these datasets are needed. The sink may still be given others, and may keep
+  /// them, so they must never be placeholders.
   virtual std::span<const std::string> selection() const { return {}; }
   /// Whether any dataset whose path begins so is needed.
   bool wants(std::string_view prefix) const;

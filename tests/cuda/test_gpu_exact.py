@@ -68,4 +68,7 @@ def test_ranks_share_the_particles(stand_in, rhoflow, agree):
 
 def test_a_wrong_sweep_stops_the_run(stand_in, monkeypatch):
     monkeypatch.setenv("STAND_IN_SKEW", "1.000001")
-    assert "the GPU's particle motion differs" in stand_in(*stand_in.run_words(*SAME_STEPS, GPU), status=2).stderr
+    assert (
+        "the GPU's particle motion differs"
+        in stand_in(*stand_in.run_words(*SAME_STEPS, GPU), status=2).stderr
+    )

@@ -121,3 +121,39 @@ def test_the_escape_time_of_one_neuron_is_that_of_its_logistic_curve():
     assert_allclose(table["escape_time"][:2], exact, atol=2e-3)
     assert (np.abs(table["escape_time"][:2] - exact) < table["escape_time_error"][:2]).all()
     assert table["escape_time_error"][:2].max() < 0.051 and np.isnan(table["escape_time"][2])
+
+
+def test_a_sweep_with_an_infinite_width_has_runs_and_their_limit(tmp_path):
+    keys = {"data.samples": 6, "flow.activation": "tanh", "solver.until": 1, "output.frames": 3}
+    over = {"network.richness": [0.5, 2], "network.hidden": [np.inf, [8, 8]]}
+    with pytest.raises(rhoflow.InputError, match="width inf"):
+        rhoflow.sweep(keys, over=over, output=False)
+    for output in (False, tmp_path / "grid", tmp_path / "grid"):
+        sweep = rhoflow.sweep(keys, over=over, limit=True, accuracy=0.1, output=output)
+        assert [type(member) for member in sweep] == [rhoflow.Limit, rhoflow.Run] * 2
+        assert sweep[0].shape("features/movement")[1] == 2
+        assert list(sweep.table["movement"]) == [member["features/movement"][-1, -1] for member in sweep]
+        assert list(sweep.table["alignment"]) == [member["representation/alignment"][-1] for member in sweep]
+        assert (
+            sweep.table["movement"][2] - sweep.table["movement"][0] > sweep.table["movement_error"][::2].sum()
+        )
+    assert sweep.plot("final_movement").axes[0].get_legend_handles_labels()[1][0] == "hidden = inf"
+
+
+@pytest.mark.parametrize("hidden", [None, [5, 4]])
+def test_each_kernels_alignment_is_its_cosine_with_the_targets(hidden):
+    random = np.random.default_rng(0)
+    targets = random.normal(size=(7, 2 if hidden else 1))
+    keys = {"solver.until": 1, "output.frames": 2} | ({"network.hidden": hidden} if hidden else {})
+    run = rhoflow.run(keys, inputs=random.normal(size=(7, 3)), targets=targets, output=False)
+    names = {"representation/alignment": "kernels/K"}
+    if hidden:
+        names |= {"kernels/K_layers_alignment": "kernels/K_layers", "features/alignment": "features/kernels"}
+    else:
+        names |= {
+            f"representation/alignment_{name}": f"kernels/{name}" for name in ("H", "K_inner", "K_outer")
+        }
+    ideal = targets @ targets.T / np.linalg.norm(targets @ targets.T)
+    for name, kernel in names.items():
+        cosines = (run[kernel] * ideal).sum((-2, -1)) / np.linalg.norm(run[kernel], axis=(-2, -1))
+        assert run[name] == pytest.approx(cosines, rel=1e-12)

@@ -56,6 +56,10 @@ def kernel_movement(source: Trajectory, ax: Axes, frame: int) -> None:
     )
 
 
+def kernel_alignment(source: Trajectory, ax: Axes, frame: int) -> None:
+    _over_time(source, ax, frame, "features/alignment", "Features' kernels against the targets", "alignment")
+
+
 def traces(source: Trajectory, ax: Axes, frame: int) -> None:
     _over_time(source, ax, frame, "kernels/K_layers_trace", "Parts of K", "trace")
 

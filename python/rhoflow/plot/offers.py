@@ -28,7 +28,7 @@ from .convergence import convergence
 from .doubt import note_doubt
 from .reading import can_predict, has, has_weights
 from .slices import Slice
-from .style import Panel, when
+from .style import Panel, has_any, when
 
 Draw = Callable[[Trajectory, Axes, int], None]
 Offers = list[tuple[bool, dict[str, Draw]]]
@@ -99,6 +99,10 @@ def _of_deep_model(source: Trajectory) -> Offers:
         (has_points and has(source, "kernels/K_layers_trace"), {"traces": layers.traces}),
         *_of_kernels(source, ["K"]),
         (has_points and has(source, "features/kernel_movement"), {"kernel_movement": layers.kernel_movement}),
+        (
+            has(source, "features/alignment") and has_any(source["features/alignment"]),
+            {"kernel_alignment": layers.kernel_alignment},
+        ),
     ]
 
 
@@ -144,7 +148,11 @@ def _overview(source: Trajectory, frame: int, names: list[str]) -> list[str]:
     if "measure/inner" in source and particles.View(source, frame).share < LEAST_SHARE:
         names = [name for name in names if name != "particles"]
     # These only fill the last row.
-    parts = [name for name in ("K_outer", "K_inner", "traces", "kernel_movement") if name in names]
+    parts = [
+        name
+        for name in ("K_outer", "K_inner", "traces", "kernel_movement", "kernel_alignment")
+        if name in names
+    ]
     names = [name for name in names if name not in parts]
     size = min((size for size in PAGE_SIZES if size >= len(names)), default=PAGE_SIZES[-1])
     return (names + parts)[:size]

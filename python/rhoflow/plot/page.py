@@ -100,6 +100,7 @@ def panels(source: Drawable) -> list[str]:
         H, K, K_outer, K_inner: The latest stored matrix, with the points ordered by their angle in the first
             two eigenvectors of the last K; on a line, by their place.
         movement, kernel_movement: How far each layer's features, and their kernel, are from the start.
+        kernel_alignment: The alignment of each layer's feature kernel with the targets.
         spectrum_features, spectrum_layers: The eigenvalues of each layer's feature kernel, and of each part
             of K. Dashed lines are the start.
         traces: The trace of each part of K over time.
@@ -112,8 +113,9 @@ def panels(source: Drawable) -> list[str]:
             is the one whose keys are most like its own. f is compared on the limit's points, in the flow's
             units.
         test_loss: For a list, each member's test loss.
-        final_loss, final_test_loss, escape_time, steps: A sweep's results against its first key that is not a
-            seed, with their bars, and lines through the medians over the seeds.
+        final_loss, final_test_loss, escape_time, final_movement, final_alignment, steps: A sweep's results
+            against its first key that is not a seed, with their bars, and lines through the medians over the
+            seeds.
         outcomes: For a sweep with five seeds or more, the share of each setting's seeds whose final loss is
             at least each value.
     """

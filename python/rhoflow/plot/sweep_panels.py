@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._core import InputError
+from .._limit import Limit
 from .._sweep import Sweep
 from .comparison import Styled, draw_curves
 from .history import loss_history
@@ -76,6 +77,8 @@ def final(column: str, title: str, ylabel: str, sweep: Sweep, ax: Axes) -> None:
     groups = _groups(sweep, others)
     for index, (label, rows) in enumerate(groups.items()):
         style = line_style(index, len(groups), label)
+        if sweep._noun == "member" and sum(sweep._kind(each[0]) is Limit for each in groups.values()) == 1:
+            style |= {"color": "black", "lw": 1.8, "ls": "-"} if sweep._kind(rows[0]) is Limit else {}
         done = [row for row in rows if is_complete[row]]
         x, y = places[done], values[done]
         ticks = np.unique(x) if x.dtype == float else list(dict.fromkeys(x))
@@ -124,9 +127,16 @@ def panels_of(sweep: Sweep) -> dict[str, Panel]:
         "loss": "Final loss",
         "test_loss": "Final test loss",
         "escape_time": "Escape time",
+        "movement": "Final movement",
+        "alignment": "Final alignment",
         "steps": "Steps",
     }
-    ylabels = {"escape_time": "t at which L has fallen by 5%", "steps": ""}
+    ylabels = {
+        "escape_time": "t at which L has fallen by 5%",
+        "movement": "‖h − h₀‖ / ‖h₀‖ in the last layer",
+        "alignment": "of K with the targets",
+        "steps": "",
+    }
     found: dict[str, Panel] = {"loss": partial(loss, sweep)}
     for column, title in titles.items():
         values = sweep.table.get(column, np.empty(0))

@@ -14,11 +14,13 @@
 namespace rhoflow {
 namespace {
 
-// The last few levels, if the error has hardly fallen over them. Even independent particles give a rate of
-// 1/2.
+// An error that falls more slowly than this power of the width has stalled. Even independent particles give
+// ½.
+constexpr double least_rate = 0.15;
+
+// The last few levels, if the error has stalled over them.
 std::vector<LimitLevel> stalled_levels(const std::vector<LimitLevel>& levels) {
   constexpr std::ptrdiff_t widths = 4;
-  constexpr double least_rate = 0.15;
   if (std::ssize(levels) < widths) return {};
   std::vector<LimitLevel> last(levels.end() - widths, levels.end());
   if (!(fitted_rate(last) < least_rate)) last.clear();
@@ -64,16 +66,32 @@ double degree_of(const Activation& activation) {
   return std::log2(largest(0.98 * farthest) / largest(0.49 * farthest));
 }
 
-void refuse_chaos(const Study& study, const std::vector<LimitLevel>& levels, const Refiner& refiner) {
-  if (!study.config.has_fixed_step()) return;
-  const std::vector<LimitLevel> last = stalled_levels(levels);
-  const auto is_sensitive = [&](const LimitLevel& level) { return level.stepping > study.accuracy; };
-  if (last.empty() || !std::ranges::all_of(last, is_sensitive)) return;
+// The time check of fixed steps moves the start by 1e-15. A width m moves it by m^(−1/2), so beyond this
+// amplification no width that can be run is near the limit.
+bool amplifies_rounding(const Study& study, const LimitLevel& level) {
+  constexpr double least_change = 1e-9;
+  return study.config.has_fixed_step() && level.stepping > least_change;
+}
+
+void refuse_chaos(const Study& study, const std::vector<LimitLevel>& levels, const Refiner& refiner,
+                  bool is_out_of_time) {
+  auto first = levels.end();
+  while (first != levels.begin() && amplifies_rounding(study, first[-1])) --first;
+  const std::vector<LimitLevel> sensitive(first, levels.end());
+  if (sensitive.empty()) return;
+  const LimitLevel& last = sensitive.back();
+  // Narrow networks can be unstable where wide ones are not, so while there is time several widths are tried.
+  const bool has_stalled = last.width >= 4 * first->width && fitted_rate(sensitive) < least_rate;
+  if (!(has_stalled || is_out_of_time) || last.bias + last.stepping < study.accuracy / 2) return;
   throw GiveUp{
       Status::failed,
-      fmt::format("the training is chaotic {}: at every width from {} to {}, a change of the start by a few "
-                  "rounding errors changes f by more than the accuracy; lower solver.step or solver.until",
-                  onset(study, refiner), last.front().width, last.back().width)};
+      fmt::format("the training is chaotic {}: at {}, a change of the start by a few rounding errors "
+                  "changes f by {:.1g} of the targets' size; lower solver.step or solver.until",
+                  onset(study, refiner),
+                  last.width == first->width
+                      ? fmt::format("width {}", last.width)
+                      : fmt::format("every width from {} to {}", first->width, last.width),
+                  last.stepping / stepping_margin)};
 }
 
 std::optional<std::string> stall_of(const Study& study, const std::vector<LimitLevel>& levels,

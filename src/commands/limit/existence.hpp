@@ -19,8 +19,12 @@ double farthest_height(const Activation& activation);
 double degree_of(const Activation& activation);
 inline constexpr double degree_margin = 0.1;
 
-/// Throws GiveUp if the error has stalled, with fixed steps that amplify rounding beyond the accuracy.
-void refuse_chaos(const Study& study, const std::vector<LimitLevel>& levels, const Refiner& refiner);
+/// Whether the level's fixed steps amplify a change of the start over a millionfold.
+bool amplifies_rounding(const Study& study, const LimitLevel& level);
+
+/// Throws GiveUp if that keeps the error from the accuracy: once the error has stalled, or the time is up.
+void refuse_chaos(const Study& study, const std::vector<LimitLevel>& levels, const Refiner& refiner,
+                  bool is_out_of_time);
 
 /// What to tell the user, if the last few doublings have hardly lowered the error.
 std::optional<std::string> stall_of(const Study& study, const std::vector<LimitLevel>& levels,

@@ -12,8 +12,8 @@ std::unique_ptr<Refiner> Family::refiner(Study& study) const {
 }
 
 Index first_place(const Draw& draw) {
-  constexpr Index room_for_passengers = 16;
-  return room_for_passengers * draw.width * (most_replicates + draw.index) +
+  constexpr Index room_for_tracers = 16;
+  return room_for_tracers * draw.width * (most_replicates + draw.index) +
          (draw.role == Role::second_half ? draw.width / 2 : 0);
 }
 

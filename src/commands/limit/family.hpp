@@ -101,8 +101,8 @@ class Family : public Approach {
   std::unique_ptr<Refiner> refiner(Study& study) const final;
 };
 
-/// A net's error on a function with jumps falls as m^(−1/2 − 1/(2 coordinates)).
-constexpr double rate_of_net(Index coordinates) {
+/// The error of Sobol points on a function with jumps falls as m^(−1/2 − 1/(2 coordinates)).
+constexpr double rate_of_quadrature(Index coordinates) {
   return coordinates <= 1 ? 1.5 : 0.5 + 0.5 / static_cast<double>(coordinates);
 }
 

@@ -64,6 +64,10 @@ class Search {
       }
     });
     if (levels().empty()) return {end.status, "nothing was written: " + end.reason, {}};
+    if (end.status == Status::budget) {
+      const GiveUp chaos = attempt([&] { refuse_chaos(study_, levels(), refiner_, true); });
+      if (chaos.status == Status::failed) end = chaos;
+    }
     bool is_completed = false;
     if (end.status != Status::interrupted) {
       const GiveUp completion = attempt([&] { refiner_.complete(bytes_left(study_, refiner_)); });
@@ -98,7 +102,7 @@ class Search {
   }
 
   void refine() {
-    refuse_chaos(study_, levels(), refiner_);
+    refuse_chaos(study_, levels(), refiner_, false);
     LimitLevel level = refiner_.plan(levels());
     const std::optional<std::string> stall = stall_of(study_, levels(), refiner_);
     if (stall && !std::exchange(has_stalled_, true) && monitor_.note) monitor_.note(*stall);
@@ -111,8 +115,9 @@ class Search {
                                : stall          ? "raise limit.max_seconds to go on"
                                                 : forecast_of(level))};
     }
-    // One level is too little to warn on.
-    if (stall) level.seconds_to_finish = std::nan("");
+    // Neither a stalled error nor a chaotic one can be forecast.
+    if (stall || (!levels().empty() && amplifies_rounding(study_, levels().back())))
+      level.seconds_to_finish = std::nan("");
     if (std::ssize(levels()) >= refiner_.fewest_levels() && level.seconds_to_finish > left &&
         !std::exchange(has_warned_, true) && monitor_.note)
       monitor_.note(fmt::format("{:.3g} s are left, which will not be enough: {}", left, forecast_of(level)));

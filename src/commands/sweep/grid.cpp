@@ -22,8 +22,21 @@ constexpr double most_members = 100'000;
 // Leaves room, in the usual 255 bytes, for the suffixes of checkpoints and locks.
 constexpr std::size_t longest_name = 160;
 
+bool is_infinite_width(const SweepAxis& axis, const std::string& value) {
+  return value == "inf" && (axis.key == "particles.count" || axis.key == "network.hidden");
+}
+
 // Returns the text that distinguishes this value from the axis's others.
 std::optional<Value> set(Config& config, const SweepAxis& axis, std::size_t place) {
+  if (is_infinite_width(axis, axis.values[place])) {
+    // The depth, and the ratios of the widths, are those of the first finite network.
+    const auto finite =
+        std::ranges::find_if(axis.values, [](const std::string& value) { return value != "inf"; });
+    if (finite != axis.values.end() && axis.key == "network.hidden")
+      set(config, axis, finite - axis.values.begin());
+    config.limit.is_sought = true;
+    return std::nullopt;
+  }
   if (axis.arrays.empty()) {
     apply_override(config, axis.key + "=" + axis.values[place], parameter("axes"));
     return find_option(axis.key).value(config);
@@ -139,7 +152,15 @@ SweepAxis parse_axis(const std::string& text) {
 
 std::vector<GridPoint> make_grid(const Config& config, const std::vector<SweepAxis>& axes) {
   check_axes(config, axes);
+  const bool lists_limits = std::ranges::any_of(axes, [](const SweepAxis& axis) {
+    return is_infinite_width(axis, "inf") && std::ranges::count(axis.values, "inf") > 0;
+  });
+  if (lists_limits && !config.limit.is_sought) {
+    throw InputError(fmt::format("{} has the width inf, which is a limit; ask for limits, with {}",
+                                 parameter("axes"), parameter("accuracy")));
+  }
   std::vector<GridPoint> grid{{{}, config, {}}};
+  if (lists_limits) grid.front().config.limit.is_sought = false;
   for (const auto tied : dimensions_of(axes)) {
     std::vector<GridPoint> finer;
     for (const GridPoint& point : grid) {

@@ -15,6 +15,8 @@ struct GridPoint {
 };
 
 /// Every combination of the axes' values, the last axis fastest. Throws InputError for any that is not valid.
+/// If `config` seeks a limit so does each point, unless the axes list the width inf: then only those points
+/// do.
 std::vector<GridPoint> make_grid(const Config& config, const std::vector<SweepAxis>& axes);
 
 }  // namespace rhoflow

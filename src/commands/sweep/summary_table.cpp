@@ -28,10 +28,11 @@ Columns first_columns() {
 
 Columns columns_of(bool has_limits) {
   Columns columns = first_columns();
-  columns.insert(columns.end(), {"error", "reliable_until", "escape_time", "escape_time_error"});
+  columns.insert(columns.end(),
+                 {"error", "reliable_until", "escape_time", "escape_time_error", "alignment", "movement"});
   if (has_limits)
-    columns.insert(columns.end(),
-                   {"loss_error", "objective_error", "test_loss_error", "speed_error", "width"});
+    columns.insert(columns.end(), {"loss_error", "objective_error", "test_loss_error", "speed_error", "width",
+                                   "alignment_error", "movement_error"});
   return columns;
 }
 
@@ -40,15 +41,21 @@ void add_escape(Row& numbers, const EscapeTime& escape) {
   numbers["escape_time_error"] = escape.error;
 }
 
-// A column takes its name from its dataset, and its value from the last frame.
-Row last_values(const OutputFile& file, const Columns& groups, Index frame) {
+// A column takes its name from its dataset, and its value from the last frame. A limit has some datasets only
+// in its kernel frames, so its `frame` is absent, and stands for each dataset's last.
+Row last_values(const OutputFile& file, const Columns& groups, std::optional<Index> frame) {
   Row numbers;
+  const auto take = [&](const std::string& column, const std::string& dataset, std::size_t rank) {
+    if (!file.has(dataset) || file.shape(dataset).size() != rank) return;
+    numbers[column] = file.slab(dataset, frame.value_or(file.shape(dataset).front() - 1)).tail(1)[0];
+  };
   for (const std::string& column : columns_of(true)) {
-    for (const std::string& group : groups) {
-      if (file.has(group + column) && file.shape(group + column).size() == 1)
-        numbers[column] = file.slab(group + column, frame)[0];
-    }
+    for (const std::string& group : groups) take(column, group + column, 1);
   }
+  take("alignment", "/representation/alignment", 1);
+  take("alignment_error", "/limit/representation_alignment_error", 1);
+  take("movement", "/features/movement", 2);
+  take("movement_error", "/limit/features_movement_error", 2);
   return numbers;
 }
 
@@ -65,7 +72,7 @@ Row row_of_run(const RunFile& file) {
 
 Row row_of_limit(const OutputFile& file) {
   const Vector times = file.values("/time");
-  Row numbers = last_values(file, {"/", "/diagnostics/", "/limit/"}, times.size() - 1);
+  Row numbers = last_values(file, {"/", "/diagnostics/", "/limit/"}, std::nullopt);
   const LimitLevel level = read_limit(file).levels.back();
   numbers["error"] = level.error;
   numbers["width"] = static_cast<double>(level.width);
@@ -73,9 +80,9 @@ Row row_of_limit(const OutputFile& file) {
   return numbers;
 }
 
-Row row_of(const SweepMember& member, bool is_limit) {
+Row row_of(const SweepMember& member) {
   try {
-    if (is_limit) return row_of_limit(member.limit ? *member.limit : OutputFile(member.file));
+    if (member.is_limit) return row_of_limit(member.limit ? *member.limit : OutputFile(member.file));
     return row_of_run(member.run ? *member.run : RunFile(member.file));
   } catch (const InputError&) {
     return {};  // A file that has gone since its run is no reason to lose the other rows.
@@ -115,7 +122,7 @@ std::string table_text(const std::vector<SweepAxis>& axes, const SweepSummary& s
     const std::map<std::string, std::string> words{{"status", std::string(name(member.status))},
                                                    {"file", member.file.filename().string()},
                                                    {"reason", member.reason}};
-    const Row numbers = has_run[k] != 0 ? row_of(member, has_limits) : Row();
+    const Row numbers = has_run[k] != 0 ? row_of(member) : Row();
     for (const std::string& value : member.values) csv.text(value);
     for (const std::string& column : columns) {
       if (words.contains(column)) {

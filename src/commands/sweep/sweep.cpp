@@ -76,7 +76,7 @@ std::vector<GridPoint> usable_grid(const Communicator& ranks, Config config,
 
 class Sweep {
  public:
-  // Without a folder the members stay in memory. With an accuracy they are limits.
+  // Without a folder the members stay in memory. The accuracy is that of those that are limits.
   Sweep(const Communicator& ranks, const std::vector<GridPoint>& grid, const std::optional<fs::path>& folder,
         Existing existing, const SweepMonitor& monitor, std::optional<double> accuracy)
       : ranks_(ranks),
@@ -87,8 +87,10 @@ class Sweep {
         accuracy_(accuracy),
         has_run_(grid.size(), 0) {
     for (const GridPoint& point : grid)
-      members_.push_back(
-          {.values = point.values, .file = folder.value_or("") / point.file_name, .reason = "not started"});
+      members_.push_back({.values = point.values,
+                          .file = folder.value_or("") / point.file_name,
+                          .reason = "not started",
+                          .is_limit = point.config.limit.is_sought});
   }
 
   void run_all() {
@@ -96,7 +98,8 @@ class Sweep {
     std::vector<Index> ended, pending;
     for (Index k = 0; k < std::ssize(grid_); ++k) {
       const bool is_over =
-          ranks_.is_lead() && existing_ == Existing::resume && holds_ended_work(members_[k].file, accuracy_);
+          ranks_.is_lead() && existing_ == Existing::resume &&
+          holds_ended_work(members_[k].file, members_[k].is_limit ? accuracy_ : std::nullopt);
       (ranks_.any(is_over) ? ended : pending).push_back(k);
     }
     std::ranges::stable_sort(pending, std::greater(), [&](Index k) { return rough_cost(grid_[k].config); });
@@ -148,7 +151,8 @@ class Sweep {
     SweepMember& member = members_[index];
     const Config& config = grid_[index].config;
     try {
-      const bool has_output = accuracy_ ? make_limit(config, member, stop) : make_run(config, member, stop);
+      const bool has_output =
+          member.is_limit ? make_limit(config, member, stop) : make_run(config, member, stop);
       has_run_[index] = has_output ? 1 : 0;
       member.was_skipped = had_ended;
       // The table must not depend on which sweep did the work.

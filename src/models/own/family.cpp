@@ -40,7 +40,7 @@ class OwnFamily : public Family {
     return {.least_width = 4,
             .first_tolerance =
                 config_.until_stationary() ? usual : std::max(usual, std::min(accuracy / 10, 1e-3)),
-            .rate_of_scatter = is_warm ? 0.5 : rate_of_net(size()),
+            .rate_of_scatter = is_warm ? 0.5 : rate_of_quadrature(size()),
             .cost_of_doubling = is_pairwise ? 4.0 : 2.0,
             .fall_of_bias = is_smooth_in_start ? (is_pairwise ? 1.7 : 2) : std::numbers::sqrt2,
             .has_kinks = definition_->has_kinks()};

@@ -73,7 +73,7 @@ class ResNetFamily : public NetworkFamily {
 
   double weights(const LimitLevel& level) const override { return product(level.width, 2 * state_); }
   Index least_width() const override { return 256; }
-  double rate_of_scatter() const override { return rate_of_net(2 * state_ + 1); }
+  double rate_of_scatter() const override { return rate_of_quadrature(2 * state_ + 1); }
   double cost_of_doubling() const override { return 2; }
 
   Index state_;

@@ -3,14 +3,18 @@
 RHOFLOW_DATA=FOLDER PYTHONPATH=build/python .venv/bin/python tests/cli/deep/pictures.py [NAME...]
 """
 
+import math
 import os
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import matplotlib.pyplot as plt
+import numpy as np
+
 import rhoflow
-from rhoflow.plot import draw, save
+from rhoflow.plot import draw, page, save, style
 
 ROOT = Path(__file__).resolve().parents[3]
 PANELS = {
@@ -20,8 +24,53 @@ PANELS = {
 }
 
 
+def richness() -> None:
+    over = {"network.richness": [0.1, 0.3, 1, 3], "network.hidden": [[32, 32], [256, 256], math.inf]}
+    sweep = rhoflow.sweep(
+        ROOT / "examples/deep/richness.toml", over=over, limit=True, accuracy=0.05, output=False
+    )
+    draw(sweep, ["final_movement", "final_alignment", "final_test_loss"])
+    for name in ("movement", "alignment", "test_loss", "test_loss_error"):
+        print(f"  {name} of the limit: {sweep.table[name][2::3]}")
+
+
+def adam() -> None:
+    steps, widths = 3.0 ** np.arange(-9, 2), [32, 128, 512]
+    kinds = ["maximal-update", "standard"]
+    over = {
+        "network.parameterisation": kinds,
+        "network.hidden": [[m, m] for m in widths],
+        "solver.step": steps,
+    }
+    losses = rhoflow.sweep(ROOT / "examples/deep/adam.toml", over=over, output=False).table["loss"]
+    *of_kinds, best = page.new_page(3)[1]
+    for index, (kind, ax, table) in enumerate(zip(kinds, of_kinds, losses.reshape(2, 3, -1), strict=True)):
+        for place, (width, row) in enumerate(zip(widths, table, strict=True)):
+            ax.loglog(steps, row, marker=".", **style.line_style(place, 3, f"m = {width}"))
+        ax.set_ylim(losses.min() / 2, 3)
+        style.finish(ax, f'"{kind}"', "solver.step", "final loss")
+        # The vertex of the parabola through the least loss and its neighbours, in logarithms.
+        around = [slice(least - 1, least + 2) for least in np.nanargmin(table, axis=1)]
+        fits = [
+            np.polyfit(np.log(steps[part]), np.log(row[part]), 2)
+            for part, row in zip(around, table, strict=True)
+        ]
+        vertices = np.exp([-slope / (2 * bend) for bend, slope, _ in fits])
+        best.loglog(widths, vertices, marker="o", **style.line_style(index, 2, kind))
+        print(f"  {kind}: the best steps are {vertices}")
+    style.log_axis_at(best, np.array(widths, dtype=float))
+    style.finish(best, "The best step", "width m", "solver.step")
+
+
+SWEEPS = {"richness": richness, "adam": adam}
+
+
 def main() -> None:
-    for name in sys.argv[1:] or PANELS:
+    for name in sys.argv[1:] or [*PANELS, *SWEEPS]:
+        if name in SWEEPS:
+            SWEEPS[name]()
+            save(plt.gcf(), ROOT / f"docs/pictures/deep-{name}.png", dpi=80)
+            continue
         keys = {}
         if name == "mnist":
             keys["data.file"] = Path(os.environ["RHOFLOW_DATA"], "t10k-images-idx3-ubyte.gz")

@@ -11,11 +11,15 @@ from deep.reference import ACTIVATIONS
 from deep.test_flows import TWO_TARGETS
 from numpy.testing import assert_allclose, assert_array_equal
 from outputs import datasets
+from scipy.integrate import solve_ivp
 from scipy.linalg import expm
+from scipy.special import ndtri
+from scipy.stats import qmc
 
 LAZY = ("network.hidden=[1, 1]", "network.parameterisation=ntk")
 NARROW = ("limit.first_width=32", "limit.replicates=4")
 FEATURES = ("network.hidden=[2, 3]", "flow.activation=tanh", *NARROW)
+ADAM = ("solver.method=adam", "solver.step=0.25")
 RESNET = ("network.kind=resnet", "network.state_dim=1", "flow.activation=linear")
 RESNET_LIMIT = 1.5838469871
 
@@ -40,8 +44,9 @@ def given(rhoflow, inputs, targets, points=None):
 
 def lazy_kernels(name, inputs, gain, bias):
     """Σ and Θ of two hidden layers: by the arc-cosine formulas, or else by a tensor product."""
-    covariance = tangent = gain**2 * inputs @ inputs.T / inputs.shape[1] + bias**2
-    for _ in range(2):
+    first_bias, *biases = np.broadcast_to(bias, 3)
+    covariance = tangent = gain**2 * inputs @ inputs.T / inputs.shape[1] + first_bias**2
+    for bias in biases:
         size = np.sqrt(np.diag(covariance))
         cosine = np.clip(covariance / np.outer(size, size), -1, 1)
         cosine[cosine > 1 - 1e-14] = 1
@@ -119,6 +124,82 @@ def test_the_lazy_limit_is_the_linear_flow_of_its_kernel(rhoflow, name, rows, di
         assert_allclose([found["limit/loss"][frame], found["limit/test_loss"][frame]], expected, 0, 1e-9)
 
 
+def test_the_lazy_limit_leaves_out_the_biases_that_a_layer_lacks(rhoflow):
+    inputs = np.random.default_rng(3).normal(size=(5, 2))
+    keys = (*given(rhoflow, inputs, inputs[:, 0]), *LAZY, "network.bias=0.7", "network.unbiased=[2]")
+    found = limit(rhoflow, 1e-8, *keys, "network.gain=1")
+    assert_allclose([found["limit/nngp"], found["limit/ntk"]], lazy_kernels("relu", inputs, 1, [0.7, 0, 0.7]))
+
+
+def lazy_decay_by_weights(kernels, targets, times, decay, step=None, momentum=0):
+    """The mean and variance of f for three homogeneous layers, from the weights s W₀ + J₀ᵀα of each start."""
+    covariance, tangent = kernels
+    count, rows = len(tangent), len(targets)
+    # A column for the targets, and one for each entry of f₀.
+    wanted, first = np.c_[targets, np.zeros((rows, count))], np.c_[np.zeros(count), np.eye(count)]
+
+    def function(state):
+        return state[0] ** 3 * first + state[0] ** 2 * tangent[:, :rows] @ state[1:].reshape(rows, -1)
+
+    def velocity(_, state):
+        return np.r_[0, state[0] ** 2 * (wanted - function(state)[:rows]).ravel() / rows] - decay * state
+
+    states, change = [np.eye(1 + wanted.size)[0]], 0
+    if step is None:
+        states = solve_ivp(velocity, (0, times[-1]), states[0], "DOP853", times, rtol=1e-13, atol=1e-15).y.T
+    else:
+        for _ in range(round(times[-1] / step)):
+            change = momentum * change + step * velocity(0, states[-1])
+            states.append(states[-1] + change)
+        states = [states[round(time / step)] for time in times]
+    maps = np.array([function(state) for state in states])
+    return maps[:, :, 0], np.einsum("tij,jk,tik->ti", maps[:, :, 1:], covariance, maps[:, :, 1:])
+
+
+@pytest.mark.parametrize(
+    ("decay", "step", "momentum"),
+    [(0.3, None, 0), (1e-3, None, 0), (0, 0.25, 0), (0.2, 0.25, 0), (0, 0.25, 0.8)],
+)
+def test_the_lazy_limit_takes_weight_decay_and_fixed_steps(rhoflow, decay, step, momentum):
+    random = np.random.default_rng(4)
+    inputs, targets = random.normal(size=(9, 3)), random.normal(size=9)
+    np.savetxt(rhoflow.folder / "tx.csv", inputs[6:], delimiter=",")
+    np.savetxt(rhoflow.folder / "ty.csv", targets[6:], delimiter=",")
+    keys = [*given(rhoflow, inputs[:6], targets[:6], inputs), *LAZY, f"flow.weight_decay={decay}"]
+    keys += [
+        "data.test_file=tx.csv",
+        "data.test_target_file=ty.csv",
+        "output.times=[0.5, 2]",
+        "solver.until=9",
+    ]
+    keys += ["solver.method=euler", f"solver.step={step}", f"solver.momentum={momentum}"] * bool(step)
+    found = limit(rhoflow, 1e-9, *keys)
+    kernels = lazy_kernels("relu", inputs, np.sqrt(2), 0)
+    mean, variance = lazy_decay_by_weights(kernels, targets[:6], found["time"], decay, step, momentum)
+    assert_allclose([found["limit/function"], found["limit/variance"]], [mean, variance], 0, 1e-9)
+    losses = ((targets - mean) ** 2 + variance) / 2
+    assert_allclose(found["limit/loss"], losses[:, :6].mean(1), 0, 1e-9)
+    assert_allclose(found["limit/test_loss"], losses[:, 6:].mean(1), 0, 1e-9)
+
+
+def test_wide_lazy_networks_with_weight_decay_agree_with_the_closed_form(rhoflow):
+    """A bias that is too small to matter leaves no closed form, so real networks are run."""
+    inputs = np.random.default_rng(5).normal(size=(4, 2))
+    keys = (*given(rhoflow, inputs, 2 * inputs[:, 0] ** 2), *LAZY, "flow.weight_decay=0.2", "solver.until=3")
+    exact, runs = limit(rhoflow, 1e-8, *keys), limit(rhoflow, 0.01, *keys, "network.bias=1e-9")
+    assert exact["limit/levels/width"][-1] == 0 < runs["limit/levels/width"][-1]
+    for name, bars in [
+        ("limit/function", "function"),
+        ("limit/loss", "loss"),
+        ("kernels/K_layers", "K_layers"),
+        ("features/kernels", "features_kernels"),
+        ("features/movement", "features_movement"),
+        ("features/alignment", "features_alignment"),
+    ]:
+        gaps, bars = exact[name][-1] - runs[name][-1], runs[f"limit/{bars}_error"][-1]
+        assert np.linalg.norm(gaps) < 1.5 * np.linalg.norm(bars) < 0.5 * np.linalg.norm(exact[name][-1]), name
+
+
 def test_a_lazy_variance_that_dwarfs_the_mean_does_not_spoil_its_bar(rhoflow):
     random = np.random.default_rng(2)
     inputs, targets = random.normal(size=(6, 3)), random.normal(size=6)
@@ -137,11 +218,67 @@ def test_a_lazy_state_of_rest_that_rounding_hides_is_not_given(rhoflow):
     assert "rounding allows no finer accuracy" in limit(rhoflow, 1e-9, *keys, "solver.until=1e9", status=3)
 
 
-@pytest.mark.parametrize(("hidden", "known"), [("[1]", 0.4277980326), ("[1, 1]", 0.2374480234)])
+@pytest.mark.parametrize(
+    ("hidden", "known"),
+    [
+        ("[1]", [0.40227735, 0.66186408, 0.90658829, 0.99422849]),
+        ("[1, 1]", [0.56238294, 0.84858474, 0.98733770, 0.99992729]),
+    ],
+)
 def test_the_maximal_update_limit_of_a_linear_network(rhoflow, hidden, known):
-    keys = (f"network.hidden={hidden}", "flow.activation=linear", "solver.until=0.4")
-    found = limit(rhoflow, 2e-3, *given(rhoflow, [1], [1]), *keys)
-    assert abs(1 - found["limit/function"][-1, 0] - known) <= found["limit/function_error"][-1, 0] < 3e-3
+    keys = (
+        f"network.hidden={hidden}",
+        "flow.activation=linear",
+        "solver.until=2",
+        "output.times=[0.25, 0.5, 1]",
+    )
+    found = limit(rhoflow, 1e-3, *given(rhoflow, [1], [1]), *keys)
+    errors, bars = abs(found["limit/function"][1:, 0] - known), found["limit/function_error"][1:, 0]
+    assert errors.max() <= bars.max() <= 1e-3
+
+
+def test_the_kernels_of_a_linear_limit_follow_its_function(rhoflow):
+    """With one hidden layer f′ = 2√(1 + f²) (1 − f), so each layer's part of K is √(1 + f²)."""
+    keys = ("network.hidden=[1]", "flow.activation=linear", "solver.until=1", "output.times=[0.25, 0.5]")
+    found = limit(rhoflow, 1e-4, *given(rhoflow, [1], [1]), *keys)
+    part = np.hypot(1, found["limit/function"])
+    assert_allclose(found["kernels/K_layers"][:, :, 0, 0], np.hstack([part, part]), 1e-4)
+    assert_allclose(found["features/kernel_movement"], part - 1, 0, 1e-4)
+
+
+def test_inputs_outside_the_span_of_the_rows_keep_their_law(rhoflow):
+    """Two rows in five dimensions. The reference is a quadrature of the mean-field flow in all five."""
+    random = np.random.default_rng(6)
+    inputs, points = 2 * random.normal(size=(2, 5)), 2 * random.normal(size=(3, 5))
+    keys = (
+        *given(rhoflow, inputs, [1, -2], points),
+        "network.hidden=[1]",
+        "flow.activation=tanh",
+        "solver.until=2",
+    )
+    found = limit(rhoflow, 3e-3, *keys)
+    every = np.r_[inputs, points, found["limit/fresh_points"]]
+    nodes = ndtri(qmc.Sobol(6, seed=0).random(1 << 14))
+    inner, outer = nodes[:, :5] @ every.T / np.sqrt(5), nodes[:, 5]
+    for step in [2 / 40] * 40:
+        heights, weights = inner, outer
+        for share in (0.5, 1):
+            residual = ([1, -2] - weights @ np.tanh(heights[:, :2]) / len(nodes)) / 2
+            pull = weights[:, None] * residual / np.cosh(heights[:, :2]) ** 2
+            weights = outer + share * step * np.tanh(heights[:, :2]) @ residual
+            heights = inner + share * step * pull @ inputs @ every.T / 5
+        inner, outer = heights, weights
+    own = np.r_[found["limit/function"][-1], found["limit/fresh_function"][-1]]
+    assert np.sqrt(np.mean((own - outer @ np.tanh(inner[:, 2:]) / len(nodes)) ** 2)) < 5e-3
+    features = np.tanh(inner[:, 2:5])
+    assert_allclose(found["features/kernels"][-1, 0], features.T @ features / len(nodes), 0, 0.015)
+
+
+def test_chaotic_training_of_a_deep_network_is_named_and_no_more_time_is_advised(rhoflow):
+    keys = ("network.hidden=[1, 1]", "flow.activation=tanh", "solver.method=euler", "solver.step=2")
+    rows = given(rhoflow, [[1, 1], [0.5, -1], [-2, 0.3], [0.2, 0.1]], [1, -2, 0.5, 2])
+    said = limit(rhoflow, 0.01, *rows, *keys, "solver.until=400", "limit.max_seconds=4", status=3)
+    assert "chaotic" in said and "max_seconds" not in said and "--continue" not in said
 
 
 def test_the_maximal_update_limit_keeps_the_ratio_of_the_widths(rhoflow):
@@ -212,6 +349,13 @@ def test_the_bars_hold_a_nonlinear_truth(rhoflow, root, name, seeds):
     assert np.mean(abs(values - problem.truth()) <= bars) >= 0.9
 
 
+def test_the_limit_of_adam_is_that_of_wide_networks(rhoflow, root):
+    study = runpy.run_path(str(root / "bench/deep_limit_coverage.py"))
+    values, bars = study["PROBLEMS"]["adam"].limit(rhoflow.folder, 0, rhoflow.path)
+    wide = study["maximal_update"](study["adam"], width=512, pairs=8)
+    assert np.linalg.norm(values - wide) < 1.5 * np.linalg.norm(bars) < 0.1 * np.linalg.norm(wide)
+
+
 @pytest.mark.parametrize("keys", [LAZY, FEATURES, ("network.kind=resnet", *NARROW)])
 def test_info_and_continuing_serve_every_kind(rhoflow, table, keys):
     keys = (*BASE, *TWO_TARGETS, *keys, "flow.activation=tanh", "solver.tolerance=1e-3")
@@ -241,12 +385,11 @@ def test_ranks_and_threads_change_no_number(rhoflow, table, with_mpi):
     [
         ((*FEATURES, "network.parameterisation=standard"), "parameterisation has no infinite-width limit"),
         ((*FEATURES, "flow.activation=z^2"), "run away"),
-        ((*FEATURES, "solver.method=adam", "solver.step=0.1"), "use euler or sgd"),
+        ((*FEATURES, *ADAM, "flow.weight_decay=0.1"), "grows with the width"),
+        ((*LAZY, *ADAM), "grows with the width"),
         ((*FEATURES, "solver.until=stationary", "flow.activation=relu"), "no solver lands on these kinks"),
         ((*FEATURES, "network.file=rows.csv"), "fixes the width"),
-        ((*LAZY, "flow.weight_decay=0.1"), "closed form"),
-        ((*LAZY, "flow.loss=logistic"), "closed form"),
-        ((*LAZY, "solver.method=euler", "solver.step=0.1"), "closed form"),
+        ((*LAZY, "flow.loss=logistic"), "f stays random"),
     ],
 )
 def test_what_has_no_limit_is_refused(rhoflow, table, keys, cause):

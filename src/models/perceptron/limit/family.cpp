@@ -91,7 +91,7 @@ class PerceptronFamily : public NetworkFamily {
   // The narrowest runs of an extrapolated level then have 16 neurons.
   Index least_width() const override { return series_width() > 0 ? 256 : 8; }
   double rate_of_scatter() const override {
-    return series_width() > 0 ? 0.5 : rate_of_net(inputs() + outputs());
+    return series_width() > 0 ? 0.5 : rate_of_quadrature(inputs() + outputs());
   }
   double cost_of_doubling() const override {
     return depth() == 1 ? 2 : weights({.width = 1024}) / weights({.width = 512});

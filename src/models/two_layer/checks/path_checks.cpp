@@ -99,7 +99,7 @@ PathChecks::PathChecks(const Problem& problem, const RunProperties& run)
             [&problem](const Vector& change) { return problem.flow.speed(problem.start.with(change)); }) {
   if (run.keeps_balance && run.flow.trains_both()) {
     balance.note = run.method + " keeps the balance by construction";
-    signs.note = "so it keeps the signs too";
+    signs.note = "it follows from the exact balance";
   }
 }
 

@@ -79,7 +79,7 @@ class GibbsFamily : public ParticleFamily {
     const Index coordinates = problem_.dim() - (problem_.flow.activation.is_homogeneous() ? 1 : 0);
     return {.least_width = copies_ * Proposal::fewest_nodes,
             .first_width = copies_ * pilot_nodes / 8,
-            .rate_of_scatter = std::min(2 * rate_of_net(coordinates) - 0.5, 1.5),
+            .rate_of_scatter = std::min(2 * rate_of_quadrature(coordinates) - 0.5, 1.5),
             .fall_of_bias = 2};
   }
 

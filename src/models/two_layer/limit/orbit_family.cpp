@@ -79,7 +79,7 @@ class OrbitFamily : public ParticleFamily {
             .first_tolerance = std::min(loosest_tolerance, accuracy / 20),
             .check_tightness = law_.check_tightness(),
             .rate_of_scatter =
-                is_fast ? 4 / std::max(product(coordinates), 1.0) : 0.25 + rate_of_net(coordinates),
+                is_fast ? 4 / std::max(product(coordinates), 1.0) : 0.25 + rate_of_quadrature(coordinates),
             .is_spectral = is_fast,
             .cost_of_doubling = orbits_.cube ? 2.0 : 4.0,
             .fall_of_bias = is_fast ? 4.0 : 2.0,
