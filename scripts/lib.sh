@@ -10,7 +10,7 @@ mpi_packages=(libopenmpi-dev openmpi-bin)
 python_packages=(python3-dev python3-venv)
 # From PyPI: what the Python package needs to build and run, and what its tests and linters need.
 package_requirements=("nanobind>=2.5" "numpy>=1.26" "h5py>=3.8" "matplotlib>=3.10")
-test_requirements=(pytest pytest-xdist scipy pandas xarray h5netcdf silx vtk torch jax)
+test_requirements=(pytest pytest-xdist scipy pandas xarray h5netcdf silx vtk jax)
 lint_requirements=(ruff mypy)
 wheel_requirements=("scikit-build-core>=0.10" auditwheel patchelf)
 test_packages=(hdf5-tools strace procps)
@@ -55,14 +55,15 @@ need_python() {
 # configure PRESET. The sanitizers' runtime cannot be loaded into Python, so that build has no package.
 configure() {
   local options=()
-  need_packages "${build_packages[@]}" "${mpi_packages[@]}"
+  need_packages "${build_packages[@]}"
+  [[ ${RHOFLOW_MPI:=ON} != ON ]] || need_packages "${mpi_packages[@]}"
   if [[ $1 != sanitize ]]; then
     need_python "${package_requirements[@]}"
     options=(-DRHOFLOW_PYTHON=ON "-DPython_EXECUTABLE=$PWD/.venv/bin/python")
     # .venv's Python then imports rhoflow from the build.
     echo "$PWD/build/python" >"$(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')/rhoflow.pth"
   fi
-  cmake --preset "$1" --log-level=WARNING "-DRHOFLOW_MPI=${RHOFLOW_MPI:-ON}" "${options[@]}" >/dev/null
+  cmake --preset "$1" --log-level=WARNING "-DRHOFLOW_MPI=$RHOFLOW_MPI" "${options[@]}" >/dev/null
 }
 
 # build PRESET TARGET...

@@ -558,7 +558,8 @@ std::vector<Option> limit_options() {
                                                    : left_to_limit(c, "limit.first_width");
            },
        .help = "The first width that `limit` tries, rounded up to a power of two. Unless it is given, orbits "
-               "with few coordinates begin lower."},
+               "with few coordinates begin lower, and wide perceptrons and ResNets at 256. A ResNet's width "
+               "counts the particles of all its blocks."},
       {KEY(limit.replicates), .preset = Index{8}, .range = whole(4, 4096),
        .idle =
            [](const Config& c) {
