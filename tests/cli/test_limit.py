@@ -254,7 +254,7 @@ def test_the_accuracy_holds_at_fresh_points_once_the_rows_are_fitted(rhoflow):
 
 def test_the_whole_cost_is_forecast(rhoflow):
     said = rhoflow(*words(rhoflow, 1e-7, *PLANE, "limit.first_width=32")).stderr
-    plans = re.findall(r"about (\S+) s, of about (\S+) s to reach the accuracy", said)
+    plans = re.findall(r"about (\S+) s, and about (\S+) s in all to reach the accuracy", said)
     assert float(plans[0][1]) > 3 * float(plans[0][0])
 
 

@@ -51,7 +51,8 @@ def test_verify_is_the_programs(program, finished):
 
 
 def test_large_arrays_are_not_read_until_they_are_used(small):
-    path = rhoflow.run(small | {"particles.count": 20_000, "solver.until": 1e-3, "data.test_samples": 0}).path
+    # A file of under 8 MB is held whole.
+    path = rhoflow.run(small | {"particles.count": 40_000, "solver.until": 1e-3, "data.test_samples": 0}).path
     tracemalloc.start()
     run = rhoflow.open(path)
     one_path = np.array(run.inner[:, 7])

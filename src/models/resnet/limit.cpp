@@ -16,8 +16,13 @@
 namespace rhoflow::deep {
 namespace {
 
-// In the deepest member. Fewer would make it deeper, but its matrix products too small to be efficient.
-constexpr Index particles_in_block = 16;
+// In the deepest member. With √N of them the error 1/L² falls as 1/N, as fast as any scatter. Fewer than 16
+// make the matrix products inefficient, but the shallowest member of a half needs a block for each of the
+// depths at which features are recorded.
+Index particles_in_block(Index width, Index members) {
+  const auto root = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(std::sqrt(width))));
+  return std::min(std::max<Index>(root, 16), width / (most_feature_layers << members));
+}
 
 // Two members cancel 1/L. Four cancel 1/L² and 1/L³ as well, which a fine accuracy needs, but they cost twice
 // as much and amplify the noise of kinks.
@@ -35,7 +40,12 @@ class ResNetFamily : public NetworkFamily {
  private:
   // Twins with opposite a share each node, so that z starts as it does in the limit: constant in τ.
   std::vector<Start> starts(const Draw& draw, Index seed) const override {
-    const Matrix nodes = config_.particles.scale / std::sqrt(state_) * nodes_by_depth(draw, seed);
+    const Activation activation = make_flow(config_).activation;
+    const std::vector<double> shares = shares_of(draw, activation.has_kink());
+    const Index in_block = particles_in_block(draw.width, std::ssize(shares));
+    Matrix nodes = nodes_by_depth(draw, seed);
+    if (activation.is_homogeneous() && !activation.has_kink()) match_moments(nodes, in_block / 2);
+    nodes *= config_.particles.scale / std::sqrt(state_);
     Matrix inner(nodes.rows(), 2 * state_), outer(nodes.rows(), 2 * state_);
     inner << nodes.leftCols(state_), nodes.leftCols(state_);
     outer << nodes.rightCols(state_), -nodes.rightCols(state_);
@@ -44,8 +54,8 @@ class ResNetFamily : public NetworkFamily {
 
     Config keys = config_;
     std::vector<Start> members;
-    for (const double share : shares_of(draw, make_flow(config_).activation.has_kink())) {
-      keys.particles.count = particles_in_block << members.size();
+    for (const double share : shares) {
+      keys.particles.count = in_block << members.size();
       keys.network.blocks = 2 * nodes.rows() / keys.particles.count;
       members.push_back({make_resnet(keys, data_), weights, share});
     }
@@ -60,15 +70,15 @@ class ResNetFamily : public NetworkFamily {
     const auto [first, own] = rows_of(draw.role, count);
     Matrix nodes = all.middleRows(first, own);
     for (Index k = 0; own == count && k < count; ++k) nodes.row(k) = all.row(k % 2 * (count / 2) + k / 2);
-    // The moments are matched over the shortest stretches that have enough nodes.
-    const auto enough =
-        static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(fewest_nodes_to_whiten * dim)));
-    const Index stretches = std::min(count / enough, draw.width / particles_in_block);
-    for (Index k = 0; k < stretches; ++k) {
-      auto stretch = nodes.middleRows(k * own / stretches, own / stretches);
-      stretch = whitened(stretch);
-    }
     return nodes;
+  }
+
+  // A linear σ sees only each block's second moments, so this makes its start exact. For any other σ it would
+  // spoil the cancellation of errors between the blocks, which gains far more.
+  static void match_moments(Matrix& nodes, Index in_block) {
+    if (in_block < 2 * nodes.cols()) return;
+    for (Index first = 0; first < nodes.rows(); first += in_block)
+      nodes.middleRows(first, in_block) = whitened(nodes.middleRows(first, in_block));
   }
 
   double weights(const LimitLevel& level) const override { return product(level.width, 2 * state_); }

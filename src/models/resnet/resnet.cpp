@@ -13,8 +13,6 @@
 namespace rhoflow::deep {
 namespace {
 
-// Each has a matrix in every kernel frame.
-constexpr Index most_feature_layers = 4;
 // The paths are for pictures, which show few components.
 constexpr Index most_components_of_paths = 16;
 

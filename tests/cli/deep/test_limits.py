@@ -26,6 +26,8 @@ RESNET_LIMIT = 1.5838469871
 
 def limit(rhoflow, accuracy, *settings, words=("--force",), output="out.h5", status=0):
     """Its datasets, or its message if it has none."""
+    if any(key.startswith("output.times") for key in settings):
+        settings = [key for key in settings if not key.startswith("output.frames")]
     command = ["limit", *rhoflow.run_words(*settings, output=output)[1:], "--accuracy", accuracy, *words]
     done = rhoflow(*command, status=status)
     return done.stderr if status else datasets(rhoflow.folder / output)
@@ -276,8 +278,8 @@ def test_inputs_outside_the_span_of_the_rows_keep_their_law(rhoflow):
 
 def test_chaotic_training_of_a_deep_network_is_named_and_no_more_time_is_advised(rhoflow):
     keys = ("network.hidden=[1, 1]", "flow.activation=tanh", "solver.method=euler", "solver.step=2")
-    rows = given(rhoflow, [[1, 1], [0.5, -1], [-2, 0.3], [0.2, 0.1]], [1, -2, 0.5, 2])
-    said = limit(rhoflow, 0.01, *rows, *keys, "solver.until=400", "limit.max_seconds=4", status=3)
+    rows = "data.dim=1", "data.samples=4", "data.labels=random", "data.bias=true", "output.frames=10"
+    said = limit(rhoflow, 0.01, *rows, *keys, "solver.steps=400", "limit.max_seconds=4", status=3)
     assert "chaotic" in said and "max_seconds" not in said and "--continue" not in said
 
 
@@ -323,6 +325,14 @@ def test_the_limit_of_a_linear_resnet(rhoflow):
     assert abs(found["limit/function"][-1, 0] - RESNET_LIMIT) <= found["limit/function_error"][-1, 0] < 1e-6
 
 
+def test_a_resnets_limit_reaches_a_fine_accuracy_with_its_features(rhoflow):
+    keys = (*given(rhoflow, [1], [2]), "network.kind=resnet", "network.state_dim=1", "flow.activation=tanh")
+    fine, coarse = (limit(rhoflow, accuracy, *keys, "solver.until=0.25") for accuracy in (3e-5, 1e-3))
+    assert fine["limit/levels/width"][-1] <= 2**15
+    for name, bars in [("limit/function", "function"), ("features/movement", "features_movement")]:
+        assert (abs(fine[name] - coarse[name]) <= 1.5 * coarse[f"limit/{bars}_error"] + 1e-12).all()
+
+
 def test_a_resnets_error_falls_as_one_over_its_depth(rhoflow):
     keys = (
         *given(rhoflow, [1], [2]),
@@ -341,7 +351,7 @@ def test_a_resnets_error_falls_as_one_over_its_depth(rhoflow):
     assert_allclose(np.divide(errors[:-1], errors[1:]), 2, rtol=0.03)
 
 
-@pytest.mark.parametrize(("name", "seeds"), [("one-layer", 20), ("mean-field", 1), ("resnet", 1)])
+@pytest.mark.parametrize(("name", "seeds"), [("one-layer", 60), ("mean-field", 1), ("resnet", 1)])
 def test_the_bars_hold_a_nonlinear_truth(rhoflow, root, name, seeds):
     problem = runpy.run_path(str(root / "bench/deep_limit_coverage.py"))["PROBLEMS"][name]
     # The numbers of one limit err together, so one seed in twenty would fail alone.
