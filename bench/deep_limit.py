@@ -112,6 +112,18 @@ def cheapest_in_jax(name: str, path: Path) -> tuple[float, str]:
     return min(choices, default=(np.inf, "none"))
 
 
+def released_to(goal: float, keys: list[str], path: Path) -> tuple[float, float]:
+    """Its accuracy is an rms over the frames, so it is asked for more until the worst frame meets the goal."""
+    accuracy = goal
+    while True:
+        seconds = seek(RELEASED, keys, accuracy, path)
+        with h5py.File(path) as file:
+            bar = worst_bar(path) / rms(file["data/targets"][:])
+        if bar <= goal:
+            return seconds, bar
+        accuracy *= 0.85
+
+
 def main(folder: Path) -> None:
     own, released = folder / "own.h5", folder / "released.h5"
     print("| Problem | Accuracy | rhoflow | Peer | Ratio |\n|---|---|---|---|---|")
@@ -119,9 +131,7 @@ def main(folder: Path) -> None:
         keys = [*TEN_ROWS, f"seed={seed}", f"data.seed={seed}"]
         ours, cells = seek(PROGRAM, keys, 0.025, own), " | "
         if seed == 0:
-            theirs = seek(RELEASED, keys, 0.02, released)
-            with h5py.File(released) as file:
-                bar = worst_bar(released) / rms(file["data/targets"][:])
+            theirs, bar = released_to(0.025, keys, released)
             cells = f"0.2.0: {theirs:.3g} s, to {bar:.2g} | {theirs / ours:.0f}×"
         print(f"| Ten rows, seed {seed} | 0.025 | {ours:.2g} s | {cells} |")
         print(f"| Ten rows, seed {seed} | 0.005 | {seek(PROGRAM, keys, 5e-3, own):.2g} s | | |", flush=True)

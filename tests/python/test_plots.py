@@ -105,7 +105,8 @@ def test_a_limit_is_drawn_with_its_band(limit):
 
 def test_a_sweep_shows_medians_over_seeds(small):
     sweep = rhoflow.sweep(small, over={"seed": [0, 1, 2], "particles.count": [4, 8]})
-    assert render(sweep) == ["Loss", "Final loss", "Final test loss", "Escape time", "Final alignment", "Steps"]
+    panels = ["Loss", "Final loss", "Final test loss", "Escape time", "Final alignment", "Steps"]
+    assert render(sweep) == panels
     line = sweep.plot("final_loss").axes[0].lines[0]
     assert np.array_equal(line.get_ydata(), np.median(sweep.table["loss"].reshape(3, 2), axis=0))
 
