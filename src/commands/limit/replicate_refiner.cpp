@@ -46,6 +46,8 @@ class ReplicateRefiner : public Refiner {
   }
 
   bool measure(LimitLevel& level) override {
+    // The levels of a limit that 0.2.0 wrote, which `predict` repeats, can be narrower.
+    level.width = std::max(level.width, scaling_.least_width);
     sampler_->measure(level);
     level_ = level;
     return true;
