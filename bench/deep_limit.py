@@ -113,7 +113,7 @@ def cheapest_in_jax(name: str, path: Path) -> tuple[float, str]:
 
 
 def released_to(goal: float, keys: list[str], path: Path) -> tuple[float, float]:
-    """Its accuracy is an rms over the frames, so it is asked for more until the worst frame meets the goal."""
+    """Its accuracy is an rms over the frames, so it is asked for more until the worst frame holds."""
     accuracy = goal
     while True:
         seconds = seek(RELEASED, keys, accuracy, path)

@@ -11,6 +11,12 @@ target_link_libraries(rhoflow_tests PRIVATE rhoflow rhoflow_internals doctest::d
 target_precompile_headers(rhoflow_tests PRIVATE ${rhoflow_common_headers} <doctest/doctest.h>)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
+# Other scripts build these. They are listed here only so that clang-tidy finds how to compile them.
+file(GLOB built_elsewhere fuzz/*.cpp install/consumer/*.cpp ${PROJECT_SOURCE_DIR}/examples/own/*.cpp)
+add_library(rhoflow_built_elsewhere OBJECT EXCLUDE_FROM_ALL ${built_elsewhere})
+target_include_directories(rhoflow_built_elsewhere PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(rhoflow_built_elsewhere PRIVATE rhoflow rhoflow_internals)
+
 add_executable(rhoflow_without_mpi ${PROJECT_SOURCE_DIR}/src/cli/transport/none.cpp)
 target_link_libraries(rhoflow_without_mpi PRIVATE rhoflow_commands)
 

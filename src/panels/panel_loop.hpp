@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <functional>
 #include <vector>
 
@@ -44,7 +45,8 @@ class PanelLoop {
 template <class Panel>
 class Panels {
  public:
-  explicit Panels(Panel blank = Panel()) : panels_{std::move(blank)} {}
+  Panels() requires std::default_initializable<Panel> : panels_(1) {}
+  explicit Panels(Panel blank) : panels_{std::move(blank)} {}
 
   template <class Task>
   double run(ParticleView particles, const Matrix& inputs, VectorSpan sums, const Task& task) {

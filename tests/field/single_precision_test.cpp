@@ -30,12 +30,13 @@ TEST_CASE("each activation in single precision is within a few of its roundings"
 
 TEST_CASE("the velocity in single precision is that in double, rounded, on any number of threads") {
   Draws draws(3);
-  for (const auto [rows, dim, count] : {std::array<Index, 3>{1, 1, 1},
-                                        {37, 3, 20},
-                                        {700, 11, 150},
-                                        {300, 45, 40},
-                                        {530, 70, 333},
-                                        {40, 1030, 30}}) {
+  for (const auto sizes : {std::array<Index, 3>{1, 1, 1},
+                           {37, 3, 20},
+                           {700, 11, 150},
+                           {300, 45, 40},
+                           {530, 70, 333},
+                           {40, 1030, 30}}) {
+    const Index rows = sizes[0], dim = sizes[1], count = sizes[2];
     for (const char* name : {"relu", "tanh", "blob"}) {
       CAPTURE(name);
       CAPTURE(dim);

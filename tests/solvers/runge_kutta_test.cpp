@@ -41,13 +41,14 @@ TEST_CASE("the states within a step have the order of their interpolant") {
   Problem problem = case_problem("aligned");
   problem.start.weights() *= 3;
   for (const auto& [method, order] : std::map<std::string, double>{{"rkc", 3}, {"bosh3", 4}, {"dopri5", 6}}) {
-    const auto error = [&, name = method](double step) {
+    const std::string name = method;
+    const auto error = [&](double step) {
       const auto solver = make_solver(problem, {name, 0.1}, problem.start, {.step = 10});
       REQUIRE(solver->attempt(step));
       CHECK(solver->earliest_time() == 0);
       return std::abs(solver->state_at(0.6 * step)[0] - std::sqrt(aligned_square(0.6 * step, 0.09)));
     };
-    CAPTURE(method);
+    CAPTURE(name);
     CHECK_GT(std::log2(error(0.2) / error(0.1)), order - 0.3);
   }
 }
