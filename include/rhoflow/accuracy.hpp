@@ -12,11 +12,15 @@ namespace rhoflow {
 /// most 0.03. A frame within it is said to hold.
 double error_bound(double tolerance);
 
+/// What a run measures the error of: "f", or "the particles" of a model without data.
+std::string subject_of_error(const Config& config);
+
 /// The measured error of a run's frames: the root mean square error of f over its size.
 struct Accuracy {
   double bound = 0;            ///< error_bound() of the run's tolerance.
   std::vector<double> times;   ///< The time of each frame.
   std::vector<double> errors;  ///< The error of each frame; NaN where it was not measured.
+  std::string subject = "f";   ///< subject_of_error() of the run.
 
   /// Whether some frame was measured and does not hold.
   bool misses() const { return largest_error() > bound; }

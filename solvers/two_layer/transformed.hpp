@@ -33,6 +33,11 @@ class TransformedSolver : public Solver {
     return std::move(lifted.weights());
   }
 
+  void shake(const Vector& pattern, double amount) override {
+    solver_->shake(pattern.head(reduced_.start.weights().size()), amount);
+    is_lifted_ = false;
+  }
+
   std::string_view present_method() const override { return solver_->present_method(); }
 
   void serialise(Archive& archive) override {

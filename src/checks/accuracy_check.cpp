@@ -13,7 +13,7 @@ Finding check_accuracy(const RunFile& file) {
   for (Index frame = 0; frame < file.frames(); ++frame) {
     if (std::isnan(run.errors[frame])) continue;
     finding.offer(run.errors[frame], run.bound,
-                  fmt::format("the measured error of f at t = {:g}", file.times()[frame]));
+                  fmt::format("the measured error of {} at t = {:g}", run.subject, file.times()[frame]));
   }
   if (file.status() == Status::inexact) finding.objection = "the run ended as inexact";
   if (finding.holds() || !file.has("/solver/reliable_until")) return finding;

@@ -8,7 +8,7 @@
 #include "models/perceptron/perceptron.hpp"
 #include "models/resnet/limit.hpp"
 #include "models/resnet/resnet.hpp"
-#include "models/two_layer/limit/approach.hpp"
+#include "models/two_layer/limit/method.hpp"
 #include "models/two_layer/limit/particle_family.hpp"
 #include "models/two_layer/model.hpp"
 #include "run/registry.hpp"
@@ -17,14 +17,14 @@ namespace rhoflow {
 namespace {
 
 template <deep::Architecture kArchitecture>
-Maker deep_maker(decltype(Maker::approach) approach) {
+Maker deep_maker(decltype(Maker::limit_method) method) {
   return {[](Config& config, Inputs inputs, const Communicator& ranks) {
             return deep::make_model(kArchitecture, config, std::move(inputs.data), ranks);
           },
           [](const RunFile& file, const Communicator& ranks) {
             return deep::load_model(kArchitecture, file, ranks);
           },
-          approach};
+          method};
 }
 
 // Only the points of a limit of orbits grow with the dimension, so in very many there are fewer of them.
@@ -43,15 +43,15 @@ bool register_models() {
                  {.make = make_two_layer,
                   .load = [](const RunFile& file,
                              const Communicator& /*those of the file*/) { return load_two_layer(file); },
-                  .approach = approach_two_layer,
+                  .limit_method = two_layer_limit_method,
                   .prepare_limit = limit_default_points});
-  register_model("perceptron", deep_maker<deep::make_perceptron>(deep::approach_perceptron));
-  register_model("resnet", deep_maker<deep::make_resnet>(deep::approach_resnet));
+  register_model("perceptron", deep_maker<deep::make_perceptron>(deep::perceptron_limit_method));
+  register_model("resnet", deep_maker<deep::make_resnet>(deep::resnet_limit_method));
   const Maker of_caller{
       .make = [](Config& keys, Inputs inputs,
                  const Communicator& /*alone*/) { return own::make_model(keys, std::move(inputs.data)); },
       .load = [](const RunFile& file, const Communicator& /*alone*/) { return own::load_model(file); },
-      .approach = own::make_family,
+      .limit_method = own::make_family,
       .require_same = own::require_same};
   register_model("neuron", of_caller);
   register_model("mean-field", of_caller);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "config/model_kind.hpp"
 #include "loss/loss.hpp"
 #include "model/function_norm.hpp"
 #include "run/plan.hpp"
@@ -56,6 +57,10 @@ double error_bound(double tolerance) {
   return std::min(10 * tolerance, 3e-2);
 }
 
+std::string subject_of_error(const Config& config) {
+  return kind_of(config).has.data ? "f" : "the particles";
+}
+
 double Accuracy::largest_error() const {
   double largest = std::nan("");
   for (const double error : errors) largest = std::fmax(largest, error);
@@ -70,13 +75,13 @@ double Accuracy::reliable_until() const {
 }
 
 std::string Accuracy::describe() const {
-  if (std::isnan(largest_error())) return "the error of f was not measured";
+  if (std::isnan(largest_error())) return fmt::format("the error of {} was not measured", subject);
   if (!misses())
-    return fmt::format("the measured error of f is at most {:.2g}, within the bound of {:.2g}",
+    return fmt::format("the measured error of {} is at most {:.2g}, within the bound of {:.2g}", subject,
                        largest_error(), bound);
   return fmt::format(
-      "reliable only until t = {:.6g}; later the error of f reaches {:.2g}, over the bound of {:.2g}",
-      reliable_until(), largest_error(), bound);
+      "reliable only until t = {:.6g}; later the error of {} reaches {:.2g}, over the bound of {:.2g}",
+      reliable_until(), subject, largest_error(), bound);
 }
 
 std::optional<std::string> Accuracy::doubt_at(double time) const {
@@ -89,7 +94,8 @@ Accuracy read_accuracy(const RunFile& file) {
                                                 : Vector::Constant(file.frames(), std::nan(""));
   return {error_bound(file.config().solver.tolerance),
           {file.times().begin(), file.times().end()},
-          {errors.begin(), errors.end()}};
+          {errors.begin(), errors.end()},
+          subject_of_error(file.config())};
 }
 
 Vector loss_errors(const RunFile& file, const std::string& diagnostic) {

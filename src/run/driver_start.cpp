@@ -61,6 +61,7 @@ void Driver::make_solvers(const Config& config, const Vector& weights, const Sta
   if (config.solver.check && !config.has_fixed_step()) error_check_.emplace(model_, solver_plan_);
   if (config.until_stationary()) rest_check_.emplace(model_, solver_plan_.solver);
   accuracy_.bound = error_bound(config.solver.tolerance);
+  accuracy_.subject = subject_of_error(config);
 }
 
 void Driver::announce(const std::string& method) const {

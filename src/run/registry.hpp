@@ -8,14 +8,14 @@
 
 namespace rhoflow {
 
-class Approach;
+class LimitMethod;
 
 /// How a kind of model is made. The functions that take a Config fill in the keys whose defaults depend on
 /// the inputs.
 struct Maker {
   std::unique_ptr<Model> (*make)(Config&, Inputs, const Communicator&);
   std::unique_ptr<Model> (*load)(const RunFile&, const Communicator&);
-  std::unique_ptr<Approach> (*approach)(Config&, Data);
+  std::unique_ptr<LimitMethod> (*limit_method)(Config&, Data);
   /// Optional: sets a limit's defaults before its data is made.
   void (*prepare_limit)(Config&) = nullptr;
   /// For a model in the caller's code: throws InputError unless `file.own()` has the one that made the file.

@@ -116,6 +116,7 @@ def test_a_mean_field_follows_its_closed_form(library):
     energy = 0.75 * (exact**2).sum(2).mean(1) + exact.var(1).sum(1) / 2
     assert run.diagnostics["objective"] == pytest.approx(energy, abs=1e-5)
     assert run.verify("gradient", "descent")
+    assert "error of the particles" in run.summary()
 
 
 @pytest.mark.parametrize("library", SPRINGS)

@@ -21,8 +21,6 @@ struct Quadrant {
   double correlation, sine;  ///< ρ and √(1 − ρ²)
   double probability;        ///< Of both events.
   Edge first, second;
-
-  Quadrant swapped() const { return {correlation, sine, probability, second, first}; }
 };
 
 /// Exact up to rounding, at ρ = ±1 too. A correlation that rounding took past ±1 is clamped.

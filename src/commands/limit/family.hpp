@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "commands/limit/approach.hpp"
+#include "commands/limit/method.hpp"
 #include "model/model.hpp"
 
 namespace rhoflow {
@@ -33,7 +33,7 @@ struct Draw {
 
 /// A model at every width, from independent starts. Its limit runs these through the ordinary driver and
 /// observers, and averages what they record.
-class Family : public Approach {
+class Family : public LimitMethod {
  public:
   /// What is known of how the error and the cost go with the width. It chooses the levels; their errors are
   /// always measured.

@@ -6,10 +6,10 @@
 #include <cmath>
 #include <utility>
 
-#include "commands/limit/approach.hpp"
 #include "commands/limit/batch.hpp"
 #include "commands/limit/existence.hpp"
 #include "commands/limit/limit_file.hpp"
+#include "commands/limit/method.hpp"
 #include "config/option.hpp"
 #include "cuda/scope.hpp"
 #include "data/encoding.hpp"
@@ -162,17 +162,17 @@ class Search {
   bool has_warned_ = false, has_stalled_ = false;
 };
 
-LimitSummary search(const Communicator& ranks, const Config& config, const Approach& approach,
+LimitSummary search(const Communicator& ranks, const Config& config, const LimitMethod& method,
                     double accuracy, const fs::path& output, Existing existing, const LimitMonitor& monitor,
                     Stopwatch clock, Storage& storage = disk()) {
-  const Data& data = approach.data();
+  const Data& data = method.data();
   if (data.has_inputs() && (data.points.rows() == 0 || data.points.cols() != data.input_dim())) {
     refuse(config, "output.kernel_points",
            "limit needs points at which to measure f; raise output.kernel_points");
   }
-  Study study{config, data, approach.curves(), accuracy, clock, monitor.stop, ranks};
-  const std::unique_ptr<Refiner> refiner = approach.refiner(study);
-  require_room_for_limit(study, approach.extra());
+  Study study{config, data, method.curves(), accuracy, clock, monitor.stop, ranks};
+  const std::unique_ptr<Refiner> refiner = method.refiner(study);
+  require_room_for_limit(study, method.extra());
   if (!ranks.is_lead()) {
     refiner->serve();
     return {};
@@ -204,18 +204,18 @@ LimitSummary limit_into(Storage& storage, const Communicator& ranks, Config conf
     adopt_earlier_route(target, config);
   if (monitor.note) std::ranges::for_each(idle_keys(config), monitor.note);
   const bool names_target = monitor.note && leaves_target_unsaid(config.data);
-  std::unique_ptr<Approach> approach;
+  std::unique_ptr<LimitMethod> method;
   try {
     const CancelScope scope(monitor.stop);
     ranks.together([&] {
       cuda::require_device(config);
-      approach = make_approach(config, monitor.note);
+      method = make_limit_method(config, monitor.note);
     });
   } catch (const Cancelled&) {
     return {Status::interrupted, "nothing was written: stopped on request", {}};
   }
-  if (names_target) monitor.note("the data has " + describe_columns(approach->data().encoding));
-  return search(ranks, config, *approach, accuracy, target, existing, monitor, clock, storage);
+  if (names_target) monitor.note("the data has " + describe_columns(method->data().encoding));
+  return search(ranks, config, *method, accuracy, target, existing, monitor, clock, storage);
 }
 
 }  // namespace
@@ -240,10 +240,10 @@ LimitInMemory limit_in_memory(Config config, double accuracy, const LimitMonitor
   return made;
 }
 
-LimitSummary limit(const Config& config, const Approach& approach, double accuracy, const fs::path& output,
+LimitSummary limit(const Config& config, const LimitMethod& method, double accuracy, const fs::path& output,
                    Existing existing, const LimitMonitor& monitor) {
   check_accuracy(accuracy);
-  return search(Communicator::alone(), config, approach, accuracy, output_target(output), existing, monitor,
+  return search(Communicator::alone(), config, method, accuracy, output_target(output), existing, monitor,
                 {});
 }
 

@@ -227,7 +227,7 @@ LimitSummary read_limit(const OutputFile& stored) {
           last("/limit/loss"), last("/limit/loss_error"),    remarks};
 }
 
-void require_room_for_limit(const Study& study, const Approach::Extra& extra) {
+void require_room_for_limit(const Study& study, const LimitMethod::Extra& extra) {
   // The file has values, errors and state; memory has a batch of replicates besides.
   constexpr int stored_copies = 9, held_copies = 60;
   const Config& config = study.config;

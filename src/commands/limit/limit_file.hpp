@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "commands/limit/approach.hpp"
+#include "commands/limit/method.hpp"
 #include "store/storage.hpp"
 
 namespace rhoflow {
@@ -27,7 +27,7 @@ void adopt_earlier_route(const std::filesystem::path& file, Config& config);
 double bytes_left(const Study& study, Refiner& refiner);
 
 /// Throws InputError if the study's file would be over `output.max_gigabytes`, or not fit in memory.
-void require_room_for_limit(const Study& study, const Approach::Extra& extra);
+void require_room_for_limit(const Study& study, const LimitMethod::Extra& extra);
 
 /// The p of error ∝ width^(−p), by least squares, with each level's scatter scaled to the same number of
 /// replicates. NaN for fewer than two levels.

@@ -46,11 +46,11 @@ Estimate function_by_repeating(const OutputFile& file, double time, const Matrix
   config.solver.device = "cpu";
   // The limit's own points stay, since how the bias falls is judged over all of them.
   data.points = (Matrix(data.points.rows() + inputs.rows(), inputs.cols()) << data.points, inputs).finished();
-  const auto approach = make_approach(config, std::move(data));
+  const auto method = make_limit_method(config, std::move(data));
   const double accuracy = file.values("/limit/accuracy").sum();
-  Study study{config, approach->data(), approach->curves(), accuracy, {}, stop_in_scope()};
-  const auto refiner = approach->refiner(study);
-  require_room_for_limit(study, approach->extra());
+  Study study{config, method->data(), method->curves(), accuracy, {}, stop_in_scope()};
+  const auto refiner = method->refiner(study);
+  require_room_for_limit(study, method->extra());
 
   const Estimate estimate = repeat_levels(*refiner, file, read_limit(file).levels);
   const Index frame = std::ranges::find(study.curves.times(), time) - study.curves.times().begin();

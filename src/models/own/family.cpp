@@ -84,7 +84,7 @@ class OwnFamily : public Family {
 
 }  // namespace
 
-std::unique_ptr<Approach> make_family(Config& config, Data data) {
+std::unique_ptr<LimitMethod> make_family(Config& config, Data data) {
   return std::make_unique<OwnFamily>(config, std::move(data));
 }
 

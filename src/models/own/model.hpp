@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "commands/limit/approach.hpp"
+#include "commands/limit/method.hpp"
 #include "models/own/setup.hpp"
 
 // A caller's Neuron or MeanField as a Model, and its limit.
@@ -20,7 +20,7 @@ std::unique_ptr<Model> make_model(const Config& config, Data data);
 /// rest.
 std::unique_ptr<Model> load_model(const RunFile& file);
 
-std::unique_ptr<Approach> make_family(Config& config, Data data);
+std::unique_ptr<LimitMethod> make_family(Config& config, Data data);
 
 /// What a run of this many particles holds, beside its frames.
 double bytes_of_run(const Config& config, Index count, Index size);

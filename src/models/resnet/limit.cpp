@@ -91,7 +91,7 @@ class ResNetFamily : public NetworkFamily {
 
 }  // namespace
 
-std::unique_ptr<Approach> approach_resnet(Config& config, Data data) {
+std::unique_ptr<LimitMethod> resnet_limit_method(Config& config, Data data) {
   make_resnet(config, data);  // Fills in network.state_dim, or refuses it.
   return std::make_unique<ResNetFamily>(config, std::move(data));
 }

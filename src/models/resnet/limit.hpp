@@ -2,11 +2,11 @@
 
 #include <memory>
 
-#include "commands/limit/approach.hpp"
+#include "commands/limit/method.hpp"
 
 namespace rhoflow::deep {
 
 /// The limit of infinite depth and width together.
-std::unique_ptr<Approach> approach_resnet(Config& config, Data data);
+std::unique_ptr<LimitMethod> resnet_limit_method(Config& config, Data data);
 
 }  // namespace rhoflow::deep

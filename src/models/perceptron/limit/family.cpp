@@ -145,9 +145,9 @@ class PerceptronFamily : public NetworkFamily {
 
 }  // namespace
 
-std::unique_ptr<Approach> approach_perceptron(Config& config, Data data) {
+std::unique_ptr<LimitMethod> perceptron_limit_method(Config& config, Data data) {
   settle_gain(config);
-  if (has_lazy_closed_form(config)) return approach_lazily(config, std::move(data));
+  if (has_lazy_closed_form(config)) return lazy_limit_method(config, std::move(data));
   return std::make_unique<PerceptronFamily>(config, std::move(data));
 }
 

@@ -124,9 +124,9 @@ class LazyRefiner : public Refiner {
   std::optional<LazyKernelFrames> kernel_frames_;
 };
 
-class LazyApproach : public Approach {
+class LazyMethod : public LimitMethod {
  public:
-  LazyApproach(const Config& config, Data data) : config_(config), data_(std::move(data)) {}
+  LazyMethod(const Config& config, Data data) : config_(config), data_(std::move(data)) {}
 
   const Data& data() const override { return data_; }
   Curves curves() const override { return curves_of_limit(config_, data_); }
@@ -155,8 +155,8 @@ class LazyApproach : public Approach {
 
 }  // namespace
 
-std::unique_ptr<Approach> approach_lazily(const Config& config, Data data) {
-  return std::make_unique<LazyApproach>(config, std::move(data));
+std::unique_ptr<LimitMethod> lazy_limit_method(const Config& config, Data data) {
+  return std::make_unique<LazyMethod>(config, std::move(data));
 }
 
 }  // namespace rhoflow::deep

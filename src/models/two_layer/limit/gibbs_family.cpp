@@ -215,7 +215,7 @@ class GibbsFamily : public ParticleFamily {
 
 }  // namespace
 
-std::unique_ptr<Approach> make_gibbs_family(const Config& config, Problem problem) {
+std::unique_ptr<LimitMethod> make_gibbs_family(const Config& config, Problem problem) {
   return std::make_unique<GibbsFamily>(config, std::move(problem));
 }
 

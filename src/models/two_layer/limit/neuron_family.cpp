@@ -79,7 +79,7 @@ class NeuronFamily : public ParticleFamily {
 
 }  // namespace
 
-std::unique_ptr<Approach> make_neuron_family(const Config& config, Problem problem) {
+std::unique_ptr<LimitMethod> make_neuron_family(const Config& config, Problem problem) {
   return std::make_unique<NeuronFamily>(config, std::move(problem));
 }
 

@@ -235,7 +235,7 @@ void refuse_missed_tails(const Config& config, const Problem& problem, Orbits or
                   one_in, config.limit.first_width));
 }
 
-std::unique_ptr<Approach> make_orbit_family(const Config& config, Problem problem, Orbits orbits) {
+std::unique_ptr<LimitMethod> make_orbit_family(const Config& config, Problem problem, Orbits orbits) {
   return std::make_unique<OrbitFamily>(config, std::move(problem), std::move(orbits));
 }
 

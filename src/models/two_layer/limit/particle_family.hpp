@@ -32,10 +32,10 @@ class ParticleFamily : public Family {
 bool is_pairwise(const Problem& problem);
 
 /// The family whose particles are single neurons.
-std::unique_ptr<Approach> make_neuron_family(const Config& config, Problem problem);
+std::unique_ptr<LimitMethod> make_neuron_family(const Config& config, Problem problem);
 
 /// The Gibbs state at a temperature, on quadratures. Throws InputError if there is none.
-std::unique_ptr<Approach> make_gibbs_family(const Config& config, Problem problem);
+std::unique_ptr<LimitMethod> make_gibbs_family(const Config& config, Problem problem);
 
 /// Whether the keys keep the symmetry of the population.
 bool may_use_orbits(const Config& config);
@@ -43,6 +43,6 @@ bool may_use_orbits(const Config& config);
 /// amplifies neurons too rare for networks of the first width to contain.
 void refuse_missed_tails(const Config& config, const Problem& problem, Orbits orbits);
 /// The family whose particles are these orbits.
-std::unique_ptr<Approach> make_orbit_family(const Config& config, Problem problem, Orbits orbits);
+std::unique_ptr<LimitMethod> make_orbit_family(const Config& config, Problem problem, Orbits orbits);
 
 }  // namespace rhoflow

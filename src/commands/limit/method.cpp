@@ -1,4 +1,4 @@
-#include "commands/limit/approach.hpp"
+#include "commands/limit/method.hpp"
 
 #include "run/registry.hpp"
 
@@ -10,16 +10,16 @@ constexpr Index unused_width = 4;
 
 }  // namespace
 
-std::unique_ptr<Approach> make_approach(Config& config, const Notes& notes) {
+std::unique_ptr<LimitMethod> make_limit_method(Config& config, const Notes& notes) {
   config.particles.count = unused_width;
   if (const auto prepare = maker_of(config).prepare_limit) prepare(config);
-  return make_approach(config, inputs_and_kind(config, notes, Communicator::alone()).data);
+  return make_limit_method(config, inputs_and_kind(config, notes, Communicator::alone()).data);
 }
 
-std::unique_ptr<Approach> make_approach(Config& config, Data data) {
+std::unique_ptr<LimitMethod> make_limit_method(Config& config, Data data) {
   config.particles.count = unused_width;
   name_kind(config);
-  return maker_of(config).approach(config, std::move(data));
+  return maker_of(config).limit_method(config, std::move(data));
 }
 
 }  // namespace rhoflow

@@ -10,7 +10,7 @@ namespace rhoflow {
 
 /// How one model's limit is reached: all that the search and its file know of the model. The keys that it was
 /// made from must outlive it.
-class Approach {
+class LimitMethod {
  public:
   /// What its refiner stores beside the curves, and the key that makes that less.
   struct Extra {
@@ -18,7 +18,7 @@ class Approach {
     std::string_view key{};
   };
 
-  virtual ~Approach() = default;
+  virtual ~LimitMethod() = default;
 
   virtual const Data& data() const = 0;
   virtual Curves curves() const = 0;
@@ -31,11 +31,11 @@ class Approach {
 // defaults depend on the data, and throw InputError if the model has no limit.
 
 /// Reads or generates the data.
-std::unique_ptr<Approach> make_approach(Config& config, const Notes& notes);
-std::unique_ptr<Approach> make_approach(Config& config, Data data);
+std::unique_ptr<LimitMethod> make_limit_method(Config& config, const Notes& notes);
+std::unique_ptr<LimitMethod> make_limit_method(Config& config, Data data);
 
-/// limit() for an approach that the caller has made from these keys.
-LimitSummary limit(const Config& config, const Approach& approach, double accuracy,
+/// limit() for a method that the caller has made from these keys.
+LimitSummary limit(const Config& config, const LimitMethod& method, double accuracy,
                    const std::filesystem::path& output, Existing existing, const LimitMonitor& monitor);
 
 }  // namespace rhoflow

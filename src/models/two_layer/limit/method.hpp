@@ -2,11 +2,11 @@
 
 #include <memory>
 
-#include "commands/limit/approach.hpp"
+#include "commands/limit/method.hpp"
 
 namespace rhoflow {
 
 /// By replicates from quadrature starts, or by the spectral solver.
-std::unique_ptr<Approach> approach_two_layer(Config& config, Data data);
+std::unique_ptr<LimitMethod> two_layer_limit_method(Config& config, Data data);
 
 }  // namespace rhoflow

@@ -1,4 +1,4 @@
-#include "models/two_layer/limit/approach.hpp"
+#include "models/two_layer/limit/method.hpp"
 
 #include <fmt/format.h>
 
@@ -37,9 +37,9 @@ void refuse_runaway_tails(const Config& config, const Problem& problem) {
                      flow.temperature > 0 ? " and no flow.temperature" : ""));
 }
 
-class SpectralApproach : public Approach {
+class SpectralMethod : public LimitMethod {
  public:
-  SpectralApproach(const Config& config, Problem problem) : config_(config), problem_(std::move(problem)) {
+  SpectralMethod(const Config& config, Problem problem) : config_(config), problem_(std::move(problem)) {
     if (problem_.dim() != 2) {
       refuse(config, "solver.method",
              fmt::format("solver.method = \"spectral\" needs dimension 2, not {}", problem_.dim()));
@@ -65,13 +65,13 @@ class SpectralApproach : public Approach {
   Problem problem_;
 };
 
-std::unique_ptr<Approach> approach_of(const Config& config, Problem problem) {
+std::unique_ptr<LimitMethod> limit_method_of(const Config& config, Problem problem) {
   // make_field() throws if the data, the teacher and the flow do not fit together.
   if (config.data.dim != infinite_dimension) make_field(problem);
   if (seeks_gibbs_state(config)) return make_gibbs_family(config, std::move(problem));
   refuse_runaway_tails(config, problem);
   if (method_named(config.solver.method).solves_density)
-    return std::make_unique<SpectralApproach>(config, std::move(problem));
+    return std::make_unique<SpectralMethod>(config, std::move(problem));
   if (auto orbits = may_use_orbits(config) ? find_orbits(config, problem) : std::nullopt) {
     if (config.limit.symmetry) return make_orbit_family(config, std::move(problem), std::move(*orbits));
     refuse_missed_tails(config, problem, std::move(*orbits));
@@ -81,8 +81,8 @@ std::unique_ptr<Approach> approach_of(const Config& config, Problem problem) {
 
 }  // namespace
 
-std::unique_ptr<Approach> approach_two_layer(Config& config, Data data) {
-  return approach_of(config, make_problem(config, {std::move(data), {}}, Communicator::alone()));
+std::unique_ptr<LimitMethod> two_layer_limit_method(Config& config, Data data) {
+  return limit_method_of(config, make_problem(config, {std::move(data), {}}, Communicator::alone()));
 }
 
 LimitSummary limit(Config config, const Problem& problem, double accuracy,
@@ -93,7 +93,7 @@ LimitSummary limit(Config config, const Problem& problem, double accuracy,
   settle_outer_weights(config);
   if (!is_default(kind_of(config)))
     refuse(config, "network.kind", "a Problem is two layers, and the keys ask for more");
-  return limit(config, *approach_of(config, problem), accuracy, output, existing, monitor);
+  return limit(config, *limit_method_of(config, problem), accuracy, output, existing, monitor);
 }
 
 }  // namespace rhoflow
