@@ -202,7 +202,7 @@ def examples(folder):
         (LIMIT, "for a `Neuron`", FEW, neuron),
         (LIMIT, "with observables", FEW | TABLE, field | observed),
         (LIMIT, "with the spectral solver", POPULATION | {"solver.method": "spectral"}, {}),
-        (LIMIT, 'for "ntk"', LAZY, {}),
+        (LIMIT, 'for the closed form of "ntk"', LAZY, {}),
         (LIMIT, "with a test set", LAZY | {"data.test_samples": 2}, {}),
         (LIMIT, "with several outputs", LAZY | TABLE, outputs),
     ]

@@ -557,9 +557,10 @@ std::vector<Option> limit_options() {
              return needs_replicates(c) != nullptr ? needs_replicates(c)
                                                    : left_to_limit(c, "limit.first_width");
            },
-       .help = "The first width that `limit` tries, rounded up to a power of two. Unless it is given, orbits "
-               "with few coordinates begin lower, and wide perceptrons and ResNets at 256. A ResNet's width "
-               "counts the particles of all its blocks."},
+       .help =
+           "The first width that `limit` tries, rounded up to a power of two. Unless it is given, orbits "
+           "with few coordinates begin lower. A ResNet's counts the particles of all its blocks, and a "
+           "perceptron's is that of its narrowest layer. Most deep limits need at least 256, and take that."},
       {KEY(limit.replicates), .preset = Index{8}, .range = whole(4, 4096),
        .idle =
            [](const Config& c) {

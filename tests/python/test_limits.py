@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -121,6 +122,16 @@ def test_the_escape_time_of_one_neuron_is_that_of_its_logistic_curve():
     assert_allclose(table["escape_time"][:2], exact, atol=2e-3)
     assert (np.abs(table["escape_time"][:2] - exact) < table["escape_time_error"][:2]).all()
     assert table["escape_time_error"][:2].max() < 0.051 and np.isnan(table["escape_time"][2])
+
+
+def test_an_infinite_width_needs_one_shape_and_leaves_no_key_idle():
+    keys = {"data.samples": 4, "flow.activation": "tanh", "solver.until": 0.5, "limit.max_seconds": 100}
+    options = {"limit": True, "accuracy": 0.5, "output": False}
+    with pytest.raises(rhoflow.InputError, match="several depths or ratios"):
+        rhoflow.sweep(keys, over={"network.hidden": [[8, 8], [8, 16], np.inf]}, **options)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", rhoflow.Note)
+        assert len(rhoflow.sweep(keys, over={"network.hidden": [[4, 8], [8, 16], np.inf]}, **options)) == 3
 
 
 def test_a_sweep_with_an_infinite_width_has_runs_and_their_limit(tmp_path):

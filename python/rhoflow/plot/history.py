@@ -116,7 +116,7 @@ def _margin_of(source: Trajectory) -> str:
 
 def accuracy(source: Trajectory, ax: Axes, frame: int) -> None:
     _draw(source, ax, frame, {"training": "classification/accuracy", "test": "classification/test_accuracy"})
-    ax.set_ylim(top=1.02)
+    ax.set_ylim(max(ax.get_ylim()[0], -0.02), 1.02)
     _finish(source, ax, frame, "Accuracy", f"share of rows with {_margin_of(source)} > 0")
 
 

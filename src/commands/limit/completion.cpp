@@ -118,7 +118,7 @@ std::optional<LimitLevel> Completion::level_that_fits(LimitLevel level, Index le
 
 void Completion::measure_kernel_frames(const Sampler& sampler, const LimitLevel& level) {
   const Parts& parts = records_.of_kernel_frames();
-  const Averages averages = sampler.kernel_frames(level, parts.size());
+  const Averages averages = sampler.kernel_frames(level, parts);
   const Vector rounding = rounding_of(parts, averages.mean);
   of_kernel_frames_ = averages.estimate(parts, rounding);
   const Vector bias = averages.bias + averages.stepping + rounding;

@@ -29,6 +29,9 @@ struct Estimator {
 constexpr Estimator plain{{1, 0, 0}, {1, -1, 0}, 1.0 / 4};
 // The term in 1/m² alone would give s = 1/16.
 constexpr Estimator richardson{{4.0 / 3, -1.0 / 3, 0}, {4.0 / 3, -5.0 / 3, 1.0 / 3}, 1.0 / 6};
+// A distance that is 0 in the limit is the length of the noise, so s = ½ and its whole value is bias. This
+// leaves a margin for the terms of higher order.
+constexpr double least_contraction_of_distance = 0.6;
 // A bias under this share of the accuracy costs fewer replicates to allow for than to remove.
 constexpr double tolerable_bias = 0.2;
 
@@ -110,11 +113,11 @@ class Extrapolation : public Sampler {
     level.stepping = study_.curves.relative_size(averages.stepping);
   }
 
-  Averages curves() const override { return averages_of(tally_, places_); }
+  Averages curves() const override { return averages_of(tally_, places_, study_.curves.parts()); }
   double fall() const override { return 1 / std::sqrt(contraction(estimator())); }
 
-  Averages kernel_frames(const LimitLevel& level, Index size) const override {
-    Places places{std::vector<Index>(size), {}};
+  Averages kernel_frames(const LimitLevel& level, const Parts& parts) const override {
+    Places places{std::vector<Index>(parts.size()), {}};
     std::iota(places.of_all.begin(), places.of_all.end(), 0);
     Tally tally = no_tally(level, places);
     std::vector<Draw> draws;
@@ -125,7 +128,7 @@ class Extrapolation : public Sampler {
     }
     add(level, draws, Runner::Result::kernel_frames, places, tally);
     tally.time_change = check_steps(level, Runner::Result::kernel_frames);
-    return averages_of(tally, places);
+    return averages_of(tally, places, parts);
   }
 
   void serialise(Archive& archive, LimitLevel& level) override {
@@ -197,16 +200,17 @@ class Extrapolation : public Sampler {
     return squares.cwiseSqrt();
   }
 
-  // s, by regressing μ₁ − μ₀ on μ₂ − μ₁ over all the values of f. The two share the noise of μ₁ with opposite
-  // signs, so where noise hides the bias s is negative, and the least one is taken.
+  // s, by regressing μ₁ − μ₀ on μ₂ − μ₁ over all the values of f. The half-width of μ₂ − μ₁ shrinks the slope
+  // towards 0, so where noise hides the bias the least s is taken, and not a ratio of two chance values.
   double contraction(const Estimator& estimator) const {
     const Vector wider = combination(tally_, places_, {-1, 1, 0}),
-                 narrower = combination(tally_, places_, {0, -1, 1});
+                 narrower = combination(tally_, places_, {0, -1, 1}),
+                 noise = half_width(tally_, places_, {0, -1, 1});
     double both = 0, squares = 0;
     for (const Part& part : study_.curves.parts().all()) {
       if (part.unit == 0) continue;
       both += part.of(wider).cwiseProduct(part.of(narrower)).mean();
-      squares += part.of(narrower).cwiseAbs2().mean();
+      squares += (part.of(narrower).cwiseAbs2() + part.of(noise).cwiseAbs2()).mean();
     }
     return std::clamp(squares > 0 ? both / squares : 0, estimator.least_contraction,
                       std::pow(slowest_fall, -2));
@@ -226,18 +230,22 @@ class Extrapolation : public Sampler {
   }
 
   // What `noise` can explain of E − E′ is left out.
-  Vector bias_of(const Tally& tally, const Places& places, const Estimator& estimator,
+  Vector bias_of(const Tally& tally, const Places& places, const Parts& parts, const Estimator& estimator,
                  const Vector& noise) const {
-    const double s = contraction(estimator);
+    Vector s = Vector::Constant(places.size(), contraction(estimator));
+    for (const Part& part : parts.all()) {
+      if (is_distance(part)) part.of(s) = part.of(s).cwiseMax(least_contraction_of_distance);
+    }
     const Vector disagreement = combination(tally, places, estimator.of_disagreement).cwiseAbs();
-    return s / (1 - s) * (disagreement - noise).cwiseMax(0) +
+    return (s.array() / (1 - s.array())).matrix().cwiseProduct((disagreement - noise).cwiseMax(0)) +
            branching_margin * std::sqrt(lasting_share_of_variance()) *
                places.gather(tally.runs[0], &Moments::deviation);
   }
 
   // The part of the curves' bias that more replicates would not remove.
   Vector firm_bias(const Estimator& estimator) const {
-    return bias_of(tally_, places_, estimator, half_width(tally_, places_, estimator.of_disagreement));
+    return bias_of(tally_, places_, study_.curves.parts(), estimator,
+                   half_width(tally_, places_, estimator.of_disagreement));
   }
 
   const Estimator& estimator() const {
@@ -245,13 +253,13 @@ class Extrapolation : public Sampler {
     return matters && tally_.runs[1].width >= series_width_ ? richardson : plain;
   }
 
-  Averages averages_of(const Tally& tally, const Places& places) const {
+  Averages averages_of(const Tally& tally, const Places& places, const Parts& parts) const {
     const Estimator& chosen = estimator();
     const Runs& widest = tally.runs.front();
     return {combination(tally, places, chosen.of_estimate),
             tally.largest,
             half_width(tally, places, chosen.of_estimate),
-            bias_of(tally, places, chosen, Vector::Zero(places.size())),
+            bias_of(tally, places, parts, chosen, Vector::Zero(places.size())),
             stepping_margin * tally.time_change,
             product(widest.width, widest.of_all.count())};
   }

@@ -59,6 +59,9 @@ class Family : public LimitMethod {
     bool is_solved_as_run = false;
     /// A particle adds one to the rank of H, as a neuron does and an orbit does not.
     bool has_rank_of_width = true;
+
+    /// An extrapolated level has runs of a sixteenth of its width too.
+    Index narrowest_run() const { return least_width / (series_width > 0 ? 16 : 1); }
   };
 
   /// What a run records is the sum of what its members do, each times its share.

@@ -55,7 +55,8 @@ class Halving : public Sampler {
   Averages curves() const override { return averages_of(ensemble_, level_); }
   double fall() const override { return ensemble_.fall(); }
 
-  Averages kernel_frames(const LimitLevel& level, Index size) const override {
+  Averages kernel_frames(const LimitLevel& level, const Parts& parts) const override {
+    const Index size = parts.size();
     // Close eigenvalues repel, by as much as the kernel errs. So their bias may fall no faster than the
     // scatter does. The kernels of orbits are expensive, and have little of either.
     const Index halved = scaling_.has_rank_of_width || may_branch_ ? 4 : 1;

@@ -40,6 +40,16 @@ std::string forecast_of(const LimitLevel& next) {
       next.seconds_to_finish);
 }
 
+// The method may need a greater first width than the key's.
+std::string advice_on_first(const LimitLevel& level, const Config& config) {
+  const std::vector<double>& hidden = config.network.hidden;
+  if (level.width < 2 * config.limit.first_width)
+    return "raise limit.max_seconds, or lower limit.first_width";
+  if (hidden.empty() || std::ranges::min(hidden) == std::ranges::max(hidden))
+    return "raise limit.max_seconds";
+  return "that is the narrowest layer's, so raise limit.max_seconds, or make network.hidden more even";
+}
+
 class Search {
  public:
   Search(const Study& study, Refiner& refiner, fs::path output, const LimitMonitor& monitor, Storage& storage)
@@ -111,7 +121,7 @@ class Search {
       throw GiveUp{Status::budget,
                    fmt::format("width {} would take about {:.3g} s, and {:.3g} s are left; {}", level.width,
                                level.seconds, left,
-                               levels().empty() ? "raise limit.max_seconds, or lower limit.first_width"
+                               levels().empty() ? advice_on_first(level, study_.config)
                                : stall          ? "raise limit.max_seconds to go on"
                                                 : forecast_of(level))};
     }

@@ -75,7 +75,7 @@ void declare_curves(Layout& layout, const Study& study, const Estimate& estimate
   if (curves.fresh_points().rows() > 0) {
     layout.set_axis("fresh_point", curves.fresh_points().rows());
     layout.refer("/limit/fresh_points", {"fresh_point", "component"},
-                 "Inputs that are not trained on: up to 256 test rows, or else random points",
+                 "Inputs that are not trained on: up to 256 test rows if there are 32, or else random points",
                  numbers_of(curves.fresh_points()));
   }
   if (kernel_times.size() > 0)

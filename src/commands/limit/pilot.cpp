@@ -18,7 +18,7 @@ double time_first_level(const Study& study, Runner& runner, const LimitLevel& le
   const double in_turn = std::max(1.0, wholes / product(thread_count(), study.ranks.size()));
   LimitLevel pilot = level;
   double before = std::nan("");
-  for (pilot.width = std::max(narrowest, scaling.least_width); std::isfinite(study.seconds_left());
+  for (pilot.width = std::max(narrowest, scaling.narrowest_run()); std::isfinite(study.seconds_left());
        pilot.width *= 2) {
     const Stopwatch clock;
     try {

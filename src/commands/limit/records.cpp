@@ -26,6 +26,9 @@ constexpr std::array need_kernels{"/kernels/"sv,
 constexpr std::array are_largest{"/diagnostics/growth"sv, "/diagnostics/turning"sv,
                                  "/diagnostics/imbalance"sv, "/stationarity/rank_"sv,
                                  "/representation/directions"sv};
+constexpr std::array are_distances{"/features/movement"sv, "/features/kernel_movement"sv,
+                                   "/representation/kernel_drift"sv};
+constexpr std::array are_shares{"/classification/accuracy"sv, "/classification/test_accuracy"sv};
 // The limit writes these itself.
 constexpr std::array are_not_taken{"/kernels/points"sv, "/network/"sv};
 constexpr std::array axes_of_particles{"particle"sv, "student"sv, "dot"sv};
@@ -70,7 +73,7 @@ struct Observed {
 Records::Records(Study& study, const Family& family) : study_(study) {
   constexpr Index narrowest = 16;
   constexpr double any_tolerance = 1e-3;
-  const Index width = std::max(narrowest, family.scaling(study.accuracy).least_width);
+  const Index width = std::max(narrowest, family.scaling(study.accuracy).narrowest_run());
   const Observed one(study, family, {width, any_tolerance}),
       other(study, family, {2 * width, any_tolerance, 0, Role::time_check});
   const Layout layout = layout_of(one.model(), *one.observation),
@@ -190,6 +193,15 @@ std::vector<std::string> Records::declare_particles(Layout& layout, const Model&
     }
   }
   return recorded;
+}
+
+bool is_distance(const Part& part) {
+  return std::ranges::any_of(part.paths,
+                             [](const std::string& path) { return is_among(path, are_distances); });
+}
+
+bool is_share(const Part& part) {
+  return std::ranges::any_of(part.paths, [](const std::string& path) { return is_among(path, are_shares); });
 }
 
 Part in_kernel_frames(const Layout& layout, const Dataset& dataset) {

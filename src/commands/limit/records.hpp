@@ -50,6 +50,9 @@ class Records {
 
 /// A dataset of a run's, with a row for each kernel frame of the layout.
 Part in_kernel_frames(const Layout& layout, const Layout::Dataset& dataset);
+/// Whether it is a distance from the start, and whether it is a share of the rows.
+bool is_distance(const Part& part);
+bool is_share(const Part& part);
 /// Whether it has a number for each pair of kernel points.
 bool is_matrix(const Layout::Dataset& dataset);
 inline constexpr const char* no_room_for_matrices =

@@ -11,6 +11,12 @@ Estimate Averages::estimate(const Parts& parts, const Vector& rounding) const {
   Estimate estimate{mean, scatter + bias + stepping + rounding};
   for (const Part& part : parts.all()) {
     if (part.is_largest) part.of(estimate.value) = part.of(largest);
+    if (!is_share(part)) continue;
+    // Where f is 0 the classes tie, and extrapolation can then leave [0, 1].
+    for (Index k = part.offset; k < part.offset + part.rows * part.columns; ++k) {
+      const double value = estimate.value[k] = std::clamp(estimate.value[k], 0.0, 1.0);
+      estimate.error[k] = std::min(estimate.error[k], std::max(value, 1 - value));
+    }
   }
   return estimate;
 }

@@ -26,8 +26,8 @@ class Sampler {
   virtual void measure(LimitLevel& level) = 0;
   /// Those of the study's curves, at the last level.
   virtual Averages curves() const = 0;
-  /// Those of the records of the kernel frames, which have `size` numbers, at a level no wider than the last.
-  virtual Averages kernel_frames(const LimitLevel& level, Index size) const = 0;
+  /// Those of the records of the kernel frames, at a level no wider than the last.
+  virtual Averages kernel_frames(const LimitLevel& level, const Parts& parts) const = 0;
   /// What a doubling of the width is trusted to divide the bias by.
   virtual double fall() const = 0;
 

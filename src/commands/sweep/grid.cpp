@@ -26,14 +26,29 @@ bool is_infinite_width(const SweepAxis& axis, const std::string& value) {
   return value == "inf" && (axis.key == "particles.count" || axis.key == "network.hidden");
 }
 
+// A limit keeps the depth and the ratios of the widths, so the finite networks must agree in those.
+void set_common_shape(Config& config, const SweepAxis& axis) {
+  std::optional<std::vector<double>> shape;
+  std::optional<Config> first;
+  for (const std::string& value : axis.values) {
+    if (value == "inf") continue;
+    apply_override(config, axis.key + "=" + value, parameter("axes"));
+    if (!first) first = config;
+    std::vector<double> ratios = config.network.hidden;
+    for (double& ratio : ratios) ratio /= config.network.hidden.front();
+    if (std::exchange(shape, ratios).value_or(ratios) == ratios) continue;
+    throw InputError(fmt::format(
+        "{} gives network.hidden several depths or ratios of widths, so inf could be the limit of any; make "
+        "a sweep for each",
+        parameter("axes")));
+  }
+  if (first) config = std::move(*first);
+}
+
 // Returns the text that distinguishes this value from the axis's others.
 std::optional<Value> set(Config& config, const SweepAxis& axis, std::size_t place) {
   if (is_infinite_width(axis, axis.values[place])) {
-    // The depth, and the ratios of the widths, are those of the first finite network.
-    const auto finite =
-        std::ranges::find_if(axis.values, [](const std::string& value) { return value != "inf"; });
-    if (finite != axis.values.end() && axis.key == "network.hidden")
-      set(config, axis, finite - axis.values.begin());
+    if (axis.key == "network.hidden") set_common_shape(config, axis);
     config.limit.is_sought = true;
     return std::nullopt;
   }

@@ -91,6 +91,7 @@ class Sweep {
                           .file = folder.value_or("") / point.file_name,
                           .reason = "not started",
                           .is_limit = point.config.limit.is_sought});
+    if (accuracy && !std::ranges::all_of(members_, &SweepMember::is_limit)) mute_keys_of_one_kind();
   }
 
   void run_all() {
@@ -116,6 +117,18 @@ class Sweep {
   const std::vector<char>& has_run() const { return has_run_; }
 
  private:
+  // Where runs and limits are mixed, a key that only one kind reads is not idle.
+  void mute_keys_of_one_kind() {
+    for (const GridPoint& point : grid_) {
+      Config other_kind = point.config;
+      other_kind.limit.is_sought = !point.config.limit.is_sought;
+      const std::vector<std::string> of_both = idle_keys(other_kind);
+      for (const std::string& text : idle_keys(point.config)) {
+        if (std::ranges::count(of_both, text) == 0) notes_.insert(text);
+      }
+    }
+  }
+
   void run_group(const std::vector<Index>& group, bool had_ended, bool may_overlap) {
     const std::vector<Index> own = dealt_members(std::ssize(group), ranks_);
     std::vector<std::string> reports(group.size());

@@ -35,7 +35,7 @@ def richness() -> None:
 
 
 def adam() -> None:
-    steps, widths = 3.0 ** np.arange(-9, 2), [32, 128, 512]
+    steps, widths = np.array([1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3]), [32, 128, 512]
     kinds = ["maximal-update", "standard"]
     over = {
         "network.parameterisation": kinds,
@@ -49,15 +49,9 @@ def adam() -> None:
             ax.loglog(steps, row, marker=".", **style.line_style(place, 3, f"m = {width}"))
         ax.set_ylim(losses.min() / 2, 3)
         style.finish(ax, f'"{kind}"', "solver.step", "final loss")
-        # The vertex of the parabola through the least loss and its neighbours, in logarithms.
-        around = [slice(least - 1, least + 2) for least in np.nanargmin(table, axis=1)]
-        fits = [
-            np.polyfit(np.log(steps[part]), np.log(row[part]), 2)
-            for part, row in zip(around, table, strict=True)
-        ]
-        vertices = np.exp([-slope / (2 * bend) for bend, slope, _ in fits])
-        best.loglog(widths, vertices, marker="o", **style.line_style(index, 2, kind))
-        print(f"  {kind}: the best steps are {vertices}")
+        chosen = steps[np.nanargmin(table, axis=1)]
+        best.loglog(widths, chosen, marker="o", **style.line_style(index, 2, kind))
+        print(f"  {kind}: the best steps are {chosen}")
     style.log_axis_at(best, np.array(widths, dtype=float))
     style.finish(best, "The best step", "width m", "solver.step")
 

@@ -202,6 +202,28 @@ def test_wide_lazy_networks_with_weight_decay_agree_with_the_closed_form(rhoflow
         assert np.linalg.norm(gaps) < 1.5 * np.linalg.norm(bars) < 0.5 * np.linalg.norm(exact[name][-1]), name
 
 
+def test_the_features_of_lazy_networks_are_not_said_to_move(rhoflow):
+    training = ("solver.method=sgd", "solver.step=0.25", "solver.batch=2", "solver.until=5")
+    found = limit(
+        rhoflow, 0.05, "data.samples=6", "output.frames=3", "flow.activation=tanh", *LAZY, *training
+    )
+    for name in ("movement", "kernel_movement"):
+        assert (found[f"features/{name}"] <= found[f"limit/features_{name}_error"]).all()
+
+
+def test_a_tied_classifier_has_an_accuracy_between_0_and_1(rhoflow):
+    keys = ("network.kind=resnet", "flow.activation=tanh", "flow.loss=logistic", "solver.until=0.5")
+    found = limit(rhoflow, 0.1, "data.samples=6", "output.frames=3", *keys)
+    assert (abs(found["classification/accuracy"] - 0.5) <= 0.5).all()
+    assert (found["limit/classification_accuracy_error"] <= 1).all()
+
+
+def test_very_unequal_widths_are_forecast_and_not_begun(rhoflow):
+    keys = ("network.hidden=[2000, 2]", "flow.activation=tanh", "data.samples=20", "limit.max_seconds=30")
+    said = limit(rhoflow, 0.05, *keys, status=3)
+    assert "width 256 would take about" in said and "network.hidden" in said
+
+
 def test_a_lazy_variance_that_dwarfs_the_mean_does_not_spoil_its_bar(rhoflow):
     random = np.random.default_rng(2)
     inputs, targets = random.normal(size=(6, 3)), random.normal(size=6)

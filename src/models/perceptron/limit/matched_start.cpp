@@ -123,6 +123,11 @@ Vector MatchedStarts::draw(const Network& perceptron, Index seed) const {
   }
   if (MatrixSpan last = layers.back().out.in(start.data()); last.rows() <= room_in(narrowest))
     last = cancelling(directions_in(std::ssize(layers) - 1), last);
+  // The output's bias starts as noise of order m^(−1/2) in f.
+  for (const WeightArray& array : perceptron.shape().arrays) {
+    if (array.part == layers.back().out.part && array.offset != layers.back().out.offset)
+      array.in(start.data()).setZero();
+  }
   for (Index l = std::ssize(layers) - 1; l > 0; --l)
     match_backward(*tape, layers[l].in, features_matched(narrowest), start);
   return start;
