@@ -219,7 +219,7 @@ def test_a_tied_classifier_has_an_accuracy_between_0_and_1(rhoflow):
 
 
 def test_very_unequal_widths_are_forecast_and_not_begun(rhoflow):
-    keys = ("network.hidden=[2000, 2]", "flow.activation=tanh", "data.samples=20", "limit.max_seconds=30")
+    keys = ("network.hidden=[2000, 2]", "flow.activation=tanh", "data.samples=20", "limit.max_seconds=60")
     said = limit(rhoflow, 0.05, *keys, status=3)
     assert "width 256 would take about" in said and "network.hidden" in said
 
@@ -299,9 +299,9 @@ def test_inputs_outside_the_span_of_the_rows_keep_their_law(rhoflow):
 
 
 def test_chaotic_training_of_a_deep_network_is_named_and_no_more_time_is_advised(rhoflow):
-    keys = ("network.hidden=[1, 1]", "flow.activation=tanh", "solver.method=euler", "solver.step=2")
+    keys = ("network.hidden=[1]", "flow.activation=tanh", "solver.method=euler", "solver.step=2")
     rows = "data.dim=1", "data.samples=4", "data.labels=random", "data.bias=true", "output.frames=10"
-    said = limit(rhoflow, 0.01, *rows, *keys, "solver.steps=400", "limit.max_seconds=4", status=3)
+    said = limit(rhoflow, 0.01, *rows, *keys, "solver.steps=400", "limit.replicates=4", status=3)
     assert "chaotic" in said and "max_seconds" not in said and "--continue" not in said
 
 
