@@ -20,6 +20,7 @@ struct Activation {
   bool has_kink() const;
   /// Whether σ(z) = max(z, 0), which has closed forms and kernels of its own.
   bool is_relu() const { return is_homogeneous() && leak == 0; }
+  bool is_linear() const { return is_homogeneous() && !has_kink(); }
   bool operator==(const Activation&) const = default;
 };
 

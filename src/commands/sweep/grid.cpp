@@ -29,11 +29,10 @@ bool is_infinite_width(const SweepAxis& axis, const std::string& value) {
 // A limit keeps the depth and the ratios of the widths, so the finite networks must agree in those.
 void set_common_shape(Config& config, const SweepAxis& axis) {
   std::optional<std::vector<double>> shape;
-  std::optional<Config> first;
-  for (const std::string& value : axis.values) {
-    if (value == "inf") continue;
-    apply_override(config, axis.key + "=" + value, parameter("axes"));
-    if (!first) first = config;
+  // Backwards, so that the keys end with the first finite value.
+  for (auto value = axis.values.rbegin(); value != axis.values.rend(); ++value) {
+    if (*value == "inf") continue;
+    apply_override(config, axis.key + "=" + *value, parameter("axes"));
     std::vector<double> ratios = config.network.hidden;
     for (double& ratio : ratios) ratio /= config.network.hidden.front();
     if (std::exchange(shape, ratios).value_or(ratios) == ratios) continue;
@@ -42,7 +41,6 @@ void set_common_shape(Config& config, const SweepAxis& axis) {
         "a sweep for each",
         parameter("axes")));
   }
-  if (first) config = std::move(*first);
 }
 
 // Returns the text that distinguishes this value from the axis's others.

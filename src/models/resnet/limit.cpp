@@ -44,7 +44,7 @@ class ResNetFamily : public NetworkFamily {
     const std::vector<double> shares = shares_of(draw, activation.has_kink());
     const Index in_block = particles_in_block(draw.width, std::ssize(shares));
     Matrix nodes = nodes_by_depth(draw, seed);
-    if (activation.is_homogeneous() && !activation.has_kink()) match_moments(nodes, in_block / 2);
+    if (activation.is_linear()) match_moments(nodes, in_block / 2);
     nodes *= config_.particles.scale / std::sqrt(state_);
     Matrix inner(nodes.rows(), 2 * state_), outer(nodes.rows(), 2 * state_);
     inner << nodes.leftCols(state_), nodes.leftCols(state_);

@@ -57,7 +57,4 @@ Matrix whitened(Matrix nodes);
 /// A randomised quadrature of N(0, I), with a row for each node.
 Matrix gaussian_nodes(Index count, Index dim, Index seed);
 
-/// With fewer nodes for each coordinate, whitening would spoil a quadrature more than it steadies it.
-inline constexpr Index fewest_nodes_to_whiten = 8;
-
 }  // namespace rhoflow::deep

@@ -20,6 +20,9 @@
 namespace rhoflow::deep {
 namespace {
 
+// With fewer nodes for each coordinate, whitening would spoil a quadrature more than it steadies it.
+constexpr Index fewest_nodes_to_whiten = 8;
+
 class PerceptronFamily : public NetworkFamily {
  public:
   PerceptronFamily(const Config& config, Data data)

@@ -45,8 +45,7 @@ std::unique_ptr<FieldDerivative> derivative_of(Snapshot& snapshot) {
 // the true value there.
 Matrix gradients_of(Snapshot& snapshot) {
   Matrix gradients = snapshot.motion().gradients;
-  if (const Activation& activation = snapshot.problem().flow.activation;
-      activation.is_homogeneous() && !activation.has_kink())
+  if (const Activation& activation = snapshot.problem().flow.activation; activation.is_linear())
     snapshot.workspace().meter.field().gradients(snapshot.particles(),
                                                  {gradients.data(), gradients.rows(), gradients.cols()});
   return gradients;
