@@ -64,6 +64,7 @@ std::optional<double> Averager::wave_number(double precision, const Range& range
   ArrayXd centres(even_centres + 3);
   centres << ArrayXd::LinSpaced(even_centres, range.least_centre, range.most_centre),
       (range.most_spread * Eigen::Array3d(-0.4, 0, 0.7)).max(range.least_centre).min(range.most_centre);
+  if (range.least_centre == range.most_centre) centres.conservativeResize(1);
   const ArrayXd spreads = ArrayXd::Constant(centres.size(), range.most_spread);
   const auto expanded = [&](double wave) {
     const Expansion blank{Matrix(1, centres.size()), Eigen::RowVectorXd(centres.size())};
@@ -107,7 +108,7 @@ void Averager::project(const Projection& rule, const ArrayXd& centres, const Arr
     const MatrixView function(values, nodes, count);
     auto terms = expansion.terms.middleCols(first, count);
     terms.setZero();
-    dense::add_product(rule.basis, function, terms);
+    dense::add_product(rule.basis.topRows(terms.rows()), function, terms);
     auto squares = expansion.squares.segment(first, count);
     squares.setZero();
     for (Index k = 0; k < nodes; ++k) squares += rule.basis(0, k) * function.row(k).cwiseAbs2();
@@ -139,12 +140,14 @@ ArrayXd Averager::means(const ArrayXd& centres, const ArrayXd& spreads) const {
                                  shared_->basis.row(0));
 }
 
-Averager::Expansions Averager::expand(const ArrayXd& centres, const ArrayXd& spreads, bool has_radial) const {
+Averager::Expansions Averager::expand(const ArrayXd& centres, const ArrayXd& spreads, Wanted wanted) const {
   const Index count = centres.size();
-  const auto blank = [&](Index columns) {
-    return Expansion{Matrix(terms_, columns), Eigen::RowVectorXd(columns)};
+  const bool has_radial = wanted == Wanted::radial;
+  const auto blank = [&](Index rows, Index columns) {
+    return Expansion{Matrix(rows, columns), Eigen::RowVectorXd(columns)};
   };
-  Expansions out{blank(count), blank(count), blank(has_radial ? count : 0)};
+  Expansions out{blank(wanted == Wanted::slope ? 1 : terms_, count), blank(terms_, count),
+                 blank(terms_, has_radial ? count : 0)};
   if (is_homogeneous_) {
     expand_ramp(centres, spreads, out);
     if (has_radial) out.radial = out.value;
@@ -194,7 +197,7 @@ void Averager::expand_ramp(const ArrayXd& centres, const ArrayXd& spreads, Expan
     slopes.row(n) = jump * eigenvalue(1) / eigenvalue(static_cast<double>(n)) * derivative;
   }
   const auto slope = [&](Index n) { return slopes.row(n).array().transpose(); };
-  for (Index n = 0; n < terms_; ++n) {
+  for (Index n = 0; n < out.value.terms.rows(); ++n) {
     out.value.terms.row(n) = centres * slope(n) + spreads * (law_.link(n + 1) * slope(n + 1) +
                                                              law_.link(n) * slope(std::max<Index>(n - 1, 0)));
   }

@@ -26,8 +26,10 @@ class Averager {
     Eigen::RowVectorXd squares;  ///< E F²
   };
   struct Expansions {
-    Expansion value, slope, radial;  ///< Of σ, σ′ and h σ′. The last is empty unless it was asked for.
+    Expansion value, slope, radial;  ///< Of σ, σ′ and h σ′.
   };
+  /// Which series are computed. Each includes those before it, and the first includes the mean of σ.
+  enum class Wanted { slope, value, radial };
 
   /// `precision` is relative to the size of σ. The law and the integrand must outlive this.
   Averager(const SphereLaw& law, const Integrand& integrand, Index terms, double precision,
@@ -36,7 +38,7 @@ class Averager {
   /// E σ(h). No spread may be negative, here or below.
   Eigen::ArrayXd means(const Eigen::ArrayXd& centres, const Eigen::ArrayXd& spreads) const;
   Expansions expand(const Eigen::ArrayXd& centres, const Eigen::ArrayXd& spreads,
-                    bool has_radial = false) const;
+                    Wanted wanted = Wanted::value) const;
 
  private:
   /// A rule for η, with its weights times each p_n as the rows of `basis`.

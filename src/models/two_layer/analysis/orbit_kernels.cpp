@@ -173,7 +173,8 @@ Kernels orbit_kernels(const Problem& problem, const Particles& particles, const 
       const OrbitHeights heights(inner, inputs, k);
       return Averager(*orbits.law, integrand, terms, std::max(orbits.precision, 1e-9), heights.range(),
                       breaks_for(particles.count()))
-          .expand(heights.centres, heights.spreads, flow.spherical);
+          .expand(heights.centres, heights.spreads,
+                  flow.spherical ? Averager::Wanted::radial : Averager::Wanted::value);
     };
     const Averager::Expansions at_a = expand(a), other = is_symmetric ? Averager::Expansions() : expand(b);
     const Averager::Expansions& at_b = is_symmetric ? at_a : other;

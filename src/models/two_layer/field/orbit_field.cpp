@@ -13,6 +13,7 @@
 #include "models/two_layer/measure/merged.hpp"
 #include "models/two_layer/measure/orbits.hpp"
 #include "models/two_layer/measure/shard.hpp"
+#include "models/two_layer/measure/size.hpp"
 #include "support/dense.hpp"
 #include "support/parallel.hpp"
 
@@ -78,10 +79,13 @@ class OrbitField : public PullField {
           problem.teacher_activation.is_homogeneous() ? merge_parallel(*problem.teacher) : *problem.teacher;
     } else {
       teacher_.emplace(problem, of_teacher_, std::max(most_terms, most_terms_));
+      // Doubling can take a series to twice the most that is worth trying.
+      teacher_sources_ = NeuronSeries::as_sources(*teacher_, 2 * most_terms_);
     }
   }
 
   Matrix interaction(const Matrix& a, const Matrix& b) override {
+    if (std::optional<Matrix> products = products_by_series(a, b)) return -*products;
     const GaussianRidges rows = ridges_at({a.data(), a.rows(), a.cols()}),
                          columns = a.rows() == b.rows() && a == b ? rows
                                                                   : ridges_at({b.data(), b.rows(), b.cols()});
@@ -194,7 +198,7 @@ class OrbitField : public PullField {
     const MatrixView pulling(sources.weights, sources.count, probes.cols());
     const Eigen::ArrayXd reach = reach_of(probes, rings_.nodes),
                          cosines = reach * reach_of(pulling, rings_.nodes);
-    const double with_teacher = problem_.orbits ? reach_of(probes, Eigen::ArrayXd::Zero(1))[0] : 1;
+    const double with_teacher = largest_cosine_with_teacher(probes);
     // The fewest terms that reach the precision, or 0.
     const auto terms_for = [&](const Vector& tails, const Vector& other_tails) {
       std::array<Index, 2> needed{};
@@ -203,13 +207,11 @@ class OrbitField : public PullField {
       for (Index n = 1; n < tails.size() && std::ranges::min(needed) == 0; ++n) {
         powers *= cosines;
         power *= with_teacher;
-        if (needed[0] == 0 && !(tails[n] * teacher_tail(n) * power > precision_)) needed[0] = n;
+        if (needed[0] == 0 && !(teacher_ && tails[n] * teacher_sources_.tails[n] * power > precision_))
+          needed[0] = n;
         if (needed[1] == 0 && !(tails[n] * other_tails[n] * powers.sum() > precision_)) needed[1] = n;
       }
       return needed;
-    };
-    const auto series_of = [&](MatrixView inner, Index terms) {
-      return NeuronSeries(own_, inner, has_bias_, terms, std::max(precision_ / 100, 1e-15));
     };
     if (probes.rows() == 0) return {};
 
@@ -231,14 +233,14 @@ class OrbitField : public PullField {
       const NeuronSeries own = series_of(probes, terms);
       const std::optional<NeuronSeries> others =
           sources.weights == probes.data() ? std::nullopt : std::optional(series_of(pulling, terms));
-      const Vector tails = own.tails();
+      const Vector& tails = own.tails();
       const auto [of_target, of_network] = terms_for(tails, others ? others->tails() : tails);
       if (has_network && of_network == 0 && terms < most_terms_) continue;
       const Vector weights = sources.mass().cwiseProduct(sources.outer());
-      return {
-          teacher_ && of_target > 0 ? own.pulls(NeuronSeries::as_sources(*teacher_, of_target)) : Matrix(),
-          of_network > 0 ? own.pulls((others ? *others : own).as_sources(weights, rings_, of_network))
-                         : Matrix()};
+      return {teacher_ && of_target > 0 ? own.pulls(teacher_sources_, of_target) : Matrix(),
+              of_network > 0
+                  ? own.pulls((others ? *others : own).as_sources(weights, rings_, of_network), of_network)
+                  : Matrix()};
     }
   }
 
@@ -252,13 +254,38 @@ class OrbitField : public PullField {
     return (1 - (1 - rings.abs()) * rest).sqrt();
   }
 
-  double teacher_tail(Index terms) const {
-    double tail = 0;
-    for (Index k = 0; teacher_ && k < teacher_->count(); ++k) {
-      const std::vector<double>& tails = teacher_->neurons[k].tails;
-      tail = std::max(tail, tails[std::min(terms / GaussianNeuron::stride, std::ssize(tails) - 1)]);
+  double largest_cosine_with_teacher(MatrixView probes) const {
+    if (!teacher_) return 0;
+    const Index inputs = teacher_->units.cols();
+    const Matrix products = dense::row_products(probes.leftCols(inputs), teacher_->units);
+    double largest = 0;
+    // fmax passes over the 0/0 of a probe that has no direction.
+    for (Index j = 0; j < probes.rows(); ++j)
+      largest = std::fmax(
+          largest, products.row(j).lpNorm<Eigen::Infinity>() / safe_norm(probes.row(j).data(), inputs));
+    return largest;
+  }
+
+  NeuronSeries series_of(MatrixView inner, Index terms) const {
+    return {own_, inner, has_bias_, terms, std::max(precision_ / 100, 1e-15)};
+  }
+
+  // E[σ(x·a) σ(x·b)] for each row of `a` and of `b`, if an affordable series reaches the precision at any
+  // cosine.
+  std::optional<Matrix> products_by_series(const Matrix& a, const Matrix& b) const {
+    for (Index terms = first_terms; own_.breaks.empty() && terms <= most_terms_; terms *= 2) {
+      const NeuronSeries rows = series_of({a.data(), a.rows(), a.cols()}, terms),
+                         columns = a.rows() == b.rows() && a == b
+                                       ? rows
+                                       : series_of({b.data(), b.rows(), b.cols()}, terms);
+      if (rows.tails()[terms] * columns.tails()[terms] > precision_) continue;
+      const Matrix of_rings = columns.covariances(rows.as_sources(Vector::Ones(a.rows()), rings_, terms));
+      Matrix products = rows.means() * columns.means().transpose();
+      for (Index ring = 0; ring < rings_.nodes.size(); ++ring)
+        products += of_rings.middleRows(ring * a.rows(), a.rows());
+      return products;
     }
-    return tail;
+    return std::nullopt;
   }
 
   Matrix by_pairs(const GaussianRidges& own, MatrixView probes, ParticleView sources) const {
@@ -292,6 +319,7 @@ class OrbitField : public PullField {
   Problem plain_;
   std::unique_ptr<Field> relu_target_;
   std::optional<GaussianRidges> teacher_;  ///< Absent if `relu_target_` or `teacher_hinges_` is used.
+  NeuronSeries::Sources teacher_sources_{};
   Ridges probe_ridges_, source_ridges_;
 };
 

@@ -4,24 +4,23 @@
 
 namespace rhoflow::simd {
 
-/// Neurons that are pulled, with a column for each. `count` is a multiple of `widest`.
-struct SeriesProbes {
-  const double* units;   ///< A row for each component of their directions.
-  const double* slopes;  ///< Row n has the Hermite coefficient a′_n of σ′.
-  double* moments;  ///< Row n gets Σ A_n cⁿ over the sources, where c is the product of the directions.
-  double* pulls;    ///< A row for each component gets Σ (Σ_n a′_n B_n cⁿ) times the source's direction.
-  Size count, stride;
+/// One term of Mehler's series. The first has the order 0, and each order is 1 or 2 more than the last.
+struct SeriesTerm {
+  Size order;
+  double least_power;  ///< A pair's series ends before this term if |c|^order is smaller.
 };
 
-/// Neurons that pull, with a row for each.
-struct SeriesSources {
-  const double* units;
-  const double* values;  ///< A_n, in rows of `terms`.
-  const double* slopes;  ///< B_n
-  Size count;
+/// Probes, which are pulled, and sources, which pull. c is the product of two of their directions.
+struct SeriesPairs {
+  Size probes, sources;  ///< `probes` is a multiple of `widest`.
+  /// A row for each source and a column for each probe. Each c is replaced by Σ a′_n B_n cⁿ.
+  double* cosines;
+  const double* source_slopes;  ///< B_n, with a row for each source and a column for each term.
+  const double* probe_slopes;   ///< a′_n, with a row for each term and a column for each probe.
+  double* moments;              ///< Laid out as a′_n is. Σ B_n cⁿ⁺¹ over the sources is added to it.
+  Size stride;                  ///< From row to row of those two.
 };
 
-/// Mehler's series of every pair, to `terms` terms. It adds to the probes' moments and pulls.
-void add_series_terms(const SeriesProbes& probes, const SeriesSources& sources, Size dim, Size terms);
+void sum_series(const SeriesPairs& pairs, const SeriesTerm* terms, Size count);
 
 }  // namespace rhoflow::simd
