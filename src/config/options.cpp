@@ -5,6 +5,7 @@
 #include "config/activation_keys.hpp"
 #include "config/conflicts.hpp"
 #include "config/generated_keys.hpp"
+#include "config/limit_kind.hpp"
 #include "config/method.hpp"
 #include "config/model_kind.hpp"
 #include "config/option.hpp"

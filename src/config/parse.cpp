@@ -7,7 +7,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "config/conflicts.hpp"
+#include "config/limit_kind.hpp"
 #include "config/option.hpp"
 #include "config/override.hpp"
 #include "rhoflow/config.hpp"

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "support/dense.hpp"
+#include "support/frobenius.hpp"
 
 namespace rhoflow {
 
@@ -20,9 +21,6 @@ std::optional<Matrix> targets_of_rows_at_points(const Data& data) {
 
 double alignment(const Matrix& kernel, const std::optional<Matrix>& targets) {
   if (!targets) return std::nan("");
-  const auto frobenius = [](const Matrix& matrix) {
-    return VectorView(matrix.data(), matrix.size()).stableNorm();
-  };
   const Matrix outputs = targets->transpose() / frobenius(*targets);
   return dense::row_products(outputs, kernel).cwiseProduct(outputs).sum() /
          (frobenius(kernel) * frobenius(dense::row_products(outputs, outputs)));

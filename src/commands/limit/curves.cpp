@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "commands/limit/moments.hpp"
-#include "config/conflicts.hpp"
+#include "config/limit_kind.hpp"
 #include "data/unseen_inputs.hpp"
 #include "run/schedule.hpp"
 #include "support/dense.hpp"

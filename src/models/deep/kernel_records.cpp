@@ -6,6 +6,7 @@
 #include "model/alignment.hpp"
 #include "models/deep/kernels.hpp"
 #include "support/dense.hpp"
+#include "support/frobenius.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow::deep {
@@ -36,10 +37,6 @@ Vector of_each(const std::vector<Matrix>& kernels, const Measure& measure) {
 }
 
 }  // namespace
-
-double relative_change(const Matrix& now, const Matrix& first) {
-  return first.norm() > 0 ? (now - first).norm() / first.norm() : std::nan("");
-}
 
 KernelRecords::KernelRecords(const Data& data, std::vector<Matrix> first_of_features)
     : targets_(targets_of_rows_at_points(data)), first_of_features_(std::move(first_of_features)) {}

@@ -30,7 +30,4 @@ class KernelRecords {
   std::vector<Matrix> first_of_features_;
 };
 
-/// ‖now − first‖ / ‖first‖, or NaN.
-double relative_change(const Matrix& now, const Matrix& first);
-
 }  // namespace rhoflow::deep

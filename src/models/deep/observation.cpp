@@ -11,6 +11,7 @@
 #include "models/deep/kernel_records.hpp"
 #include "models/deep/kernels.hpp"
 #include "support/checksum.hpp"
+#include "support/frobenius.hpp"
 
 namespace rhoflow::deep {
 namespace {

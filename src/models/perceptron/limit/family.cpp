@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "config/conflicts.hpp"
+#include "config/limit_kind.hpp"
 #include "config/method.hpp"
 #include "config/option.hpp"
 #include "model/batches.hpp"

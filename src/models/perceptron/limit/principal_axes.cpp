@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "support/dense.hpp"
+#include "support/frobenius.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow::deep {
@@ -30,8 +31,8 @@ Matrix PrincipalAxes::rest_of(Matrix inputs) const {
 void PrincipalAxes::extend(const Matrix& inputs) {
   constexpr double negligible = 1e-12;
   const Matrix rest = rest_of(rest_of(inputs));
-  const double least = negligible * VectorView(inputs.data(), inputs.size()).stableNorm();
-  if (VectorView(rest.data(), rest.size()).stableNorm() <= least) return;
+  const double least = negligible * frobenius(inputs);
+  if (frobenius(rest) <= least) return;
   const auto [left, values, right] = dense::singular(rest);
   const Index count = std::min((values.array() > least).count(), basis_.cols() - basis_.rows());
   basis_.conservativeResize(basis_.rows() + count, Eigen::NoChange);

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "commands/limit/existence.hpp"
-#include "config/conflicts.hpp"
+#include "config/limit_kind.hpp"
 #include "config/method.hpp"
 #include "config/model_kind.hpp"
 #include "config/option.hpp"

@@ -34,7 +34,7 @@ class NeuronFamily : public ParticleFamily {
     const bool is_smooth_in_start = !config_.has_fixed_step() && !config_.until_stationary();
     return {.least_width = law_.least_width(),
             .first_tolerance = is_robust ? std::max(usual, std::min(accuracy / 10, 3e-4)) : usual,
-            .check_tightness = law_.check_tightness(),
+            .check_tightness = law_.check_tightness(problem_.scales()),
             .rate_of_scatter = problem_.flow.temperature > 0 ? 0.5 : rate_of_quadrature(law_.coordinates()),
             .cost_of_doubling = is_pairwise(problem_) ? 4.0 : 2.0,
             .fall_of_bias = is_smooth_in_start ? 2 : std::numbers::sqrt2,

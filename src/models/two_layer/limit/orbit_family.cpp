@@ -61,12 +61,7 @@ class OrbitFamily : public ParticleFamily {
 
   double rarity() const { return rarity_; }
 
-  // The frame times are those that a finite network would have, unless the dimension is infinite.
-  Curves curves() const override {
-    Scales scales = problem_from(start_.quadrature({16}, 0), {16}).scales();
-    if (!orbits_.is_dimension_free()) scales.input = std::sqrt(problem_.dim());
-    return {config_, problem_, scales, {}};
-  }
+  Curves curves() const override { return {config_, problem_, scales(), {}}; }
 
   Scaling scaling(double accuracy) const override {
     const Index coordinates = start_.coordinates();
@@ -77,7 +72,7 @@ class OrbitFamily : public ParticleFamily {
             .first_width = coordinates == 0 ? 4 : Index{16} << std::min<Index>(coordinates, 3),
             .replicates = is_fast ? 4 : 0,
             .first_tolerance = std::min(loosest_tolerance, accuracy / 20),
-            .check_tightness = law_.check_tightness(),
+            .check_tightness = law_.check_tightness(scales()),
             .rate_of_scatter =
                 is_fast ? 4 / std::max(product(coordinates), 1.0) : 0.25 + rate_of_quadrature(coordinates),
             .is_spectral = is_fast,
@@ -123,6 +118,13 @@ class OrbitFamily : public ParticleFamily {
   }
 
  private:
+  // Those of a finite network, unless the dimension is infinite, at a cost that does not depend on it.
+  Scales scales() const {
+    Scales scales = problem_from(start_.quadrature({16}, 0), {16}).scales();
+    if (!orbits_.is_dimension_free()) scales.input = std::sqrt(problem_.dim());
+    return scales;
+  }
+
   std::optional<Particles> start(const Study& study, const Draw& draw) const override {
     // The start already places nodes in its tails, so there is nothing for probes to find.
     if (draw.role == Role::probe_check) return std::nullopt;

@@ -198,10 +198,9 @@ Particles StartLaw::with_radii(const Particles& quadrature) const {
 // From a small start, the population's particles cluster on one direction, and differences far below the
 // tolerance decide how they separate. Two similar tolerances can then agree and both be wrong, so the check
 // pays for a much tighter one.
-double StartLaw::check_tightness() const {
+double StartLaw::check_tightness(const Scales& scales) const {
   constexpr double small_start = 1e-2, sensitive_tightness = 1024;
   if (!problem_.is_population() || config_.data.dim == infinite_dimension) return checking_tightness;
-  const Scales scales = problem_.scales();
   return second_moment(problem_.start) * scales.input < small_start * scales.target ? sensitive_tightness
                                                                                     : checking_tightness;
 }

@@ -27,7 +27,7 @@ class StartLaw {
   /// particles.
   Particles with_radii(const Particles& quadrature) const;
   /// The factor by which a time check must tighten the tolerance, from this start.
-  double check_tightness() const;
+  double check_tightness(const Scales& scales) const;
 
   bool is_symmetric() const { return is_symmetric_; }
   bool has_random_outer() const { return has_outer_; }

@@ -7,6 +7,7 @@
 #include "models/two_layer/field/flow.hpp"
 #include "models/two_layer/measure/shard.hpp"
 #include "models/two_layer/observers/observer.hpp"
+#include "support/frobenius.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
@@ -63,8 +64,7 @@ class RepresentationObserver : public Observer {
     if (!sink.wants("/representation/kernel_drift") && !sink.wants("/representation/alignment")) return;
 
     const Matrix& kernel = snapshot.kernels().tangent;
-    const Matrix& first = first_kernel(snapshot);
-    put("kernel_drift", frobenius(kernel - first) / frobenius(first));
+    put("kernel_drift", relative_change(kernel, first_kernel(snapshot)));
     put("alignment", alignment(kernel, targets_));
     put("alignment_H", alignment(snapshot.kernels().rkhs, targets_));
     put("alignment_K_inner", alignment(snapshot.kernels().inner, targets_));
@@ -72,10 +72,6 @@ class RepresentationObserver : public Observer {
   }
 
  private:
-  static double frobenius(const Matrix& matrix) {
-    return VectorView(matrix.data(), matrix.size()).stableNorm();
-  }
-
   // A resumed run never sees its first frame.
   const Matrix& first_kernel(Snapshot& snapshot) {
     if (!first_kernel_) {
