@@ -14,6 +14,8 @@ class AdaptiveStepper : public Stepper {
  public:
   /// The last attempt's estimate of the spectral radius of the velocity's Jacobian; 0 or NaN without one.
   virtual double stiffness() const = 0;
+  /// The size of that attempt's step, also if it was rejected.
+  virtual double attempted_step() const = 0;
 };
 
 /// The error control and dense output that the adaptive explicit methods share.
@@ -23,6 +25,7 @@ class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
 
  public:
   double stiffness() const override { return stiffness_; }
+  double attempted_step() const override { return attempted_step_; }
 
   // Every call passes the same pattern, so it is copied to the device only once.
   void shake(const Vector& pattern, double amount) override {
@@ -71,11 +74,14 @@ class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
     earliest_time_ = HUGE_VAL;
     has_midpoint_offset_ = has_defects_ = false;
   }
-  /// Afterwards `trial_` and `trial_velocity_` hold the start of the step, for interpolation.
-  void accept(double size, double end) {
-    const double start = statistics_.time;
-    Base::accept(size, end);
-    earliest_time_ = start;
+  /// The next step will be `factor` times as long. After an accepted step, `trial_` and `trial_velocity_`
+  /// hold its start, for interpolation.
+  void end_attempt(const Step& step, bool is_accepted, double factor) {
+    step_size_.adjust(step, factor);
+    attempted_step_ = step.size;
+    if (!is_accepted) return Base::reject();
+    earliest_time_ = statistics_.time;
+    Base::accept(step.size, step.end);
   }
 
   /// The order of the free interpolant: 4 if find_middle() can compute the last step's midpoint from its
@@ -157,6 +163,7 @@ class ControlledStepper : public ExplicitStepper<State, AdaptiveStepper> {
   /// h × velocity − d(cubic)/ds, at s = 0.1 and s = 0.9.
   State early_defect_, late_defect_;
   double earliest_time_ = HUGE_VAL;  ///< The start of the last step; infinite once another is attempted.
+  double attempted_step_ = 0;
   bool has_midpoint_offset_ = false, has_defects_ = false;
 };
 

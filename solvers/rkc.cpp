@@ -1,5 +1,7 @@
 #include "solvers/rkc.hpp"
 
+#include <utility>
+
 #include "solvers/chebyshev.hpp"
 #include "support/random.hpp"
 
@@ -23,8 +25,8 @@ template <class State>
 class Rkc : public ControlledStepper<State> {
   using Base = ControlledStepper<State>;
   using Base::state_, Base::statistics_, Base::step_size_, Base::stiffness_, Base::trial_,
-      Base::trial_velocity_, Base::velocity_, Base::accept, Base::begin_attempt, Base::error_ratio,
-      Base::evaluate, Base::length, Base::reject;
+      Base::trial_velocity_, Base::velocity_, Base::begin_attempt, Base::end_attempt, Base::error_ratio,
+      Base::evaluate, Base::length;
 
  public:
   Rkc(SystemOn<State>& system, const StepSettings& settings, const Vector& state, const Statistics& from)
@@ -51,10 +53,13 @@ class Rkc : public ControlledStepper<State> {
       stiffest_.swap(stiffest);
       steps_to_estimate_ = steps_between_estimates;
     }
-    // A rejection may be an instability, from a radius that has grown.
-    steps_to_estimate_ = accepted ? steps_to_estimate_ - 1 : 0;
-    step_size_.adjust(step, control.factor(error));
-    accepted ? accept(step.size, step.end) : reject();
+    // A rejection may be an instability, from a radius that has grown in the steps since its estimate.
+    if (accepted) {
+      --steps_to_estimate_;
+    } else if (steps_to_estimate_ < steps_between_estimates) {
+      steps_to_estimate_ = 0;
+    }
+    end_attempt(step, accepted, control.factor(error));
     return accepted;
   }
 
@@ -83,16 +88,19 @@ class Rkc : public ControlledStepper<State> {
     // have removed from `direction`.
     direction /= length(direction);
     if (statistics_.speed > 0) direction += 0.1 / statistics_.speed * velocity_;
-    double radius = 0;
+    double radius = 0, before = 0;
     for (int iteration = 0; iteration < most_iterations; ++iteration) {
       trial_ = state_ + nudge / length(direction) * direction;
       evaluate(trial_, trial_velocity_);
-      const double change = length(trial_velocity_ - velocity_), before = radius;
+      const double change = length(trial_velocity_ - velocity_);
       // If the weights have decayed until their squares underflow, keep the last estimate.
       if (!std::isnormal(change) || !std::isnormal(nudge)) return std::max(radius, stiffness_);
-      radius = change / nudge;
+      const double two_before = std::exchange(before, std::exchange(radius, change / nudge));
       direction = (trial_velocity_ - velocity_) / change;
       if (std::abs(radius - before) <= 0.01 * radius) break;
+      // The direction changes sign in each iteration. Across kinks its two sides have different estimates,
+      // which then alternate.
+      if (std::abs(radius - two_before) <= 0.01 * radius) return std::max(radius, before);
     }
     return radius;
   }

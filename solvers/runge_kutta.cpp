@@ -80,7 +80,7 @@ template <class Pair, class State = typename Pair::state_type>
 class RungeKutta : public ControlledStepper<State> {
   using Base = ControlledStepper<State>;
   using Base::state_, Base::statistics_, Base::step_size_, Base::stiffness_, Base::trial_,
-      Base::trial_velocity_, Base::velocity_, Base::accept, Base::begin_attempt, Base::length, Base::reject;
+      Base::trial_velocity_, Base::velocity_, Base::begin_attempt, Base::end_attempt, Base::length;
 
  public:
   RungeKutta(SystemOn<State>& system, const StepSettings& settings, const Vector& state,
@@ -96,8 +96,7 @@ class RungeKutta : public ControlledStepper<State> {
     const Step step = step_size_.next(statistics_.time, limit);
     double suggested = step.size;
     const bool accepted = try_step(suggested) == odeint::success;
-    step_size_.adjust(step, suggested / step.size);
-    accepted ? accept(step.size, step.end) : reject();
+    end_attempt(step, accepted, suggested / step.size);
     return accepted;
   }
 

@@ -41,16 +41,20 @@ class Switching : public Forwarding<Stepper> {
   bool attempt(double limit) override {
     if (votes_ >= votes_needed_) change_method();
     const Statistics before = statistics();
-    if (!inner_->attempt(limit)) return false;
+    if (!inner_->attempt(limit)) {
+      // At its stability limit a pair alternates steps that are too long, and are rejected, with short ones.
+      // The accepted steps alone can then seem far from stiff.
+      if (scheme_ == Scheme::pair && explicit_->attempted_step() * explicit_->stiffness() > pair_.reach)
+        vote(Scheme::rkc);
+      return false;
+    }
     if (explicit_ != nullptr) radius_ = explicit_->stiffness();
     // A step that was shortened to end on a frame says nothing about stiffness, and is ignored unless it
     // still cost more than an implicit step.
     const double work = statistics().work - before.work;
     const bool was_cut = statistics().time == limit;
     if (was_cut && (explicit_ == nullptr || work < implicit_.step_work)) return true;
-    const Scheme cheapest = was_cut ? Scheme::implicit : cheapest_for(statistics().step, work);
-    if (cheapest != scheme_) proposed_ = cheapest;
-    votes_ = cheapest != scheme_ ? votes_ + 1 : std::max<Index>(votes_ - 1, 0);
+    vote(was_cut ? Scheme::implicit : cheapest_for(statistics().step, work));
     return true;
   }
 
@@ -99,6 +103,11 @@ class Switching : public Forwarding<Stepper> {
     const double of_pair = pair_.stages * reach / pair_.reach;
     if (implicit_.step_work / implicit_step_ratio_ < std::min(work, of_pair)) return Scheme::implicit;
     return work > of_pair ? Scheme::pair : Scheme::rkc;
+  }
+
+  void vote(Scheme cheapest) {
+    if (cheapest != scheme_) proposed_ = cheapest;
+    votes_ = cheapest != scheme_ ? votes_ + 1 : std::max<Index>(votes_ - 1, 0);
   }
 
   void change_method() {
