@@ -4,30 +4,16 @@
 #include <string>
 #include <vector>
 
+#include "data/formula_series.hpp"
 #include "rhoflow/config.hpp"
 #include "support/formula.hpp"
 
 namespace rhoflow {
 
 /// A formula y(z) of a few inputs, as the target of the population. On Gaussian inputs it comes with its
-/// series y = Σ y_α He_α(z)/√α! in the Hermite polynomials of those inputs.
+/// series.
 class FormulaTarget {
  public:
-  struct Term {
-    std::vector<Index> powers;  ///< α
-    Index degree;               ///< |α|
-    double coefficient;         ///< y_α
-  };
-  struct Series {
-    std::vector<Term> terms;  ///< By ascending degree.
-    double mean_square = 0;   ///< E y², of the formula itself.
-    /// The rms of the last half of the degrees and of all beyond them, over that of y. It is 0 if the series
-    /// has converged, as that of a polynomial does.
-    double tail = 0;
-
-    Index degree() const { return terms.empty() ? 0 : terms.back().degree; }
-  };
-
   /// `variables` are the names of z, and `columns` their places in a row of inputs.
   FormulaTarget(const std::string& text, std::vector<std::string> variables, std::vector<Index> columns,
                 bool is_gaussian);
@@ -35,23 +21,23 @@ class FormulaTarget {
   const std::vector<Index>& columns() const { return columns_; }
   const std::vector<std::string>& variables() const { return variables_; }
   /// On Gaussian inputs.
-  const Series& series() const { return *series_; }
+  const FormulaSeries& series() const { return *series_; }
   /// Those of each of split_terms(), and then that of the constant 1.
-  const std::vector<Series>& term_series() const { return *term_series_; }
+  const std::vector<FormulaSeries>& term_series() const { return *term_series_; }
   /// Throws InputError if a value is not finite.
   Vector values(const Matrix& inputs) const;
 
   /// The same target, for rows that begin with z.
   FormulaTarget in_own_coordinates() const;
-  /// The same, without the terms that `tail` counts. What that changes shows what the tail can do.
-  FormulaTarget without_tail() const;
+  /// The same, with the coarse series of its expansion. What that changes shows the error of the series.
+  FormulaTarget coarsened() const;
 
  private:
   Formula formula_;
   std::vector<std::string> variables_;
   std::vector<Index> columns_;
-  std::shared_ptr<const Series> series_;
-  std::shared_ptr<const std::vector<Series>> term_series_;
+  std::shared_ptr<const FormulaSeries> series_, coarse_series_;
+  std::shared_ptr<const std::vector<FormulaSeries>> term_series_;
 };
 
 /// That of `data.formula`, for inputs of these names; or null, unless it is the target of a population.

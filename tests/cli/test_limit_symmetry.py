@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from limits import limit, neurons, readings
+from scipy import stats
 
 BRIEF = ("data.samples=inf", "output.kernel_points=8", "output.kernel_frames=2")
 AXES = (*BRIEF, "teacher.kind=axes")
@@ -200,6 +201,30 @@ def test_a_run_on_the_population_of_a_formula_is_that_of_many_rows(rhoflow):
             *rhoflow.run_words("data.samples=inf", "data.formula=abs(x1)", output="b.h5"), status=2
         ).stderr
     )
+
+
+# f starts at 0, so the first loss is E y²/2.
+@pytest.mark.parametrize(
+    ("formula", "mean_square", "widest_bar"),
+    [
+        ("x1 + cos(6*x2*x3)", 1.5 + 0.5 / np.sqrt(145), 0.1),
+        ("x1 + (x2 > 1)", 1 + stats.norm.sf(1), 1e-3),
+        ("x1*(1 + (x2 > 0.3))*x3", 1 + 3 * stats.norm.sf(0.3), 0.2),
+        ("x1 + sin(5*x2) + x3*x4*x5*x6", 2.5, 1e-12),
+        ("x1^2 + 2 - cos(x2) + x1 - x3^2", 10 + (1 + np.exp(-2)) / 2 - 4 * np.exp(-0.5) - 1, 1e-12),
+    ],
+)
+def test_the_bars_include_the_quadrature_of_a_formula(rhoflow, formula, mean_square, widest_bar):
+    settings = *BRIEF, "data.dim=inf", "flow.activation=tanh", *at(0.5), f"data.formula={formula}"
+    file = limit(rhoflow, 0.05, *settings)
+    assert abs(file["limit/loss"][0] - mean_square / 2) <= file["limit/loss_error"][0] <= widest_bar
+
+
+def test_a_formula_that_quadrature_cannot_resolve_is_named(rhoflow):
+    settings = *BRIEF, "data.dim=inf", "flow.activation=tanh", *at(1)
+    for formula in ["x1 + 1/x2", "sin(3*x1)*x2*x3*x4*x5*x6*x7*x8"]:
+        assert "two quadrature rules" in limit(rhoflow, 0.1, *settings, f"data.formula={formula}", status=2)
+    assert "too rough" in limit(rhoflow, 1e-5, *settings, "data.formula=x1*(x2 > 0.3)", status=3)
 
 
 def test_the_dimension_free_flow_is_that_of_a_large_dimension(rhoflow):

@@ -8,6 +8,7 @@
 #include "activation/activation.hpp"
 #include "activation/table.hpp"
 #include "commands/limit/limit_file.hpp"
+#include "data/formula_target.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/parameter.hpp"
 
@@ -92,6 +93,23 @@ void refuse_chaos(const Study& study, const std::vector<LimitLevel>& levels, con
                       ? fmt::format("width {}", last.width)
                       : fmt::format("every width from {} to {}", first->width, last.width),
                   last.stepping / stepping_margin)};
+}
+
+// That error is in the stepping part, and is all of it once the part no longer falls with the tolerance.
+void refuse_rough_target(const Study& study, const std::vector<LimitLevel>& levels) {
+  constexpr double clear_tightening = 10, least_change = 0.05;
+  if (!study.data.formula || study.data.formula->series().tail == 0 || levels.size() < 2) return;
+  const LimitLevel &last = levels.back(), &before = levels[levels.size() - 2];
+  if (last.stepping <= study.accuracy || clear_tightening * last.tolerance > before.tolerance ||
+      std::abs(last.stepping / before.stepping - 1) > least_change) {
+    return;
+  }
+  throw GiveUp{
+      Status::failed,
+      fmt::format(
+          "data.formula is too rough for that: the error of its Hermite series alone gives {:.2g}; ask for "
+          "a coarser accuracy, use a teacher, or give data.samples a number",
+          last.stepping)};
 }
 
 std::optional<std::string> stall_of(const Study& study, const std::vector<LimitLevel>& levels,

@@ -26,6 +26,9 @@ bool amplifies_rounding(const Study& study, const LimitLevel& level);
 void refuse_chaos(const Study& study, const std::vector<LimitLevel>& levels, const Refiner& refiner,
                   bool is_out_of_time);
 
+/// Throws GiveUp if the error of a formula's series keeps the error from the accuracy.
+void refuse_rough_target(const Study& study, const std::vector<LimitLevel>& levels);
+
 /// What to tell the user, if the last few doublings have hardly lowered the error.
 std::optional<std::string> stall_of(const Study& study, const std::vector<LimitLevel>& levels,
                                     const Refiner& refiner);

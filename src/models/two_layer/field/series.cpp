@@ -15,7 +15,7 @@ namespace {
 using Row = Eigen::Array<double, 1, Eigen::Dynamic>;
 
 // √(n!/α!)
-double root_multinomial(const FormulaTarget::Term& term) {
+double root_multinomial(const FormulaSeries::Term& term) {
   double ways = 1;
   Index placed = 0;
   for (const Index power : term.powers) {
@@ -161,7 +161,7 @@ Matrix NeuronSeries::covariances(const Sources& sources) const {
 }
 
 // M_n = Σ y_α √(n!/α!) e^α over |α| = n, and E[σ′ ∇y] = Σ a′_(n−1) ∇M_n / √n.
-Matrix NeuronSeries::pulls(const FormulaTarget::Series& formula, const std::vector<Index>& columns) const {
+Matrix NeuronSeries::pulls(const FormulaSeries& formula, const std::vector<Index>& columns) const {
   const Index stride = units_.cols(), degree = formula.degree(), variables = std::ssize(columns);
   std::vector<Matrix> powers(variables, Matrix::Ones(degree + 1, stride));
   for (Index v = 0; v < variables; ++v) {
@@ -173,7 +173,7 @@ Matrix NeuronSeries::pulls(const FormulaTarget::Series& formula, const std::vect
   }
   Matrix moments = Matrix::Zero(degree + 1, stride), along_gradient = Matrix::Zero(units_.rows(), stride);
   Row monomial(stride);
-  for (const FormulaTarget::Term& term : formula.terms) {
+  for (const FormulaSeries::Term& term : formula.terms) {
     const double coefficient = term.coefficient * root_multinomial(term);
     // e^α, with one power less of the variable `lowered`, if that is one.
     const auto evaluate = [&](double factor, Index lowered) {

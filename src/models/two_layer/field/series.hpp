@@ -37,7 +37,7 @@ class NeuronSeries {
   /// E[v σ′(x·Θ) x] and then E[v σ(x·Θ)], as a row for each neuron, where v is the sum of the sources.
   Matrix pulls(const Sources& sources, Index terms) const;
   /// The same where v is a formula of the inputs in these columns.
-  Matrix pulls(const FormulaTarget::Series& formula, const std::vector<Index>& columns) const;
+  Matrix pulls(const FormulaSeries& formula, const std::vector<Index>& columns) const;
   /// E[v σ(x·Θ)], with a row for each of the sources alone and a column for each neuron, but without the term
   /// n = 0, which is the product of the means.
   Matrix covariances(const Sources& sources) const;

@@ -63,10 +63,10 @@ Solution solve(const ParticleStudy& study, const LimitLevel& level, Index run) {
   const std::vector<double>& times = study.curves.times();
   // The densities start with the mass α scale², where α is `particles.output_scale`.
   const Config::Start& start = study.config.particles;
-  // The time check also measures what the tail of a formula's series does.
+  // The time check also measures the error of a formula's series.
   Problem problem = study.problem;
   if (problem.formula && is_time_check)
-    problem.formula = std::make_shared<const FormulaTarget>(problem.formula->without_tail());
+    problem.formula = std::make_shared<const FormulaTarget>(problem.formula->coarsened());
   DensitySolver solver(problem, start.scale * std::sqrt(start.output_scale), grid,
                        level.tolerance / (is_time_check ? checking_tightness : 1));
   Solution solution{Vector(study.curves.size()), Matrix(times.size(), grid), Matrix(times.size(), grid)};

@@ -72,7 +72,7 @@ class NeuronFamily : public ParticleFamily {
     Problem problem = problem_;
     problem.start = std::move(start);
     if (problem.formula && draw.role == Role::time_check)
-      problem.formula = std::make_shared<const FormulaTarget>(problem.formula->without_tail());
+      problem.formula = std::make_shared<const FormulaTarget>(problem.formula->coarsened());
     return problem;
   }
 };

@@ -115,7 +115,7 @@ Problem problem_of_orbits(Orbits orbits, Particles start, const Flow& flow) {
     data.teacher.emplace(inner, whole.teacher->outer(), whole.teacher->mass());
   } else {
     const FormulaTarget own = whole.formula->in_own_coordinates();
-    data.formula = std::make_shared<const FormulaTarget>(orbits.is_check ? own.without_tail() : own);
+    data.formula = std::make_shared<const FormulaTarget>(orbits.is_check ? own.coarsened() : own);
   }
   return {std::move(data), std::move(start), flow, std::make_shared<const Orbits>(std::move(orbits))};
 }

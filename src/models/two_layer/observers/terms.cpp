@@ -38,16 +38,16 @@ Matrix regression_on(const std::vector<std::string>& terms, const Encoding& enco
 }
 
 // The same for the Gaussian population, from E[f · term] of each term and then of the constant.
-Matrix regression_on(const std::vector<FormulaTarget::Series>& terms) {
+Matrix regression_on(const std::vector<FormulaSeries>& terms) {
   const Index count = std::ssize(terms);
   std::map<std::vector<Index>, Vector> coefficients;
   for (Index k = 0; k < count; ++k) {
     // The intercept would take half of a constant term.
-    const auto is_constant = [](const FormulaTarget::Series& term) {
+    const auto is_constant = [](const FormulaSeries& term) {
       return term.degree() == 0 && !term.terms.empty();
     };
     if (k + 1 == count && std::ranges::count_if(terms, is_constant) > 1) break;
-    for (const FormulaTarget::Term& term : terms[k].terms)
+    for (const FormulaSeries::Term& term : terms[k].terms)
       coefficients.try_emplace(term.powers, Vector::Zero(count)).first->second[k] = term.coefficient;
   }
   Matrix gram = Matrix::Zero(count, count);
@@ -97,8 +97,8 @@ class TermObserver : public Observer {
  private:
   static Vector correlations(const Problem& problem, const Particles& particles) {
     constexpr double precision = 1e-14;
-    const std::vector<FormulaTarget::Series>& terms = problem.formula->term_series();
-    const Index degree = std::ranges::max(terms, {}, &FormulaTarget::Series::degree).degree();
+    const std::vector<FormulaSeries>& terms = problem.formula->term_series();
+    const Index degree = std::ranges::max(terms, {}, &FormulaSeries::degree).degree();
     const Integrand integrand(problem.flow.activation);
     const NeuronSeries series(integrand, particles.inner(), problem.encoding.bias, degree + 1, precision);
     Vector sums(terms.size());
