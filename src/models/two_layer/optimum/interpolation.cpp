@@ -54,8 +54,9 @@ std::string odd_parts(const Arrangement& arrangement, const Sample& sample, cons
     const Index first = firsts[plane][length < 0 && arrangement.slopes.even != 0 ? 1 : 0];
     const double side = length * arrangement.rows[first].length > 0 ? 1 : -1;
     if (std::abs(values[i] - side * values[first]) > tolerance) {
-      return fmt::format("rows {} and {} are parallel, so f keeps their ratio, and their targets do not",
-                         sample.rows[first] + 1, sample.rows[i] + 1);
+      return fmt::format(
+          "rows {} and {} are parallel, to within {:g}, so f keeps their ratio, and their targets do not",
+          sample.rows[first] + 1, sample.rows[i] + 1, on_plane);
     }
   }
   const std::vector<Index> tied = tied_planes(arrangement);

@@ -24,12 +24,33 @@ constexpr double work_in_a_second = 4e9;
 // The random starts of ascent in each round, and in the round before a proof. Fewer miss more maxima, which
 // then cost another round or a failed proof.
 constexpr Index usual_starts = 32, thorough_starts = 512;
-// After this many rounds that do not narrow the gap, rounding is taken to have ended the progress.
-constexpr Index most_idle_rounds = 150;
 
 double relative_gap(double lower, double upper) {
   return lower >= upper ? 0 : (std::isinf(upper) ? 1 : (upper - lower) / upper);
 }
+
+// Tells when rounding has ended the progress of the search.
+class Idleness {
+ public:
+  // A narrow gap must keep narrowing. A wide one can stay near 1 for long, so there it is enough that an end
+  // moves.
+  bool has_stalled(double estimate, double upper, double gap) {
+    constexpr Index most_idle_rounds = 150;
+    constexpr double wide_gap = 1e-3, least_narrowing = 0.98, least_move = 1e-4;
+    const bool has_moved =
+        std::abs(estimate - estimate_) > least_move * estimate || upper < (1 - least_move) * upper_;
+    if (gap > wide_gap ? !has_moved : !(gap < least_narrowing * gap_)) return ++rounds_ > most_idle_rounds;
+    rounds_ = 0;
+    estimate_ = estimate;
+    upper_ = upper;
+    gap_ = gap;
+    return false;
+  }
+
+ private:
+  Index rounds_ = 0;
+  double estimate_ = 0, upper_ = HUGE_VAL, gap_ = 1;  ///< At the last progress.
+};
 
 // Balanced particles of equal mass. A network of no neurons has one particle at 0.
 Particles particles_from(const std::vector<UnitNeuron>& neurons, Index dim) {
@@ -60,8 +81,10 @@ class Search {
     const std::string obstacle =
         (is_margin_ ? obstacle_to_separating : obstacle_to_fitting)(arrangement_, *problem.train);
     if (!obstacle.empty()) {
-      throw InputError(fmt::format("no network {} the rows: {}; give flow.weight_decay a positive value",
-                                   is_margin_ ? "separates" : "fits", obstacle));
+      throw InputError(
+          fmt::format("no network {} the rows: {}; give flow.weight_decay a positive value, or "
+                      "data.standardize = true if the columns have large offsets",
+                      is_margin_ ? "separates" : "fits", obstacle));
     }
     if (!is_margin_) correction_.emplace(arrangement_);
   }
@@ -123,8 +146,17 @@ class Search {
     std::string reached =
         fmt::format("proved a relative gap of {:.2g}, for {:g} asked", bracket().gap(), options_.gap);
     if (status == Status::finished) return reached;
+    if (relative_gap(norm_, upper_) > options_.gap && correction_) {
+      reached += fmt::format(
+          " (the network misses a target by {:.2g}, and the upper bound includes the norm that would mend "
+          "that)",
+          misfit_);
+    }
     if (status == Status::interrupted) return reached + ": stopped on request";
-    if (status == Status::inexact) return reached + ": rounding allows no narrower one on these rows";
+    if (status == Status::inexact)
+      return reached +
+             ": rounding allows no narrower one on these rows; if their columns, with any bias, differ much "
+             "in size, set data.standardize = true";
     if (std::isinf(proof_seconds_))
       return reached + ": a full proof would take far longer than the time allowed";
     return fmt::format(
@@ -144,6 +176,8 @@ class Search {
     if (upper > 0) upper = std::nextafter(upper, HUGE_VAL);
     if (!(upper <= upper_)) return;
     upper_ = upper;
+    norm_ = attained.norm;
+    misfit_ = correction_ ? attained.misfits.maxCoeff() : 0;
     network_ = std::move(particles);
   }
 
@@ -219,8 +253,7 @@ class Search {
 
   Status seek() {
     std::vector<UnitNeuron> found;
-    double narrowest = 1;
-    for (Index idle_rounds = 0;; ++rounds_) {
+    for (Idleness idleness;; ++rounds_) {
       const std::vector<UnitNeuron> neurons = master_.network();
       offer_network(neurons);
       Dual dual{master_.weights()};
@@ -246,9 +279,7 @@ class Search {
       }
       if (is_reached()) return Status::finished;
       if (must_end_search() || (is_promising() && !is_proof_in_reach())) return Status::budget;
-      idle_rounds = gap < 0.98 * narrowest || gap > 1e-3 ? 0 : idle_rounds + 1;
-      if (idle_rounds == 0) narrowest = gap;
-      if (is_promising() || idle_rounds > most_idle_rounds) return Status::inexact;
+      if (is_promising() || idleness.has_stalled(best_.estimate, upper_, gap)) return Status::inexact;
 
       found.resize(std::min(found.size(), neurons.size() + usual_starts));
       std::vector<UnitNeuron> offered = neurons;
@@ -290,6 +321,8 @@ class Search {
   std::optional<Correction> correction_;
 
   Particles network_;
+  double norm_ = 0,
+         misfit_ = 0;  ///< Of that network; the second is its largest |y − f|, if it should fit the rows.
   double lower_ = 0, upper_ = HUGE_VAL;
   Dual best_;
   double peak_bound_ = HUGE_VAL;  ///< Of the last proof.
