@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "model/observables.hpp"
 #include "support/random.hpp"
 
 namespace rhoflow {
@@ -87,7 +88,11 @@ void StoredCheck::add(const Vector& weights, Index frame) {
     for (const auto& [dataset, values] : fresh[k].datasets) {
       const bool is_stored = file_.has(dataset);
       (is_stored ? compared_ : absent_).insert(dataset);
-      if (is_stored) differences[dataset] = Difference::between(file_.slab(dataset, slabs[k]), values);
+      if (!is_stored) continue;
+      const Vector stored = file_.slab(dataset, slabs[k]);
+      // A run that was resumed without an observable has NaN for it in those frames.
+      if (dataset.starts_with(observed_group) && stored.array().isNaN().all()) continue;
+      differences[dataset] = Difference::between(stored, values);
     }
   }
   if (const auto checksum = differences.extract(checksum_dataset); checksum && checksum.mapped().size > 0) {

@@ -193,8 +193,8 @@ const std::vector<Need>& needs() {
 const std::vector<Conflict>& bounds_of_methods() {
   static const std::vector<Conflict> table{
       {density_limit,
-       {&not_relu, &unbalanced, &drawn_start, &frozen_layer, &unequal_rates, &bias, &spherical, &rest,
-        &observables},
+       {&not_relu, &own_start, &unbalanced, &drawn_start, &frozen_layer, &unequal_rates, &bias, &spherical,
+        &rest, &observables},
        "it solves only the plain flow of balanced particles, to a set time; use \"auto\""},
       {density, {&sample}, "it needs the smooth field of data.samples = inf; use \"auto\""},
       {adaptive, {&temperature}, "noise needs the fixed steps of euler or sgd"},

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "config/option.hpp"
 #include "rhoflow/extend.hpp"
 #include "support/parallel.hpp"
@@ -58,6 +60,21 @@ Matrix draw_from(const StartingLaw& law, const Matrix& uniforms) {
   }
   if (!particles.allFinite()) throw ModelFailure("the starting law gave a number that is NaN or infinite");
   return particles;
+}
+
+// Row k has uniform numbers whose log-odds are spread up to a bound that grows with k. A law that is not
+// finite out there is not refused, since a run may never ask for those numbers.
+Vector fingerprint_of_law(const Config& config, Index size) {
+  constexpr Index count = 256;
+  constexpr double least_log_odds = 2, most_log_odds = 20;
+  Matrix uniforms(count, size);
+  for (Index k = 0; k < count; ++k) {
+    const double bound = std::lerp(least_log_odds, most_log_odds, product(k) / count);
+    Random random(0, Purpose::particles, k);
+    for (double& uniform : uniforms.row(k)) uniform = 1 / (1 + std::exp(bound * (2 * random.uniform() - 1)));
+  }
+  const Matrix particles = call_own("the starting law", [&] { return given_law(config)(uniforms); });
+  return particles.cwiseAbs().rowwise().sum();
 }
 
 Matrix own_start(const Config& config, Index count, Index size) {

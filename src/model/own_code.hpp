@@ -31,6 +31,9 @@ StartingLaw starting_law(const Config& config);
 /// shape.
 Matrix draw_from(const StartingLaw& law, const Matrix& uniforms);
 
+/// Numbers by which that law is told from another, also if they differ only far out in their tails.
+Vector fingerprint_of_law(const Config& config, Index size);
+
 /// A run's start from that law: independent draws, of which more contain fewer, or a quadrature.
 Matrix own_start(const Config& config, Index count, Index size);
 

@@ -3,6 +3,8 @@
 import pickle
 import runpy
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import h5py
@@ -14,7 +16,8 @@ import rhoflow
 import rhoflow.plot
 
 jnp = pytest.importorskip("jax.numpy")
-torch = pytest.importorskip("torch")
+torch = import_module("torch") if find_spec("torch") else None
+needs_torch = pytest.mark.skipif(torch is None, reason="PyTorch is not installed")
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples/own").glob("*.py"))
 ROWS = {"data.dim": 3, "data.samples": 12, "data.test_samples": 12}
@@ -22,8 +25,12 @@ KEYS = {"particles.count": 16, "solver.until": 3, "output.frames": 6}
 SPREAD = {"spread": lambda w, mass: mass @ (w**2).sum(1), "mean": lambda w, mass: mass @ w}
 
 
+def library_of(w):
+    return torch if torch and torch.is_tensor(w) else jnp
+
+
 def tanh_neuron(w, x):
-    return w[-1] * (torch if torch.is_tensor(w) else jnp).tanh(w[:-1] @ x)
+    return w[-1] * library_of(w).tanh(w[:-1] @ x)
 
 
 def well(w):
@@ -34,10 +41,11 @@ def spring(w, w2):
     return -((w - w2) @ (w - w2)) / 2
 
 
+LIBRARIES = ["jax", "torch"] if torch else ["jax"]
 # They are shared, so that JAX compiles each once.
-NEURONS = {library: rhoflow.Neuron(tanh_neuron, ndtri, 4, library) for library in ("jax", "torch")}
+NEURONS = {library: rhoflow.Neuron(tanh_neuron, ndtri, 4, library) for library in LIBRARIES}
 SPRINGS = {
-    library: rhoflow.MeanField(well, spring, lambda u: 2 * u, 2, library) for library in ("jax", "torch")
+    library: rhoflow.MeanField(well, spring, lambda u: 2 * u, 2, library) for library in LIBRARIES
 }
 
 
@@ -59,7 +67,7 @@ def test_the_examples_meet_their_own_checks_and_draw(example):
     ("library", "keys"),
     [
         ("jax", {"flow.weight_decay": 0.1}),
-        ("torch", {"flow.loss": "logistic"}),
+        pytest.param("torch", {"flow.loss": "logistic"}, marks=needs_torch),
         (
             "jax",
             {"solver.method": "adam", "solver.step": 0.1, "solver.batch": 8, "flow.loss": "log(cosh(r))"},
@@ -122,7 +130,7 @@ def test_a_mean_field_follows_its_closed_form(library):
 @pytest.mark.parametrize("library", SPRINGS)
 def test_a_singular_pair_needs_no_self_interaction(library):
     def repulsion(w, w2):
-        return (torch if torch.is_tensor(w) else jnp).log(abs(w[0] - w2[0]))
+        return library_of(w).log(abs(w[0] - w2[0]))
 
     with pytest.raises(rhoflow.InputError, match="turn off self_interaction"):
         rhoflow.run(KEYS, model=rhoflow.MeanField(well, repulsion, ndtri, 1, library), output=False)
@@ -151,6 +159,7 @@ def test_a_resumed_run_is_the_unbroken_one_to_the_bit(keys):
     assert all(np.array_equal(whole[name], resumed[name], equal_nan=True) for name in whole)
 
 
+@needs_torch
 def test_a_file_opens_without_its_model_and_knows_it_again(program):
     rhoflow.run(ROWS | KEYS, model=NEURONS["jax"], observe=SPREAD, output="a.h5")
     run, before = rhoflow.open("a.h5"), Path("a.h5").read_bytes()
@@ -188,6 +197,7 @@ def test_a_file_opens_without_its_model_and_knows_it_again(program):
         and np.isnan(longer.observed["mean"][-1]).all()
     )
     assert np.array_equal(longer.observed["first"], longer["measure/weights"][:, 0, 0])
+    assert rhoflow.resume("a.h5", until=5, model=NEURONS["jax"], observe=observe | SPREAD).verify()
 
 
 def test_a_limit_goes_on_only_with_the_same_code():
@@ -207,6 +217,15 @@ def test_a_limit_goes_on_only_with_the_same_code():
     rhoflow.open("a.h5").plot()
 
 
+def test_a_limit_notices_a_starting_law_that_differs_only_in_its_tails():
+    keys = {"solver.until": 0.1, "output.frames": 2, "limit.first_width": 32, "limit.replicates": 4}
+    given = {"model": SPRINGS["jax"], "observe": SPREAD, "output": "a.h5", "resume": True, "accuracy": 0.1}
+    rhoflow.limit(keys, start=ndtri, **given)
+    with pytest.raises(rhoflow.InputError, match="starting law"):
+        rhoflow.limit(keys, start=lambda u: ndtri(u).clip(-5, 5), **given)
+
+
+@needs_torch
 def test_a_failure_of_the_users_code_stops_the_run_with_its_words_and_keeps_the_frames():
     calls = []
 
@@ -244,7 +263,7 @@ def test_a_failure_of_the_users_code_stops_the_run_with_its_words_and_keeps_the_
             r"one number, and gave the shape \(3,\)",
         ),
         ({"model": rhoflow.Neuron(lambda w, x: 1 / 0, ndtri, 4)}, ZeroDivisionError, "division"),
-        ({"model": rhoflow.Neuron(lambda w, x: torch.tanh(w[0]), ndtri, 4)}, TypeError, 'library="torch"'),
+        pytest.param({"model": rhoflow.Neuron(lambda w, x: torch.tanh(w[0]), ndtri, 4)}, TypeError, 'library="torch"', marks=needs_torch),
         ({"model": rhoflow.Neuron(lambda w, x: np.tanh(w[0]), ndtri, 4)}, TypeError, "Use jax.numpy"),
         # JAX itself would take the last number in place of the missing one.
         ({"model": rhoflow.Neuron(lambda w, x: w[3] * jnp.tanh(w[:3] @ x), ndtri, 3)}, IndexError, "index 3"),
@@ -304,10 +323,11 @@ def test_kinks_are_noticed():
         rhoflow.run(keys | {"solver.until": "stationary", "output.frames": None}, model=relu, output=False)
 
 
-@pytest.mark.parametrize(("function", "has_kinks"), [(torch.log, 0), (torch.reciprocal, 0), (torch.neg, 1)])
+@needs_torch
+@pytest.mark.parametrize(("function", "has_kinks"), [("log", 0), ("reciprocal", 0), ("neg", 1)])
 def test_a_pole_is_not_taken_for_a_kink(function, has_kinks):
     def pair(w, w2):
-        return function(abs(w[0] - w2[0]))
+        return getattr(torch, function)(abs(w[0] - w2[0]))
 
     model = rhoflow.MeanField(well, pair, lambda u: 2 * u - 1, 1, "torch", self_interaction=False)
     run = rhoflow.run({"particles.count": 8, "solver.until": 0}, model=model, output=False)

@@ -111,19 +111,27 @@ class Search {
     since_save_.restart();
   }
 
+  std::string advice_on(const LimitLevel& next, bool has_stalled) {
+    if (levels().empty()) return advice_on_first(next, study_.config);
+    if (has_stalled) return "raise limit.max_seconds to go on";
+    if (levels().back().error <= study_.accuracy)
+      return "that width is needed to confirm the accuracy, so raise limit.max_seconds";
+    return forecast_of(next);
+  }
+
   void refine() {
     refuse_chaos(study_, levels(), refiner_, false);
+    refuse_rough_target(study_, levels());
     LimitLevel level = refiner_.plan(levels());
     const std::optional<std::string> stall = stall_of(study_, levels(), refiner_);
     if (stall && !std::exchange(has_stalled_, true) && monitor_.note) monitor_.note(*stall);
     const double left = study_.seconds_left();
     if (room_for_overrun * level.seconds > left) {
-      throw GiveUp{Status::budget,
-                   fmt::format("width {} would take about {:.3g} s, and {:.3g} s are left; {}", level.width,
-                               level.seconds, left,
-                               levels().empty() ? advice_on_first(level, study_.config)
-                               : stall          ? "raise limit.max_seconds to go on"
-                                                : forecast_of(level))};
+      throw GiveUp{
+          Status::budget,
+          fmt::format(
+              "width {} would take about {:.3g} s, with room for an overrun, and {:.3g} s are left; {}",
+              level.width, room_for_overrun * level.seconds, left, advice_on(level, stall.has_value()))};
     }
     // Neither a stalled error nor a chaotic one can be forecast.
     if (stall || (!levels().empty() && amplifies_rounding(study_, levels().back())))

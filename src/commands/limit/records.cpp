@@ -6,6 +6,7 @@
 #include "commands/limit/moments.hpp"
 #include "config/option.hpp"
 #include "model/observables.hpp"
+#include "model/own_code.hpp"
 #include "support/parallel.hpp"
 
 namespace rhoflow {
@@ -104,10 +105,13 @@ Records::Records(Study& study, const Family& family) : study_(study) {
 
 void Records::sample_own_code(const Model& model) {
   constexpr Index most_numbers = 64;
-  if (!has_own_start(study_.config) && study_.config.own.observables.empty()) return;
+  const bool has_law = has_own_start(study_.config);
+  if (!has_law && study_.config.own.observables.empty()) return;
   const Cloud cloud = model.cloud(model.start());
   std::vector<double> numbers(cloud.weights.data(),
                               cloud.weights.data() + std::min(most_numbers, cloud.weights.size()));
+  if (has_law)
+    std::ranges::copy(fingerprint_of_law(study_.config, cloud.weights.cols()), std::back_inserter(numbers));
   for (const auto& [name, observable] : study_.config.own.observables) {
     const Vector values = measure(name, observable, cloud).values;
     numbers.insert(numbers.end(), values.begin(), values.begin() + std::min(most_numbers, values.size()));
