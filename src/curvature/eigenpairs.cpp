@@ -3,6 +3,7 @@
 #include <Spectra/SymEigsSolver.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "rhoflow/errors.hpp"
@@ -71,10 +72,10 @@ double rough_norm(HessianOperator& hessian) {
   return norm;
 }
 
-// Finds one end of the spectrum, an eigenvalue at a time with deflation, since one Lanczos run sees a
-// multiple eigenvalue only once. Spectra is given 3 ± H/|H|, which is positive, and 0 on the excluded and
-// deflated directions. So the wanted eigenvalue is its greatest, and its relative tolerance is relative to
-// |H| even where λ is 0.
+// Finds one end of the spectrum. One Lanczos run finds several eigenvalues, but sees a multiple one only
+// once. So further runs, with deflation, each seek one more until that lies further in than those that are
+// wanted. Spectra is given 3 ± H/|H|, which is positive, and 0 on the excluded and deflated directions. So
+// the wanted eigenvalue is its greatest, and its relative tolerance is relative to |H| even where λ is 0.
 class Lanczos {
  public:
   using Scalar = double;
@@ -82,9 +83,22 @@ class Lanczos {
   Lanczos(HessianOperator& hessian, double norm, double sign) : hessian_(hessian), norm_(norm), sign_(sign) {}
 
   std::vector<Eigenpair> find(Index count, Index products) {
-    while (std::ssize(found_) < count) found_.push_back(next(products));
-    std::ranges::stable_sort(found_, std::greater(),
-                             [&](const Eigenpair& pair) { return sign_ * pair.value; });
+    if (count == 0) return {};
+    find_together(count, products);
+    for (;;) {
+      std::ranges::stable_sort(found_, std::greater(),
+                               [&](const Eigenpair& pair) { return sign_ * pair.value; });
+      // One eigenvalue needs no further run, since its multiplicity does not matter.
+      if (std::ssize(found_) == hessian_.directions() || (count == 1 && !found_.empty())) break;
+      const double last = std::ssize(found_) < count
+                              ? -HUGE_VAL
+                              : sign_ * found_[count - 1].value + found_[count - 1].residual;
+      Eigenpair pair = next(products, last);
+      // Whatever its residual, a Ritz value shows that some eigenvalue lies at least as far out.
+      if (sign_ * pair.value <= last + tolerances.back() * norm_) break;
+      found_.push_back(std::move(pair));
+    }
+    found_.resize(count);
     return std::move(found_);
   }
 
@@ -98,6 +112,7 @@ class Lanczos {
 
  private:
   static constexpr double shift = 3;
+  static constexpr std::array tolerances{3e-4, 1e-6, 1e-8, 1e-10};
 
   Vector deflated(Vector vector) const {
     hessian_.leave_out(vector);
@@ -105,15 +120,30 @@ class Lanczos {
     return vector;
   }
 
+  // Keeps those that converge within the budget of one.
+  void find_together(Index count, Index products) {
+    const Index vectors = std::min(lanczos_vectors, rows()), sought = std::min(count, vectors / 3);
+    const Eigenpair start = measured(hessian_, random_direction(hessian_, 0));
+    if (sought < 2 || start.residual <= tolerances.back() * norm_) return;
+    Spectra::SymEigsSolver<Lanczos> solver(*this, sought, vectors);
+    solver.init(start.vector.data());
+    solver.compute(Spectra::SortRule::LargestAlge, products / (vectors - sought), tolerances.back());
+    const Eigen::MatrixXd converged = solver.eigenvectors();
+    for (Index k = 0; k < converged.cols(); ++k) found_.push_back(measured(hessian_, converged.col(k)));
+  }
+
   // Spectra returns no vector unless it meets its tolerance, so that is tightened in stages while the budget
-  // lasts.
-  Eigenpair next(Index products) {
+  // lasts, or until ±λ is clearly under `least_wanted`.
+  Eigenpair next(Index products, double least_wanted) {
+    // A Ritz vector with the weight w on an eigenvector is within residual/√w of its eigenvalue.
+    constexpr double residuals_of_doubt = 30;
     constexpr Index most_restarts = 1000;
     const Index vectors = std::min(lanczos_vectors, rows());
     Eigenpair best = measured(hessian_, deflated(random_direction(hessian_, 1 + std::ssize(found_))));
     bool is_first = true;
-    for (const double tolerance : {3e-4, 1e-6, 1e-8, 1e-10}) {
-      if (best.residual <= (is_first ? 1e-10 : shift * tolerance) * norm_) continue;
+    for (const double tolerance : tolerances) {
+      if (!is_first && sign_ * best.value + residuals_of_doubt * best.residual < least_wanted) break;
+      if (best.residual <= (is_first ? tolerances.back() : shift * tolerance) * norm_) continue;
       if (!is_first && products < vectors) break;
       Spectra::SymEigsSolver<Lanczos> solver(*this, 1, vectors);
       solver.init(best.vector.data());

@@ -2,9 +2,11 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "rhoflow/errors.hpp"
+#include "support/random.hpp"
 
 namespace rhoflow {
 namespace {
@@ -50,6 +52,21 @@ TEST_CASE("Lanczos repeats a repeated eigenvalue, and does not see what is left 
       CHECK(pair.residual / scale < 1e-8);
     }
     CHECK(hessian.products < 1000);
+  }
+}
+
+TEST_CASE("Lanczos counts multiple eigenvalues that lie close to others") {
+  for (Index seed = 0; seed < 12; ++seed) {
+    CAPTURE(seed);
+    Random random(seed, Purpose::directions);
+    Vector entries = random.normal_vector(1500);
+    std::ranges::sort(entries);
+    for (Index k = 1; k < 7; ++k)
+      entries[k] = entries[k - 1] + (random.uniform() < 0.4 ? 0 : std::pow(1e-4, random.uniform()));
+    Diagonal hessian(entries);
+    std::sort(entries.begin(), entries.end() - 1);
+    const Extremes found = extreme_eigenpairs(hessian, {5, 0, 3000});
+    for (Index k = 0; k < 5; ++k) CHECK(std::abs(found.least[k].value - entries[k]) < 1e-9);
   }
 }
 

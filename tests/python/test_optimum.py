@@ -90,7 +90,11 @@ def test_units_and_nearly_parallel_rows_leave_the_bracket_as_it_is(of_inputs, of
 def test_a_search_that_rounding_stalls_ends_and_says_what_its_network_misses():
     x = np.array([-2, -1, 0.5, 1.5, 3])
     with pytest.warns(rhoflow.StoppedShort, match="rounding allows no narrower"):
-        solve({"solver.max_seconds": 20}, 1e8 * x[:, None], np.maximum(1e8 * x + 1, 0) - 2 * np.maximum(1 - 1e8 * x, 0))
+        solve(
+            {"solver.max_seconds": 20},
+            1e8 * x[:, None],
+            np.maximum(1e8 * x + 1, 0) - 2 * np.maximum(1 - 1e8 * x, 0),
+        )
     y = np.array([1, 0, 0.3, 2, 1])
     with pytest.warns(rhoflow.StoppedShort, match="misses a target by") as caught:
         best = solve({}, 1e10 * x[:, None], y)

@@ -44,9 +44,7 @@ def spring(w, w2):
 LIBRARIES = ["jax", "torch"] if torch else ["jax"]
 # They are shared, so that JAX compiles each once.
 NEURONS = {library: rhoflow.Neuron(tanh_neuron, ndtri, 4, library) for library in LIBRARIES}
-SPRINGS = {
-    library: rhoflow.MeanField(well, spring, lambda u: 2 * u, 2, library) for library in LIBRARIES
-}
+SPRINGS = {library: rhoflow.MeanField(well, spring, lambda u: 2 * u, 2, library) for library in LIBRARIES}
 
 
 def datasets(path):
@@ -263,7 +261,12 @@ def test_a_failure_of_the_users_code_stops_the_run_with_its_words_and_keeps_the_
             r"one number, and gave the shape \(3,\)",
         ),
         ({"model": rhoflow.Neuron(lambda w, x: 1 / 0, ndtri, 4)}, ZeroDivisionError, "division"),
-        pytest.param({"model": rhoflow.Neuron(lambda w, x: torch.tanh(w[0]), ndtri, 4)}, TypeError, 'library="torch"', marks=needs_torch),
+        pytest.param(
+            {"model": rhoflow.Neuron(lambda w, x: torch.tanh(w[0]), ndtri, 4)},
+            TypeError,
+            'library="torch"',
+            marks=needs_torch,
+        ),
         ({"model": rhoflow.Neuron(lambda w, x: np.tanh(w[0]), ndtri, 4)}, TypeError, "Use jax.numpy"),
         # JAX itself would take the last number in place of the missing one.
         ({"model": rhoflow.Neuron(lambda w, x: w[3] * jnp.tanh(w[:3] @ x), ndtri, 3)}, IndexError, "index 3"),
