@@ -148,7 +148,8 @@ NewtonMatrix::NewtonMatrix(const Problem& problem, const Particles& particles, c
   features_ = std::move(hessian.features);
   if (flow.spherical) project_columns(particles, features_);
   features_ *= (units / std::sqrt(residual.size())).asDiagonal();
-  curvature_ = curvature_of(flow, *problem.train, residual, [&] { return particles; }).cwiseMax(0);
+  curvature_ =
+      curvature_of(flow, *problem.train, residual, [&]() -> ParticleView { return particles; }).cwiseMax(0);
   const auto weighted = (a * curvature_).cwiseSqrt().eval();
   if (has_fewer_rows(problem)) {
     factor_ = std::make_unique<WoodburyFactor>(std::move(hessian.blocks), weighted.asDiagonal() * features_);

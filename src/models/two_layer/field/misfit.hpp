@@ -4,9 +4,10 @@
 
 namespace rhoflow {
 
-/// LossFunction::curvature for a network that has this residual on a sample.
-inline Vector curvature_of(const Flow& flow, const Sample& sample, const Vector& residual,
-                           const std::function<ParticleView()>& particles) {
+/// LossFunction::curvature for a network that has this residual on a sample. `particles()` is called only if
+/// the loss needs f.
+template <class Fetch>
+Vector curvature_of(const Flow& flow, const Sample& sample, const Vector& residual, const Fetch& particles) {
   return loss_function(flow.loss).curvature(
       sample.targets, residual, [&] { return network(particles(), sample.inputs, flow.activation); });
 }
