@@ -1,5 +1,8 @@
 """The language of formulas, against Python's own arithmetic."""
 
+import os
+
+import h5py
 import numpy as np
 import pytest
 from outputs import datasets
@@ -42,3 +45,27 @@ def test_a_formula_means_what_it_does_in_python(rhoflow, formula, meaning):
 )
 def test_a_formula_without_one_meaning_or_of_great_depth_is_refused(rhoflow, setting, message):
     assert message in rhoflow(*rhoflow.run_words(*SMALL, setting), status=2).stderr
+
+
+def test_the_implicit_solver_takes_a_formula_for_its_loss(rhoflow):
+    """Freed memory is overwritten, so that reading it shows."""
+    settings = "data.samples=9", "particles.count=12", "flow.activation=tanh", "solver.method=implicit"
+    ends = []
+    for loss in ("squared", "r^2/2"):
+        words = rhoflow.run_words(*settings, f"flow.loss={loss}")
+        rhoflow(
+            *words,
+            "--force",
+            env=os.environ | {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"},
+        )
+        with h5py.File(rhoflow.folder / "out.h5") as file:
+            ends.append(file["measure/inner"][-1])
+    np.testing.assert_allclose(*ends, atol=1e-6)
+
+
+@pytest.mark.parametrize("count", range(1, 6))
+def test_a_fitted_formula_has_the_coefficient_1_on_each_term(rhoflow, count):
+    formula = " + ".join(f"{k}*x{k}" for k in range(1, count + 1))
+    settings = "data.samples=inf", "flow.activation=linear", "particles.count=20", "output.frames=2"
+    with h5py.File(rhoflow.run(*settings, f"data.formula={formula}")) as file:
+        np.testing.assert_allclose(file["terms/coefficient"][-1], 1, atol=1e-4)

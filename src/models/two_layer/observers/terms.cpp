@@ -58,7 +58,9 @@ Matrix regression_on(const std::vector<FormulaSeries>& terms) {
       dense::spectrum(inverse_sizes.asDiagonal() * gram * inverse_sizes.asDiagonal());
   const Vector inverses = values.unaryExpr([](double value) { return value > dependence ? 1 / value : 0; });
   const Matrix scaled = vectors * inverse_sizes.asDiagonal();
-  return (scaled.transpose() * inverses.asDiagonal()).lazyProduct(scaled).topRows(count - 1);
+  Matrix inverse = Matrix::Zero(count - 1, count);
+  dense::add_column_products(Matrix(inverses.asDiagonal() * scaled.leftCols(count - 1)), scaled, inverse);
+  return inverse;
 }
 
 class TermObserver : public Observer {
