@@ -12,6 +12,7 @@
 #include "support/dense.hpp"
 #include "support/formula.hpp"
 #include "support/parallel.hpp"
+#include "support/quadrature.hpp"
 
 namespace rhoflow {
 namespace {
@@ -91,9 +92,34 @@ Series project(const Formula& formula, Index dim, const NormalRule& rule, Index 
   return series;
 }
 
+// Whether the series gives the formula at Sobol points, as closely as its tail allows. A feature that lies
+// between the nodes of a rule leaves no trace in the coefficients, and shows only here.
+bool is_confirmed(const Series& series, const Formula& formula, Index dim) {
+  constexpr Index most_products = 4'000'000, fewest_points = 512, most_points = 32'768;
+  constexpr double tails_allowed = 3, rounding = 1e-9;
+  const Index count =
+      std::clamp<Index>(most_products / (1 + std::ssize(series.terms)), fewest_points, most_points);
+  const Matrix points = quadrature_points(count, dim, 0).unaryExpr(&normal_quantile);
+  std::vector<Matrix> polynomials;
+  for (Index k = 0; k < dim; ++k) {
+    Index highest = 0;
+    for (const Term& term : series.terms) highest = std::max(highest, term.powers[k]);
+    polynomials.push_back(
+        SphereLaw::normal().weighted_polynomials({points.col(k), Eigen::ArrayXd::Ones(count)}, highest + 1));
+  }
+  Eigen::ArrayXd misfit = formula.finite_values(points), monomial(count);
+  for (const Term& term : series.terms) {
+    monomial.setConstant(term.coefficient);
+    for (Index k = 0; k < dim; ++k) monomial *= polynomials[k].row(term.powers[k]).transpose().array();
+    misfit -= monomial;
+  }
+  return std::sqrt(misfit.square().mean()) <=
+         (tails_allowed * series.tail + rounding) * std::sqrt(series.mean_square);
+}
+
 struct Quadrature {
   Series series;
-  std::vector<NormalRule> coarser_rules;  ///< None if the series has converged.
+  std::vector<NormalRule> coarser_rules;  ///< For a series that has a tail.
 };
 
 // Gauss's rule is exact for polynomials, and its error on a kink falls only as 1/nodes. So a formula that it
@@ -110,19 +136,21 @@ Quadrature integrate(const Formula& formula, Index dim) {
   };
   // A few nodes could all miss a feature, such as a far threshold. These reach beyond eight deviations.
   const Index first = std::min<Index>(finest, 24), degrees = std::min(side / nodes_per_degree, most_degree);
-  Series series = by_gauss(first);
-  if (series.tail > 0 && finest > first) series = by_gauss(finest);
-  if (series.tail == 0) return {std::move(series), {}};
+  Series series;
+  for (const Index nodes : std::set{first, finest}) {
+    series = by_gauss(nodes);
+    if (series.tail == 0 && is_confirmed(series, formula, dim)) return {std::move(series), {}};
+  }
   // The error at a kink or a jump depends on where it falls between two nodes. With one node fewer, the nodes
   // lie between the others.
   if (degrees < fewest_panel_degrees)
     return {std::move(series), {gauss_rule(finest - 1), gauss_rule(3 * finest / 4)}};
   constexpr double reach = 12;
   const double width = 2 * reach * panel_nodes / static_cast<double>(std::min<Index>(side, 30'000));
-  const auto panels = [&](double widening) { return panel_rule({0.0}, reach, widening * width); };
-  series = project(formula, dim, panels(1), degrees, degrees - empty_powers);
-  if (series.tail == 0) return {std::move(series), {}};
-  return {std::move(series), {panels(1.37), panels(1.91), panels(2.63)}};
+  // The coarser rules also end sooner, to show what a formula that grows fast has far out.
+  const auto coarser = [&](double widening) { return panel_rule({0.0}, reach - 1, widening * width); };
+  return {project(formula, dim, panel_rule({0.0}, reach, width), degrees, degrees - empty_powers),
+          {coarser(1.37), coarser(1.91), coarser(2.63)}};
 }
 
 // The rms of the difference of two series, over the degrees up to `degree`.
@@ -224,6 +252,7 @@ FormulaExpansion expand_formula(const std::string& text, const std::vector<std::
     Quadrature quadrature = integrate(formula, std::ssize(names));
     const Series coarse =
         quadrature.series.tail > 0 ? coarsen(formula, std::ssize(names), quadrature) : quadrature.series;
+    sum.is_confirmed = sum.is_confirmed && is_confirmed(quadrature.series, formula, std::ssize(names));
     add_independent(quadrature.series, summand.variables, std::ssize(variables), sum.series);
     add_independent(coarse, summand.variables, std::ssize(variables), sum.coarse);
   }

@@ -30,6 +30,8 @@ struct FormulaExpansion {
   /// The first half of the degrees, and E y², from coarser quadrature rules. It is the same if there is no
   /// tail.
   FormulaSeries coarse;
+  /// Whether the series matches the formula between the nodes of its quadrature too.
+  bool is_confirmed = true;
 };
 
 /// There must be a variable. Throws InputError if a value is not finite.

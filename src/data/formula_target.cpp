@@ -19,11 +19,15 @@ constexpr Index most_gaussian_variables = 8, most_boolean_variables = 16, most_n
 // Beyond a tenth, the change from one quadrature rule to another no longer bounds the error.
 void require_resolved(const FormulaExpansion& expansion) {
   const double fine = expansion.series.mean_square, coarse = expansion.coarse.mean_square;
-  if (std::abs(coarse - fine) <= 0.1 * fine) return;
-  throw InputError(
-      fmt::format("two quadrature rules give it the mean squares {:.3g} and {:.3g}, so that is infinite, or "
-                  "the formula is too rough to be integrated; give data.samples a number",
-                  fine, coarse));
+  if (!(std::abs(coarse - fine) <= 0.1 * fine)) {
+    throw InputError(fmt::format(
+        "two quadrature rules give it the mean squares {:.3g} and {:.3g}, so that is infinite, or "
+        "the formula varies too fast to be integrated; give data.samples a number",
+        fine, coarse));
+  }
+  if (!expansion.is_confirmed)
+    throw InputError(
+        "it has a feature that is too narrow for the quadrature rules; give data.samples a number");
 }
 
 }  // namespace

@@ -210,6 +210,8 @@ def test_a_run_on_the_population_of_a_formula_is_that_of_many_rows(rhoflow):
         ("x1 + cos(6*x2*x3)", 1.5 + 0.5 / np.sqrt(145), 0.1),
         ("x1 + (x2 > 1)", 1 + stats.norm.sf(1), 1e-3),
         ("x1*(1 + (x2 > 0.3))*x3", 1 + 3 * stats.norm.sf(0.3), 0.2),
+        ("x2 + (0.2 < x1 < 0.4)", 1 + stats.norm.sf(0.2) - stats.norm.sf(0.4), 1e-3),
+        ("exp(x1^2/5)", np.sqrt(5), 1e-4),
         ("x1 + sin(5*x2) + x3*x4*x5*x6", 2.5, 1e-12),
         ("x1^2 + 2 - cos(x2) + x1 - x3^2", 10 + (1 + np.exp(-2)) / 2 - 4 * np.exp(-0.5) - 1, 1e-12),
     ],
@@ -224,6 +226,7 @@ def test_a_formula_that_quadrature_cannot_resolve_is_named(rhoflow):
     settings = *BRIEF, "data.dim=inf", "flow.activation=tanh", *at(1)
     for formula in ["x1 + 1/x2", "sin(3*x1)*x2*x3*x4*x5*x6*x7*x8"]:
         assert "two quadrature rules" in limit(rhoflow, 0.1, *settings, f"data.formula={formula}", status=2)
+    assert "too narrow" in limit(rhoflow, 0.1, *settings, "data.formula=(0.05 < x1 < 0.1)*x2*x3*x4", status=2)
     assert "too rough" in limit(rhoflow, 1e-5, *settings, "data.formula=x1*(x2 > 0.3)", status=3)
 
 
