@@ -41,7 +41,16 @@ class TabulatedLoss {
 
   bool is_of_margin() const { return variable_ == "margin"; }
   bool has_kink() const { return table_->has_kink(); }
-  bool falls_for_ever() const { return is_of_margin() && at(1, reach) < -1e-12 * std::abs(at(1, 0)); }
+  // The table cannot tell a slope under `flat` from 0. A tail fades to that slowly, and a minimum comes at
+  // once.
+  bool falls_for_ever() const {
+    constexpr double flat = 1e-12, steep = 1e-7, nearest = 1e-6, farthest = 1e6, stride = 1.05;
+    const double first = -at(1, 0);
+    if (!is_of_margin() || !(first > 0)) return false;
+    double z = nearest;
+    while (z * stride < std::min(most_, farthest) && -at(1, z * stride) > flat * first) z *= stride;
+    return z * stride >= std::min(most_, farthest) || -at(1, z) < steep * first;
+  }
 
   Misfit misfit(const Eigen::Ref<const Vector>& targets, const Vector& function) const {
     const Vector z = arguments(targets, function);
@@ -75,8 +84,6 @@ class TabulatedLoss {
   }
 
  private:
-  static constexpr double reach = 8;  ///< Every table goes this far.
-
   Vector arguments(const Eigen::Ref<const Vector>& targets, const Vector& function) const {
     return is_of_margin() ? Vector(targets.cwiseProduct(function)) : Vector(targets - function);
   }

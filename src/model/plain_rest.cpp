@@ -36,6 +36,17 @@ class PlainRest : public RestCriteria {
   std::string long_step_method(const SolverSettings& /*settings*/) const override { return "rkc"; }
   // rkc reaches this time in some thousands of evaluations, if the stiffest rate is 100 ω.
   std::optional<double> foresight() const override { return 1e4 / scales_.rate; }
+  // Near a minimum the velocity soon relaxes, and the distance stops growing. On the plateau after a tiny
+  // start it does not, though f shows nothing. A velocity that may be only rounding counts only if the
+  // weights keep that pace, since the solver's own noise would outrun it.
+  bool is_drifting(const Vector& from, const Vector& to, double time) override {
+    constexpr double rounding = 1e-13;
+    Vector velocity;
+    system_->velocity(from, velocity);
+    const double speed = system_->length(velocity), mean_speed = system_->length(to - from) / time;
+    return mean_speed > speed / 2 &&
+           (mean_speed < 2 * speed || speed > rounding * scales_.rate * system_->length(from));
+  }
   double stiffest_rate(const Vector& /*weights*/) const override { return scales_.fastest_rate; }
   double slowest_decay() const override { return decay_; }
   double rounding_drift() const override { return 0; }

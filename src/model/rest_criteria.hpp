@@ -25,6 +25,9 @@ class RestCriteria {
   /// How long f must be seen to stay constant, if that method cannot reach the latest time that double
   /// precision resolves. It must also stay so for ten times the run's own time.
   virtual std::optional<double> foresight() const { return std::nullopt; }
+  /// Whether that time is too short, because the weights are still moving as they were at `from`, this long
+  /// ago.
+  virtual bool is_drifting(const Vector& /*from*/, const Vector& /*to*/, double /*time*/) { return false; }
   /// A bound on the rate of the flow's stiffest mode near these weights.
   virtual double stiffest_rate(const Vector& weights) const = 0;
   /// The least rate at which weight decay shrinks a trained weight.

@@ -123,11 +123,10 @@ void RestCheck::step_lookahead(Stepper& run) {
       std::max(least_time_factor * run.statistics().time, decay > 0 ? relaxations / decay : 0);
   const std::optional<double> foresight = criteria_->foresight();
   const double enough = std::max(foresight.value_or(sufficient_share * horizon), least);
-  const double end = foresight ? enough : std::max(horizon, wanted_surplus * enough);
-  const double earlier = lookahead_->statistics().time;
+  const double earlier = lookahead_->statistics().time, end = std::max(horizon, wanted_surplus * enough);
   bool has_stepped = false, has_failed = false;
   try {
-    has_stepped = lookahead_->attempt(end);
+    has_stepped = lookahead_->attempt(foresight && earlier < enough ? enough : end);
   } catch (const SolverFailure&) {
     has_failed = true;
   }
@@ -145,13 +144,14 @@ void RestCheck::step_lookahead(Stepper& run) {
     verdict_ = Verdict::at_rest;
     return;
   }
-  const bool has_seen_enough = time >= enough;
+  const bool has_seen_enough = time >= enough && !criteria_->is_drifting(run.state(), lookahead_->state(),
+                                                                         time - run.statistics().time);
   const bool is_stalled =
       has_failed ||
       lookahead_doubling_.count(time) > (has_seen_enough ? surplus_attempts : stalled_attempts) ||
       lookahead_->statistics().work >
           std::max(most_work_per_run * run.statistics().work, least_budget / model_.traits().velocity_cost);
-  if (!has_moved && !is_stalled && time < end) return;
+  if (!has_moved && !is_stalled && time < end && !(foresight && has_seen_enough)) return;
 
   lookahead_.reset();
   if (has_moved) {

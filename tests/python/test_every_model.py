@@ -259,3 +259,22 @@ def test_a_limit_takes_layers_without_biases():
     without = rhoflow.limit(keys | {"network.bias": 0, "network.unbiased": None}, accuracy=0.02, output=False)
     limit = rhoflow.limit(keys, accuracy=0.02, output=False)
     assert np.all(np.abs(limit.loss - without.loss) <= limit.loss_error + without.loss_error)
+
+
+def test_a_loss_whose_minimum_is_far_out_comes_to_rest():
+    keys = {
+        "particles.count": 16,
+        "flow.activation": "tanh",
+        "data.samples": 4,
+        "flow.loss": "(10 - margin)^2",
+    }
+    found = rhoflow.run(keys | {"solver.until": "stationary"}, output=False)
+    assert found["data/targets"] * found["function/train"][-1] == pytest.approx(10, abs=1e-3)
+
+
+def test_a_deep_network_is_not_at_rest_on_the_plateau_after_a_tiny_start():
+    keys = {"data.dim": 3, "data.samples": 4, "flow.activation": "tanh", "network.hidden": [8, 8, 8]}
+    found = rhoflow.run(
+        keys | {"network.gain": 0.01, "solver.until": "stationary", "solver.check": False}, output=False
+    )
+    assert found.status == "stationary" and found.diagnostics["loss"][-1] < 1e-8
