@@ -133,7 +133,8 @@ SECTIONS = {
     "anything of\n`/data`, f or the kernels. A `Neuron` stores the spectrum of K along `kernel_frame`.",
     "Limits": "A limit also has the datasets above that are marked for it. Those marked † lie along "
     "`kernel_frame`\nin place of `time`. Its particles are those of all its replicates in turn, with unequal "
-    "masses. A limit\nthat was interrupted, or that 0.2.0 wrote, has only the losses, f and the spectra.\n\n"
+    "masses. A limit\nthat was interrupted, or that 0.2.0 wrote, has only the losses, f and the spectra.\n"
+    "Orbits have no `barron_norm`, `path_norm` or `directions`, and the population no `projection_gap`.\n\n"
     "The error bars cover both the finite width and the time stepping. Those of `/limit/X`, `/kernels/X` and"
     "\n`/diagnostics/X` are in `/limit/X_error`, and those of any other `/G/X` in `/limit/G_X_error`.",
 }

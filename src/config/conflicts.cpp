@@ -89,6 +89,8 @@ FEATURE(inhomogeneous, "flow.activation", "an activation that is not homogeneous
 FEATURE(blob, "flow.activation", "`blob`", function_of(run.flow.activation).has_width);
 FEATURE(kinks, "flow.activation", "kinks on a finite sample", run.has_kinks());
 FEATURE(not_quadratic, "flow.loss", "a loss that is not the square", !run.loss().is_quadratic);
+FEATURE(other_loss, "flow.loss", "a loss other than the square and the logistic",
+        not_quadratic.holds(run) && run.flow.loss != loss_named("logistic"));
 FEATURE(no_minimum, "flow.loss", "the logistic loss, or one that falls like it, without weight decay",
         run.flow.weight_decay == 0 && run.loss().falls_for_ever);
 FEATURE(kinked_loss, "flow.loss", "a loss with a kink", run.loss().has_kink);
@@ -151,6 +153,8 @@ FEATURE(lazy_closed_form, "", "the closed form of \"ntk\"", has_lazy_closed_form
 FEATURE(hidden_decay, "flow.weight_decay", "weight decay between hidden layers of \"maximal-update\"",
         run.flow.weight_decay > 0 && is_parameterised(run.keys, "maximal-update") &&
             run.keys.network.hidden.size() > 1);
+FEATURE(averaged_layers, "network.parameterisation", "\"mean-field\" with several hidden layers",
+        is_parameterised(run.keys, "mean-field") && run.keys.network.hidden.size() > 1);
 FEATURE(standard, "network.parameterisation", "the standard parameterisation",
         is_parameterised(run.keys, "standard"));
 FEATURE(weight_file, "network.file", "`network.file`", deep.holds(run) && !run.keys.network.file.empty());
@@ -259,6 +263,10 @@ const std::vector<Conflict>& conflicts() {
       {adam_limit,
        {&lazy_limit, &hidden_decay},
        "what a step of Adam does then grows with the width, so there is no limit"},
+      {adam_limit,
+       {&averaged_layers},
+       "the lower layers' first gradients vanish with the width, and Adam makes whole steps of what is left "
+       "until the width is about 1/ε²; use \"maximal-update\""},
       {lazy_limit,
        {&not_quadratic, &own_start, &temperature},
        "f stays random at infinite width, and its mean is known only for the squared loss, from a Gaussian "
@@ -293,6 +301,7 @@ const std::vector<Conflict>& conflicts() {
        {&population, &inhomogeneous},
        "the bounds are for a finite sample, and for the Barron ball of a homogeneous σ"},
       {optimum, {&population, &inhomogeneous}, "its duality is that of a homogeneous σ, on a finite sample"},
+      {optimum, {&other_loss}, "optimum needs the squared or the logistic loss, whose duals it knows"},
       {optimum,
        {&frozen_layer, &spherical, &temperature, &path_penalty},
        "training then minimises something other than the loss plus the Barron norm"},

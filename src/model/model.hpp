@@ -108,6 +108,11 @@ class Model {
                                        const Matrix& /*a*/, const Matrix& /*b*/) const {
     return std::nullopt;
   }
+  /// If that kernel is a series that is cut: the same from fewer terms, whose difference shows the error.
+  virtual std::optional<Matrix> coarse_kernel(std::string_view /*name*/, const Vector& /*weights*/,
+                                              const Matrix& /*a*/, const Matrix& /*b*/) const {
+    return std::nullopt;
+  }
   virtual std::vector<ExportFormat> export_formats() const { return {}; }
 };
 

@@ -96,3 +96,10 @@ def test_it_says_why_there_is_none(keys, message):
 def test_a_run_is_pointed_to_the_limit():
     with pytest.raises(rhoflow.InputError, match="limit command, which gives their Gibbs state"):
         rhoflow.run(LANGEVIN | {"solver.until": "stationary"}, output=False)
+
+
+def test_the_state_is_ridge_regression_with_its_own_kernel(program):
+    state = rhoflow.limit(LANGEVIN | AT_REST, accuracy=1e-2, output="state.h5")
+    np.savetxt("points.csv", state.points, delimiter=",")
+    lines = program("predict", "state.h5", "points.csv", "--method", "ridge").stdout.splitlines()
+    assert np.array(lines[1:], float) == pytest.approx(state.function[0], abs=1e-2)

@@ -168,3 +168,44 @@ def test_each_kernels_alignment_is_its_cosine_with_the_targets(hidden):
     for name, kernel in names.items():
         cosines = (run[kernel] * ideal).sum((-2, -1)) / np.linalg.norm(run[kernel], axis=(-2, -1))
         assert run[name] == pytest.approx(cosines, rel=1e-12)
+
+
+ONE_TEACHER = {
+    "data.samples": np.inf,
+    "teacher.count": 1,
+    "teacher.kind": "axes",
+    "solver.until": 0.5,
+    "output.frames": 2,
+}
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_the_bars_of_a_kernel_of_orbits_hold_between_parallel_inputs(is_stored):
+    """At the start, K is a sum of two arc-cosine kernels."""
+    dim, angles = 100, np.array([0, 0, 0.05, 0.3, 1, np.pi - 0.1, np.pi])
+    points = np.zeros((len(angles), dim))
+    points[:, 1:3] = np.c_[np.cos(angles), np.sin(angles)]
+    points[1] *= 2
+    given = {"points": points} if is_stored else {}
+    limit = rhoflow.limit(ONE_TEACHER | {"data.dim": dim}, accuracy=1e-6, output=False, **given)
+    value, error = limit.kernel("K", time=0, **({} if is_stored else {"points": points}))
+    lengths, apart = np.linalg.norm(points, axis=1), abs(angles - angles[:, None])
+    gates = (np.pi - apart) * np.cos(apart)
+    exact = np.outer(lengths, lengths) * (gates + (np.sin(apart) + gates) / dim) / (2 * np.pi)
+    assert np.all(abs(value - exact) <= error) and error[0, 4] < 1e-4 and error.max() < 0.15
+
+
+def test_an_empty_bin_of_a_density_has_a_bar_and_v_is_exact():
+    keys = ONE_TEACHER | {
+        "data.dim": 12,
+        "teacher.count": 2,
+        "flow.activation": "erf",
+        "teacher.activation": "erf",
+    }
+    limit = rhoflow.limit(keys | {"output.kernel_points": 4}, accuracy=1e-2, output=False)
+    value, error = limit.estimate("density/plus")
+    # ρ₊ starts even, with half of E |PΘ|² = 2/d.
+    assert np.mean(abs(value[0] - 1 / (2 * np.pi * 12)) <= error[0]) > 0.85 and error.min() > 1e-4
+    weights = limit["teacher/outer"] * limit["teacher/mass"]
+    exact = 2 / np.pi * np.arcsin(2 / 3 * limit["field/directions"][:, :2]) @ weights
+    assert_allclose(limit["field/V"], exact, atol=1e-11)

@@ -119,7 +119,7 @@ std::optional<LimitLevel> Completion::level_that_fits(LimitLevel level, Index le
 void Completion::measure_kernel_frames(const Sampler& sampler, const LimitLevel& level) {
   const Parts& parts = records_.of_kernel_frames();
   const Averages averages = sampler.kernel_frames(level, parts);
-  const Vector rounding = rounding_of(parts, averages.mean);
+  const Vector rounding = rounding_of(parts, averages.mean, scaling_.kernel_precision);
   of_kernel_frames_ = averages.estimate(parts, rounding);
   const Vector bias = averages.bias + averages.stepping + rounding;
   // A neuron's gate is open or shut, so the replicates can all agree and be wrong. What none of n neurons

@@ -127,10 +127,10 @@ Vector Curves::rounding(const Vector& values) const {
   return errors;
 }
 
-Vector rounding_of(const Parts& parts, const Vector& values) {
+Vector rounding_of(const Parts& parts, const Vector& values, double cut) {
   Vector errors(values.size());
   for (const Part& part : parts.all())
-    part.of(errors).colwise() = precision * part.of(values).cwiseAbs().rowwise().maxCoeff();
+    part.of(errors).colwise() = (precision + cut) * part.of(values).cwiseAbs().rowwise().maxCoeff();
   return errors;
 }
 

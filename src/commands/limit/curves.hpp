@@ -66,6 +66,7 @@ class Curves {
 };
 
 /// What rounding can do to numbers that are each only as exact as the largest of their frame.
-Vector rounding_of(const Parts& parts, const Vector& values);
+/// `cut` is a share of that largest which they lack besides.
+Vector rounding_of(const Parts& parts, const Vector& values, double cut = 0);
 
 }  // namespace rhoflow

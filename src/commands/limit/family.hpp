@@ -59,6 +59,9 @@ class Family : public LimitMethod {
     bool is_solved_as_run = false;
     /// A particle adds one to the rank of H, as a neuron does and an orbit does not.
     bool has_rank_of_width = true;
+    /// The share of the largest entry of a kernel at which its series and quadratures are cut, whatever the
+    /// level.
+    double kernel_precision = 0;
 
     /// An extrapolated level has runs of a sixteenth of its width too.
     Index narrowest_run() const { return least_width / (series_width > 0 ? 16 : 1); }

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "commands/limit/moments.hpp"
+#include "commands/limit/refiner.hpp"
 #include "data/new_inputs.hpp"
 #include "rhoflow/errors.hpp"
 #include "rhoflow/limit.hpp"
@@ -81,19 +82,22 @@ LimitKernel limit_kernel(const OutputFile& file, const std::string& name, const 
   const Matrix points = options.points ? encode_complete(*options.points, data.encoding) : data.points;
   const Matrix other = options.other ? encode_complete(*options.other, data.encoding) : points;
   // The statistics hold several copies.
-  require_memory(product(12, points.rows(), other.rows(), sizeof(double)),
+  require_memory(product(16, points.rows(), other.rows(), sizeof(double)),
                  fmt::format("a kernel of {} × {}", points.rows(), other.rows()), "ask for it in parts");
+  Moments truncation(points.rows() * other.rows());
   const auto [values, scatter] =
       over_replicates(file, time, [&](const Model& model, const Vector& weights) -> Vector {
         const std::optional<Matrix> kernel = model.kernel(name, weights, points, other);
         if (!kernel)
           throw InputError(
               fmt::format("{}: its model has no kernel named {}", file.path().string(), quote(name)));
+        const Matrix change = *kernel - model.coarse_kernel(name, weights, points, other).value_or(*kernel);
+        truncation.add(VectorView(change.data(), change.size()));
         return VectorView(kernel->data(), kernel->size());
       });
   const double typical = values.size() > 0 ? values.stableNorm() / std::sqrt(values.size()) : 0;
-  const Vector errors =
-      scatter + file.values("/limit/kernel_bias").sum() * values.cwiseAbs().cwiseMax(typical);
+  const Vector errors = scatter + stepping_margin * truncation.mean().cwiseAbs() +
+                        file.values("/limit/kernel_bias").sum() * values.cwiseAbs().cwiseMax(typical);
   return {MatrixView(values.data(), points.rows(), other.rows()),
           MatrixView(errors.data(), points.rows(), other.rows())};
 }

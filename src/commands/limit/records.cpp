@@ -4,6 +4,7 @@
 #include <array>
 
 #include "commands/limit/moments.hpp"
+#include "commands/limit/refiner.hpp"
 #include "config/option.hpp"
 #include "model/observables.hpp"
 #include "model/own_code.hpp"
@@ -36,6 +37,10 @@ constexpr std::array axes_of_particles{"particle"sv, "student"sv, "dot"sv};
 
 bool is_among(const std::string& path, std::span<const std::string_view> prefixes) {
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return path.starts_with(prefix); });
+}
+
+Vector values_of(const Dataset& dataset) {
+  return VectorView(dataset.values.data(), std::ssize(dataset.values));
 }
 
 bool has_particle_axis(const Dataset& dataset) {
@@ -73,10 +78,11 @@ struct Observed {
 // What depends on the size of a network, as its weights do, has no limit. Two networks show which that is.
 Records::Records(Study& study, const Family& family) : study_(study) {
   constexpr Index narrowest = 16;
-  constexpr double any_tolerance = 1e-3;
+  // They are not run, but on the population their tolerance is also the precision of V, which has no bar.
+  const double tolerance = study.data.is_population() ? least_tolerance : 1e-3;
   const Index width = std::max(narrowest, family.scaling(study.accuracy).narrowest_run());
-  const Observed one(study, family, {width, any_tolerance}),
-      other(study, family, {2 * width, any_tolerance, 0, Role::time_check});
+  const Observed one(study, family, {width, tolerance}),
+      other(study, family, {2 * width, tolerance, 0, Role::time_check});
   const Layout layout = layout_of(one.model(), *one.observation),
                wider = layout_of(other.model(), *other.observation);
   sample_own_code(one.model());
@@ -87,7 +93,7 @@ Records::Records(Study& study, const Family& family) : study_(study) {
   for (const Dataset& dataset : layout.datasets()) {
     const auto twin = std::ranges::find(wider.datasets(), dataset.path, &Dataset::path);
     if (twin == wider.datasets().end() || wider.shape(*twin) != layout.shape(dataset) ||
-        !std::ranges::equal(twin->values, dataset.values) || has_particle_axis(dataset) ||
+        !agree(values_of(*twin), values_of(dataset)) || has_particle_axis(dataset) ||
         is_among(dataset.path, are_not_taken) || !family.has_limit(dataset.path) ||
         std::ranges::count(weights, dataset.path, &Block::dataset) > 0) {
       continue;
@@ -142,8 +148,7 @@ void Records::add(const Layout& layout, const Dataset& dataset, Parts& curves) {
   const std::vector<std::string> axes = axes_of(layout, dataset);
   const std::string first_axis = axes.empty() ? "" : axes.front();
   if (first_axis != "time" && first_axis != "kernel_frame") {
-    constants_.push_back(
-        {dataset, layout.shape(dataset), VectorView(dataset.values.data(), std::ssize(dataset.values))});
+    constants_.push_back({dataset, layout.shape(dataset), values_of(dataset)});
     constants_.back().dataset.axes = axes;
     return;
   }
@@ -192,8 +197,7 @@ std::vector<std::string> Records::declare_particles(Layout& layout, const Model&
     } else if (dataset.kind == Layout::Kind::integer) {
       layout.refer(dataset.path, axes, dataset.description, dataset.values, dataset.kind);
     } else {
-      layout.hold(dataset.path, axes, dataset.description,
-                  VectorView(dataset.values.data(), std::ssize(dataset.values)));
+      layout.hold(dataset.path, axes, dataset.description, values_of(dataset));
     }
   }
   return recorded;
@@ -202,6 +206,10 @@ std::vector<std::string> Records::declare_particles(Layout& layout, const Model&
 bool is_distance(const Part& part) {
   return std::ranges::any_of(part.paths,
                              [](const std::string& path) { return is_among(path, are_distances); });
+}
+
+bool is_histogram(const Part& part) {
+  return part.axes.back() == "angle";
 }
 
 bool is_share(const Part& part) {

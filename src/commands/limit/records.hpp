@@ -53,6 +53,8 @@ Part in_kernel_frames(const Layout& layout, const Layout::Dataset& dataset);
 /// Whether it is a distance from the start, and whether it is a share of the rows.
 bool is_distance(const Part& part);
 bool is_share(const Part& part);
+/// Whether it is a density whose entries are sums over the particles in a bin.
+bool is_histogram(const Part& part);
 /// Whether it has a number for each pair of kernel points.
 bool is_matrix(const Layout::Dataset& dataset);
 inline constexpr const char* no_room_for_matrices =

@@ -11,6 +11,14 @@ Estimate Averages::estimate(const Parts& parts, const Vector& rounding) const {
   Estimate estimate{mean, scatter + bias + stepping + rounding};
   for (const Part& part : parts.all()) {
     if (part.is_largest) part.of(estimate.value) = part.of(largest);
+    // A bin that none of N neurons is in may still hold 3/N of the whole, at 95%, and the scatter of one that
+    // few are in is as uncertain.
+    for (Index row = 0; is_histogram(part) && row < part.rows; ++row) {
+      const auto values = part.of(mean).row(row).array();
+      const double unseen = 3 * values.sum() / neurons;
+      auto errors = part.of(estimate.error).row(row).array();
+      errors = (values < unseen).select(errors.max(unseen), errors);
+    }
     if (!is_share(part)) continue;
     // Where f is 0 the classes tie, and extrapolation can then leave [0, 1].
     for (Index k = part.offset; k < part.offset + part.rows * part.columns; ++k) {

@@ -165,17 +165,29 @@ class StoredOrbits : public TwoLayer {
   }
   std::optional<Matrix> kernel(std::string_view wanted, const Vector& weights, const Matrix& a,
                                const Matrix& b) const override {
+    return series_of_kernel(wanted, weights, a, b, most_terms);
+  }
+  std::optional<Matrix> coarse_kernel(std::string_view wanted, const Vector& weights, const Matrix& a,
+                                      const Matrix& b) const override {
+    return series_of_kernel(wanted, weights, a, b, most_terms / coarsening_of_series);
+  }
+
+ private:
+  // More than a limit's own points get, since a reader's are often nearly parallel.
+  static constexpr Index most_terms = 96;
+
+  std::optional<Matrix> series_of_kernel(std::string_view wanted, const Vector& weights, const Matrix& a,
+                                         const Matrix& b, Index terms) const {
     const std::optional<Kernel> kernel = kernel_named(wanted);
     if (!kernel) return std::nullopt;
     const Orbits::Inputs left = orbits_.reduce(a), right = orbits_.reduce(b);
     const bool is_symmetric = a.rows() == b.rows() && a == b;
     return matrix_of(
         orbit_kernels(problem(), particles_at(weights), left.rows, is_symmetric ? left.rows : right.rows,
-                      dense::row_products(left.rests, right.rests)),
+                      dense::row_products(left.rests, right.rests), terms),
         *kernel);
   }
 
- private:
   const Orbits& orbits_;
 };
 

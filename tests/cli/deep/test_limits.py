@@ -231,6 +231,10 @@ def test_ranks_and_threads_change_no_number(rhoflow, table, with_mpi):
         ((*FEATURES, "flow.activation=z^2"), "run away"),
         ((*FEATURES, *ADAM, "flow.weight_decay=0.1"), "grows with the width"),
         ((*LAZY, *ADAM), "grows with the width"),
+        (
+            (*FEATURES, *ADAM, "network.parameterisation=mean-field", "network.hidden=[8, 8]"),
+            "first gradients vanish",
+        ),
         ((*FEATURES, "solver.until=stationary", "flow.activation=relu"), "no solver lands on these kinks"),
         ((*FEATURES, "network.file=rows.csv"), "fixes the width"),
         ((*LAZY, "flow.loss=logistic"), "f stays random"),

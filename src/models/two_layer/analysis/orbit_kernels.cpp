@@ -55,10 +55,9 @@ std::vector<std::pair<Index, Index>> equal_inputs(const Matrix& a, const Matrix&
 
 // The terms that the series needs, given that a gate's squared coefficients are under 0.2/n. In few
 // dimensions some x_⊥ are nearly parallel, and `most_terms` is reached first.
-Index terms_for(const Orbits& orbits, Matrix cosines, const std::vector<std::pair<Index, Index>>& equal) {
-  constexpr Index most_terms = 24;
-  // The kernels are not held to the accuracy of f, and each digit costs some terms.
-  const double wanted = std::max(orbits.precision, 1e-6);
+Index terms_for(const Orbits& orbits, Matrix cosines, const std::vector<std::pair<Index, Index>>& equal,
+                Index most_terms) {
+  const double wanted = std::max(orbits.precision, precision_of_kernel_series);
   for (const auto& [i, k] : equal) cosines(i, k) = 0;
   const Matrix extremes{{0, cosines.cwiseAbs().maxCoeff()}};
   Gegenbauer polynomial(extremes, orbits.law->dim());
@@ -69,7 +68,7 @@ Index terms_for(const Orbits& orbits, Matrix cosines, const std::vector<std::pai
     if (0.2 / product(n) * std::max(size, before) <= wanted) return orbits.is_check ? n + 1 : n - 1;
     before = size;
   }
-  return orbits.is_check ? most_terms / 2 : most_terms;
+  return orbits.is_check ? most_terms / coarsening_of_series : most_terms;
 }
 
 // Σ over orbits of weight · E_ω[F(x) F(x′)], for one function F of the height.
@@ -147,7 +146,7 @@ Vector function_of(const Problem& problem, ParticleView particles, const Matrix&
 }
 
 Kernels orbit_kernels(const Problem& problem, const Particles& particles, const Matrix& a, const Matrix& b,
-                      const Matrix& cosines) {
+                      const Matrix& cosines, Index most_terms) {
   const Orbits& orbits = *problem.orbits;
   const Flow& flow = problem.flow;
   const Index k = orbits.signals();
@@ -158,7 +157,8 @@ Kernels orbit_kernels(const Problem& problem, const Particles& particles, const 
 
   const auto equal = equal_inputs(a, b, cosines);
   const bool is_symmetric = &a == &b;
-  const Index terms = orbits.is_dimension_free() ? 2 : std::max<Index>(terms_for(orbits, cosines, equal), 2);
+  const Index terms =
+      orbits.is_dimension_free() ? 2 : std::max<Index>(terms_for(orbits, cosines, equal, most_terms), 2);
   const PairSum sum(cosines, equal, dim, is_symmetric);
   const Integrand integrand(flow.activation);
   Matrix signal = a, gated = zero;
@@ -171,8 +171,8 @@ Kernels orbit_kernels(const Problem& problem, const Particles& particles, const 
     const auto inner = particles.inner().middleRows(first, count);
     const auto expand = [&](const Matrix& inputs) {
       const OrbitHeights heights(inner, inputs, k);
-      return Averager(*orbits.law, integrand, terms, std::max(orbits.precision, 1e-9), heights.range(),
-                      breaks_for(particles.count()))
+      return Averager(*orbits.law, integrand, terms, std::max(orbits.precision, precision_of_kernel_terms),
+                      heights.range(), breaks_for(particles.count()))
           .expand(heights.centres, heights.spreads,
                   flow.spherical ? Averager::Wanted::radial : Averager::Wanted::value);
     };

@@ -5,7 +5,6 @@
 
 #include "config/array_keys.hpp"
 #include "config/conflicts.hpp"
-#include "models/two_layer/optimum/duality.hpp"
 #include "models/two_layer/optimum/search.hpp"
 #include "rhoflow/errors.hpp"
 #include "rhoflow/in_memory.hpp"
@@ -66,7 +65,6 @@ Optimum optimum(Config config, const OptimumOptions& options) {
     const CancelScope scope(options.stop);
     Config settled = config;
     const Problem problem = make_problem(settled, options.note);
-    if (!has_dual(problem)) refuse(config, "flow.loss", "optimum needs the squared or the logistic loss");
     config.data.bias = problem.encoding.bias;
     best = seek_optimum(problem, options, max_seconds, clock, network);
   } catch (const Cancelled&) {

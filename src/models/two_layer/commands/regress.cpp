@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "config/conflicts.hpp"
+#include "config/limit_kind.hpp"
 #include "models/two_layer/analysis/regression.hpp"
 #include "rhoflow/errors.hpp"
 #include "support/parameter.hpp"
@@ -22,7 +23,7 @@ double ridge_of(const RunFile& file, const Flow& flow, const PredictOptions& opt
 Prediction regress(const RunFile& file, Snapshot& snapshot, const Matrix& inputs,
                    const PredictOptions& options) {
   const Flow& flow = snapshot.problem().flow;
-  refuse_conflicts(file.config(), Command::regress);
+  refuse_conflicts(for_likeliest_command(file.config()), Command::regress);
   const double ridge = ridge_of(file, flow, options), cutoff = options.cutoff.value_or(default_cutoff);
   const Kernel kernel = learned_kernel(flow);
   const Regression regression(snapshot, kernel);

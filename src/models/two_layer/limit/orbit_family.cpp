@@ -10,6 +10,7 @@
 #include "config/method.hpp"
 #include "config/option.hpp"
 #include "data/formula_target.hpp"
+#include "models/two_layer/analysis/orbit_kernels.hpp"
 #include "models/two_layer/limit/orbit_start.hpp"
 #include "models/two_layer/limit/particle_family.hpp"
 #include "models/two_layer/limit/probes.hpp"
@@ -78,7 +79,9 @@ class OrbitFamily : public ParticleFamily {
             .is_spectral = is_fast,
             .cost_of_doubling = orbits_.cube ? 2.0 : 4.0,
             .fall_of_bias = is_fast ? 4.0 : 2.0,
-            .has_rank_of_width = false};
+            .has_rank_of_width = false,
+            .kernel_precision =
+                orbits_.is_dimension_free() ? 10 * precision_of_kernel_terms : precision_of_kernel_series};
   }
 
   // Allows, for each orbit, a few copies of its values at the cube's corners, or of its quadrature nodes and
