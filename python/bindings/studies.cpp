@@ -44,6 +44,9 @@ Ending seek_limit(Control& control, const Config& config, double accuracy,
     return {name(summary.status), summary.reason, file};
   }
   const LimitSummary summary = limit(config, accuracy, *output, existing, monitor);
+  // A file that was to be replaced is still there, and must not pass for the result.
+  if (summary.levels.empty())
+    throw std::runtime_error(fmt::format("{}: {}", name(summary.status), summary.reason));
   return {name(summary.status), summary.reason, {}};
 }
 

@@ -104,9 +104,10 @@ class Sweep:
         return len(self.table["file"])
 
     def __getitem__(self, row: int) -> Any:
-        if self._runs is None:
+        # A member that wrote nothing has no time, though an earlier sweep's file may bear its name.
+        if self._runs is None and not np.isnan(self.table["time"][row]):
             return self._kind(row)(self.path / self.table["file"][row])._with_code(self._code or Code())
-        if (run := self._runs[row]) is None:
+        if self._runs is None or (run := self._runs[row]) is None:
             raise InputError(f"row {row} has no {self._noun}: {self.table['reason'][row]}")
         return run._with_code(self._code or Code())
 

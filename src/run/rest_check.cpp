@@ -170,7 +170,8 @@ std::string RestCheck::remedy() const {
   constexpr double badly_scaled = 1e-5;
   if (model_.data().train && least_share_of_rates(model_.data().train->inputs) < badly_scaled)
     return "set data.standardize = true";
-  if (!method_named(lookahead_settings_.method).has_unbounded_steps) return "use fewer particles or rows";
+  if (!method_named(lookahead_settings_.method).has_unbounded_steps)
+    return "use fewer particles or rows, or a larger start if it is tiny";
   return "raise flow.weight_decay";
 }
 

@@ -209,3 +209,55 @@ def test_an_empty_bin_of_a_density_has_a_bar_and_v_is_exact():
     weights = limit["teacher/outer"] * limit["teacher/mass"]
     exact = 2 / np.pi * np.arcsin(2 / 3 * limit["field/directions"][:, :2]) @ weights
     assert_allclose(limit["field/V"], exact, atol=1e-11)
+
+
+@pytest.mark.parametrize(
+    ("activation", "sigma", "slope"),
+    [
+        ("tanh(z + 0.5)", lambda z: np.tanh(z + 0.5), lambda z: 1 - np.tanh(z + 0.5) ** 2),
+        ("min(max(z, -1), 2)", lambda z: np.clip(z, -1, 2), lambda z: 1.0 * (z > -1) * (z < 2)),
+    ],
+)
+def test_orbits_are_integrated_rightly_far_out(activation, sigma, slope):
+    """At the start, x·Θ is |x| times one coordinate of a uniform point on the sphere."""
+    start = {
+        "data.dim": 7,
+        "particles.outer": "positive",
+        "particles.init": "sphere",
+        "output.kernel_points": 3,
+    }
+    keys = ONE_TEACHER | start | {"flow.activation": activation, "solver.until": 0.01}
+    limit = rhoflow.limit(keys, accuracy=1e-2, output=False)
+    lengths, nodes = np.array([3, 50, 1000]), (np.arange(10**6) + 0.5) / 5e5 - 1
+    weights, heights = (1 - nodes**2) ** 2 / np.sum((1 - nodes**2) ** 2), np.outer(lengths, nodes)
+    points = np.outer(lengths, np.eye(7)[1])
+    assert_allclose(limit.predict(points, time=0).value, sigma(heights) @ weights, rtol=1e-4)
+    gates = limit.kernel("K_inner", 0, points).value.diagonal() / lengths**2
+    assert_allclose(gates, slope(heights) ** 2 @ weights, rtol=2e-3)
+
+
+def test_a_limit_that_writes_nothing_does_not_return_the_file_that_it_was_to_replace():
+    keys = ONE_TEACHER | {"data.dim": 7, "output.kernel_points": 4}
+    hurried = keys | {"teacher.count": 2, "limit.max_seconds": 1e-6}
+    rhoflow.limit(keys, accuracy=1e-2, output="a.h5")
+    with pytest.raises(RuntimeError, match="nothing was written"):
+        rhoflow.limit(hurried, accuracy=1e-2, output="a.h5", force=True)
+    rhoflow.sweep(keys, over={"seed": [0]}, limit=True, accuracy=1e-2, output="folder")
+    with pytest.warns(rhoflow.StoppedShort):
+        sweep = rhoflow.sweep(
+            hurried, over={"seed": [0]}, limit=True, accuracy=1e-2, output="folder", force=True
+        )
+    with pytest.raises(rhoflow.InputError, match="nothing was written"):
+        sweep[0]
+
+
+def test_the_peak_of_the_potential_is_sought_without_kernels_too():
+    keys = {
+        "data.samples": np.inf,
+        "data.dim": 3,
+        "particles.count": 5,
+        "solver.until": 1,
+        "output.frames": 3,
+    }
+    run = rhoflow.run(keys | {"output.kernel_points": 0}, output=False)
+    assert np.all(run["field/max_potential"] >= abs(run["field/potential"]).max(axis=1))

@@ -50,9 +50,11 @@ Averager::Averager(const SphereLaw& law, const Integrand& integrand, Index terms
   if (is_homogeneous_) return;
   std::optional<double> wave = integrand.breaks.empty() ? wave_number(precision, range) : std::nullopt;
   // The error at a kink is about a thirtieth of the square of the step.
-  if (!wave && breaks == Breaks::ignored)
-    wave = std::clamp(two_pi / std::sqrt(30 * precision), 4 * reach_,
+  if (!integrand.breaks.empty() && breaks != Breaks::cut) {
+    wave = (breaks == Breaks::ignored_finely ? 3.7 : 1) *
+           std::clamp(two_pi / std::sqrt(30 * precision), 4 * reach_,
                       most_wave_number / (precision > 1e-7 ? 4 : 2));
+  }
   if (wave) shared_ = projection(even_rule(reach_, two_pi / (*wave + std::sqrt(terms - 1))), terms);
 }
 

@@ -18,6 +18,7 @@ class Averager {
   enum class Breaks {
     cut,      ///< On panels that end at it. The result is smooth, and takes some microseconds.
     ignored,  ///< On a fixed fine rule. Its error changes sign from one height to the next, so it suits sums.
+    ignored_finely,  ///< The same on a finer rule, whose difference from that shows its error.
   };
 
   /// Of some function F of the height: row n of `terms` is E[F p_n], with a column for each centre.

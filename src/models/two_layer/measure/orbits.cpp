@@ -145,6 +145,7 @@ Orbits read_orbits(const OutputFile& file, const Data& data) {
   }
   Orbits orbits = orbits_with(config, data, std::move(basis));
   orbits.precision = precision;
+  orbits.is_stored = true;
   return orbits;
 }
 

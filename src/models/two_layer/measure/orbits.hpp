@@ -31,6 +31,7 @@ struct Orbits {
   /// These orbits are for a time check. Any rule or series that cannot reach the precision is then changed,
   /// so that the check sees its error.
   bool is_check = false;
+  bool is_stored = false;  ///< They were read from a limit's file.
 
   Index signals() const { return basis.rows(); }
   bool is_dimension_free() const { return std::isinf(law->dim()); }

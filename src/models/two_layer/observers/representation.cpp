@@ -40,7 +40,8 @@ class RepresentationObserver : public Observer {
     }
     series("teacher_overlap",
            "The mean cosine between a particle and its nearest teacher neuron, weighted by μ |θ| |Θ|. A "
-           "Hermite direction counts with either sign. NaN without a teacher, or where it would cost more "
+           "Hermite direction counts with either sign, and has a bias of 0. NaN without a teacher, or where "
+           "it would cost more "
            "than the kernels do");
     series("directions",
            "The number of directions, more than 1° apart, that hold 99% of Σ μ |θ| |Θ|; NaN past 4096, or "
