@@ -21,7 +21,9 @@ double least_size_of_function(const Model& model) {
   const std::optional<Sample>& train = model.data().train;
   const bool has_zero_target = train && train->targets.isZero(0);
   const double first = has_zero_target ? size_of(model.function(model.start(), train->inputs)) : 0;
-  return first > 0 ? 1e-3 * first : model.traits().scales.target;
+  // Far under the model's own scale, that f is the rounding of terms that cancel.
+  const double scale = model.traits().scales.target;
+  return first > 1e-12 * scale ? 1e-3 * first : scale;
 }
 
 FunctionNorm::FunctionNorm(const Model& model, Matrix fresh_points, Index most_rows)

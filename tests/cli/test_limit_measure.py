@@ -166,3 +166,29 @@ def test_a_limit_of_the_earlier_version_still_serves(rhoflow, root):
     with h5py.File(rhoflow.folder / "out.h5") as file:
         assert np.all(abs(file["limit/function"][:] - function) <= 2 * bars + 1e-12)
     assert checks(rhoflow)["balance"]["status"] == "pass"
+
+
+@pytest.mark.parametrize(("init", "factor"), [("sphere", 1), ("quadrature", 1), ("gaussian", 5 / 3)])
+def test_h_has_the_fourth_moment_of_its_start(rhoflow, init, factor):
+    """At t = 0, H(x, x) = E |Θ|⁴ |x|²/2d."""
+    settings = "data.dim=3", "data.samples=3", "solver.until=0.1", "output.frames=2", f"particles.init={init}"
+    file = limit(rhoflow, 0.05, *settings)
+    exact = factor * (file["kernels/points"][:] ** 2).sum(axis=1) / 6
+    np.testing.assert_allclose(file["kernels/H"][0].diagonal(), exact, rtol=0.03)
+
+
+def test_a_limit_at_a_temperature_has_a_sharpness(rhoflow):
+    settings = "data.dim=2", "data.samples=8", "solver.step=0.05", "solver.until=0.1", "flow.activation=tanh"
+    warm, cold = (
+        limit(
+            rhoflow,
+            0.2,
+            *settings,
+            "output.sharpness=true",
+            "output.frames=2",
+            f"flow.temperature={heat}",
+            output=f"{heat}.h5",
+        )
+        for heat in (1e-6, 0)
+    )
+    np.testing.assert_allclose(warm["curvature/sharpness"], cold["curvature/sharpness"], rtol=0.02)

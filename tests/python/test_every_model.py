@@ -278,3 +278,9 @@ def test_a_deep_network_is_not_at_rest_on_the_plateau_after_a_tiny_start():
         keys | {"network.gain": 0.01, "solver.until": "stationary", "solver.check": False}, output=False
     )
     assert found.status == "stationary" and found.diagnostics["loss"][-1] < 1e-8
+
+
+def test_a_paired_start_on_zero_targets_knows_its_error():
+    keys = {"data.formula": "0*x1", "particles.count": 4, "particles.paired": True, "flow.activation": "tanh"}
+    found = run(keys | {"flow.loss": "r^2/2 + r/4", "solver.until": 2})
+    assert found.status == "finished" and found.diagnostics["error"].max() < 1e-5

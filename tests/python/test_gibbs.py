@@ -103,3 +103,11 @@ def test_the_state_is_ridge_regression_with_its_own_kernel(program):
     np.savetxt("points.csv", state.points, delimiter=",")
     lines = program("predict", "state.h5", "points.csv", "--method", "ridge").stdout.splitlines()
     assert np.array(lines[1:], float) == pytest.approx(state.function[0], abs=1e-2)
+
+
+def test_a_state_verifies_though_its_targets_are_far_under_its_noise():
+    keys = {
+        "data": {"dim": 1, "samples": 3, "formula": "1e-8*x1"},
+        "flow": {"temperature": 0.3, "weight_decay": 1},
+    }
+    assert rhoflow.limit(keys | AT_REST, accuracy=0.2, output=False).verify("ridge")

@@ -42,7 +42,7 @@ class TwoLayer : public Model {
                            {"/measure/outer", problem_.start.count()}},
                 .ranks = &ranks_of(problem_.start),
                 .particles = problem_.start.total(),
-                .first_particle = problem_.start.shard().first},
+                .first_particle = first_in_network(problem_.start)},
         traits_{.scales = problem_.scales(),
                 .has_kinks = has_kinks(problem_),
                 .velocity_cost = velocity_cost(problem_)} {}

@@ -7,6 +7,7 @@
 #include "loss/loss.hpp"
 #include "models/two_layer/analysis/diagnostics.hpp"
 #include "models/two_layer/analysis/regression.hpp"
+#include "models/two_layer/measure/size.hpp"
 #include "rhoflow/predict.hpp"
 
 namespace rhoflow {
@@ -137,12 +138,16 @@ Finding check_ridge(Snapshot& snapshot, const RunProperties& run) {
     formula.inner /= decay;
     finding.note = fmt::format("as κ f = {} r, which is equivalent and needs no matrix", name(kernel));
   }
+  // At a temperature the terms of f, and so their rounding, can be far larger than the target.
+  const double size =
+      std::max(1.0, second_moment(snapshot.particles()) * run.scales.input / run.scales.target);
   // `gain` is the most that a unit of speed can move the formula from f.
   const auto compare = [&](const Matrix& inputs, double gain, const char* where) {
     const Vector gap =
         evaluate(snapshot, formula, inputs) - function_of(problem, snapshot.particles(), inputs);
     const double value = rms(gap) / run.scales.target;
-    finding.offer(value, allowed_speed(run) * gain + rounding * (1 + kernel_bound(snapshot, inputs) / decay),
+    finding.offer(value,
+                  allowed_speed(run) * gain + rounding * (size + kernel_bound(snapshot, inputs) / decay),
                   fmt::format("the distance from f to the ridge formula {}", where));
     finding.note += fmt::format("; {:.2g} {}", value, where);
   };

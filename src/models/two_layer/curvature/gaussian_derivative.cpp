@@ -66,7 +66,7 @@ class GaussianDerivative : public FieldDerivative {
     };
     if (const double length = own_.neurons[j].deviation; length > 0) {
       pair.add_second_moment_times((is_student ? -1 : 1) * ridges.weights[k] / length, pair.bend_value(),
-                                   inner_change(particles_.shard().first + j), gradient);
+                                   inner_change(first_in_network(particles_) + j), gradient);
     }
     if (!is_student) return;
     const double outer_change = whole_.mass()[k] * change.outer()[k];

@@ -10,6 +10,7 @@
 #include "models/two_layer/field/gaussian.hpp"
 #include "models/two_layer/field/orbit_field.hpp"
 #include "models/two_layer/field/sphere.hpp"
+#include "models/two_layer/measure/shard.hpp"
 #include "models/two_layer/measure/size.hpp"
 
 namespace rhoflow {
@@ -139,7 +140,7 @@ class ParticleHessian : public HessianOperator {
   Index width() const { return particles_.dim() + 1; }
 
   MatrixView own_part(const Vector& vector) const {
-    return {vector.data() + particles_.shard().first * width(), particles_.count(), width()};
+    return {vector.data() + first_in_network(particles_) * width(), particles_.count(), width()};
   }
 
   // Leaves out what does not count.

@@ -3,6 +3,7 @@
 #include "models/two_layer/field/gaussian.hpp"
 #include "models/two_layer/field/orbit_field.hpp"
 #include "models/two_layer/measure/shard.hpp"
+#include "models/two_layer/measure/size.hpp"
 #include "rhoflow/problem.hpp"
 
 namespace rhoflow {
@@ -16,6 +17,8 @@ Scales Problem::scales() const {
   if (scales.target == 0) {
     scales.target = train ? rms(network(start, train->inputs, flow.activation))
                           : std::sqrt(population_mean_square(*this, joined(start)));
+    // What is left of a paired start is rounding.
+    if (scales.target < 1e-12 * second_moment(start) * scales.input) scales.target = 0;
   }
   if (scales.target == 0) scales.target = 1;
   if (scales.input == 0) scales.input = 1;

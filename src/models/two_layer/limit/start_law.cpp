@@ -173,8 +173,8 @@ Index StartLaw::least_width() const {
 
 // For a Gaussian start E|Θ|⁴ is (d + 2)/d times that for a fixed radius.
 double StartLaw::fourth_moment() const {
-  const bool is_gaussian = is_scale_free_ && atoms_.count() == 0 && config_.particles.init != "sphere" &&
-                           config_.data.dim != infinite_dimension;
+  const bool is_gaussian =
+      is_scale_free_ && config_.particles.init == "gaussian" && config_.data.dim != infinite_dimension;
   return is_gaussian ? 1 + 2 / static_cast<double>(problem_.dim()) : 1;
 }
 

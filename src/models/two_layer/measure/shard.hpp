@@ -42,4 +42,10 @@ double integral(ParticleView particles, const Values& values) {
   return ranks_of(particles).sum(particles.mass().dot(values));
 }
 
+/// The index of the first of them in their network. A whole network can have a `first` too, which only
+/// chooses its thermal noise.
+inline Index first_in_network(ParticleView particles) {
+  return particles.shard.ranks != nullptr ? particles.shard.first : 0;
+}
+
 }  // namespace rhoflow

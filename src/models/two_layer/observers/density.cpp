@@ -19,7 +19,7 @@ constexpr Index most_dots = 10'000;
 // Counted from this rank's first.
 std::vector<Index> shown_particles(const Particles& start) {
   std::vector<Index> shown = spread_particles(start.total(), most_dots);
-  for (Index& particle : shown) particle -= start.shard().first;
+  for (Index& particle : shown) particle -= first_in_network(start);
   return shown;
 }
 

@@ -3,6 +3,7 @@
 
 #include "models/two_layer/analysis/representation.hpp"
 #include "models/two_layer/analysis/view.hpp"
+#include "models/two_layer/measure/shard.hpp"
 #include "models/two_layer/measure/size.hpp"
 #include "models/two_layer/observers/observer.hpp"
 #include "support/dense.hpp"
@@ -48,7 +49,7 @@ class OverlapObserver : public Observer {
 
     Vector recorded = Vector::Zero(numbers_.size() * neurons);
     for (Index k = 0; k < numbers_.size(); ++k) {
-      const Index j = students_[k] - particles.shard().first;
+      const Index j = students_[k] - first_in_network(particles);
       if (j >= 0 && j < particles.count())
         recorded.segment(k * neurons, neurons) = cosines(particles, j, 1).row(0);
     }
