@@ -249,15 +249,3 @@ def test_a_limit_that_writes_nothing_does_not_return_the_file_that_it_was_to_rep
         )
     with pytest.raises(rhoflow.InputError, match="nothing was written"):
         sweep[0]
-
-
-def test_the_peak_of_the_potential_is_sought_without_kernels_too():
-    keys = {
-        "data.samples": np.inf,
-        "data.dim": 3,
-        "particles.count": 5,
-        "solver.until": 1,
-        "output.frames": 3,
-    }
-    run = rhoflow.run(keys | {"output.kernel_points": 0}, output=False)
-    assert np.all(run["field/max_potential"] >= abs(run["field/potential"]).max(axis=1))

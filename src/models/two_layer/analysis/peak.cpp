@@ -160,11 +160,7 @@ void search_ring(const Landscape& landscape, double budget, Peak& peak) {
 
 void search_sphere(Snapshot& snapshot, const Landscape& landscape, double budget, Peak& peak) {
   const Index dim = snapshot.particles().dim();
-  // A few ascents are made whatever the budget. On the population they cost less than a velocity of a wide
-  // network.
-  constexpr double least_on_population = 160, least_budget = 2e6;
-  const double evaluations = std::max(std::max(budget, least_budget) / landscape.cost(),
-                                      snapshot.problem().is_population() ? least_on_population : 0);
+  const double evaluations = budget / landscape.cost();
   // Each ascent costs its rounds, plus the `screened` random directions of which its start was the best.
   constexpr Index screened = 8;
   const auto pairs = static_cast<Index>(std::clamp(evaluations / (16 * ascent_rounds), 2.0, 128.0));

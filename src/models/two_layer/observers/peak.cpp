@@ -15,7 +15,8 @@ class PeakObserver : public Observer {
 
   void declare(Layout& layout) const override {
     layout.reserve("/field/max_potential", {"time"},
-                   "The largest |Φ| found on the unit sphere: exact up to dimension 2, else a lower bound; "
+                   "The largest |Φ| found on the unit sphere: exact up to dimension 2, else a lower bound, "
+                   "from a search that is short if there are few kernel points; "
                    "NaN unless the activation is homogeneous");
   }
 

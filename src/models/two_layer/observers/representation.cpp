@@ -65,7 +65,8 @@ class RepresentationObserver : public Observer {
     if (!sink.wants("/representation/kernel_drift") && !sink.wants("/representation/alignment")) return;
 
     const Matrix& kernel = snapshot.kernels().tangent;
-    put("kernel_drift", relative_change(kernel, first_kernel(snapshot)));
+    const Matrix& first = first_kernel(snapshot);
+    put("kernel_drift", frobenius(kernel - first) / frobenius(first));
     put("alignment", alignment(kernel, targets_));
     put("alignment_H", alignment(snapshot.kernels().rkhs, targets_));
     put("alignment_K_inner", alignment(snapshot.kernels().inner, targets_));
